@@ -10,7 +10,7 @@ from attestations.latency import MAX_NS
 from attestations.models import NOTE_LENGTH, Note
 from attestations.notes import add_note
 from runs.api.base import described, in_path
-from runs.lookup import find_run
+from runs.queries.lookup import find_run
 
 
 class Attestation(serializers.Serializer[None]):

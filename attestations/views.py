@@ -19,8 +19,8 @@ from attestations import notes, reports
 from attestations.forms import NoteForm, ReportForm
 from attestations.models import Note, Report
 from attestations.sections import NOTES_PER_PAGE, public_notes
-from runs.lookup import find_run
 from runs.models import Run
+from runs.queries.lookup import find_run
 
 
 @never_cache

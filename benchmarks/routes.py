@@ -12,8 +12,8 @@ from django.test import Client
 from accounts.models import User
 from benchmarks import synthetic
 from benchmarks.site import Server
+from kernelindex.lib.web.paging import page_of
 from runs.models import Implementation, Operation, Run
-from runs.paging import page_of
 
 _SAMPLES = 30
 _WARM_UPS = 2

@@ -71,7 +71,7 @@ def serving() -> Iterator[Server]:
     """The web server that `serve` starts, with one process and no background work."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "kernelindex.serving.web", "127.0.0.1", str(port), "1"]
+    command = [sys.executable, "-m", "kernelindex.ops.serving.web", "127.0.0.1", str(port), "1"]
     with subprocess.Popen(command, cwd=PROJECT, stdin=subprocess.PIPE) as process:
         try:
             while not _answers(port):

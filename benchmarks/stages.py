@@ -11,7 +11,7 @@ from benchmarks import synthetic
 from benchmarks.loads import Load, measure_loads
 from benchmarks.routes import measure_routes
 from benchmarks.site import Cost, run_command, scratch_database, serving
-from runs.batches import batched
+from kernelindex.lib.batches import batched
 from runs.models import Run
 from runs.publish import publish
 

@@ -17,7 +17,7 @@ class AdminSite(admin.AdminSite):
 
     def health(self, request: HttpRequest) -> HttpResponse:
         # Imported here, since this module is loaded before the models.
-        from kernelindex.health import health
+        from kernelindex.ops.health import health
 
         return render(request, "kernelindex/health.html", {**self.each_context(request), "title": "Health", **health()})
 

@@ -13,7 +13,7 @@ if not settings.REDIS_URL:
 django.setup()
 
 from background.broker import app  # noqa: E402
-from runs.commands import apply_pending_migrations  # noqa: E402
+from runs.management.base import apply_pending_migrations  # noqa: E402
 
 apply_pending_migrations()
 connections.close_all()

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import Http404, HttpRequest, HttpResponseBase
 
-from kernelindex.logs import REQUEST_ID
+from kernelindex.lib.web.paging import BadParameter
+from kernelindex.ops.logs import REQUEST_ID
 from kernelindex.views import too_large
-from runs.paging import BadParameter
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 logger = logging.getLogger("kernelindex.requests")

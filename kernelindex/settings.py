@@ -95,7 +95,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "runs.api.middleware.OpenReads",
+    "runs.api.rate_limit.OpenReads",
     "kernelindex.middleware.refuse_nul",
     "allauth.account.middleware.AccountMiddleware",
     "accounts.middleware.LimitMiddleware",
@@ -231,7 +231,7 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"class": "kernelindex.logs.JsonFormatter"}},
+    "formatters": {"json": {"class": "kernelindex.ops.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -12,8 +12,8 @@ from django.views.decorators.cache import never_cache
 
 from accounts.limits import LimitReached
 from accounts.middleware import limit_page
+from kernelindex.lib.web.paging import BadParameter
 from runs.api.problems import problem_response
-from runs.paging import BadParameter
 
 
 @never_cache

@@ -13,11 +13,11 @@ from accounts.admin_tools import ReadOnlyAdmin, reasoned_action
 from accounts.models import User
 from accounts.views import posted, signed_in_user
 from attestations.admin.catalog import RunAdmin
+from reruns.display.waiting import explain
+from reruns.jobs.queueing import decline_jobs, mark_code_read, queue_reruns
+from reruns.jobs.runners import invite_runner, revoke_runners
+from reruns.kinds.pytorch_module import obstacle, plan_for
 from reruns.models import Job, Runner
-from reruns.plans import obstacle, plan_for
-from reruns.queueing import decline_jobs, mark_code_read, queue_reruns
-from reruns.runners import invite_runner, revoke_runners
-from reruns.waiting import explain
 from runs.models import Run
 
 _QUEUE = "reruns.queue_job"

@@ -10,15 +10,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from reruns import leases, runners
+from reruns.jobs import leases, runners
 from reruns.models import Runner
 from reruns.refusals import Refusal
-from reruns.results import accept_result
-from reruns.signed import PublicKey, Signature, SignedResult
+from reruns.results.accepting import accept_result
+from reruns.results.signed import PublicKey, Signature, SignedResult
 from runs.api.problems import problem_response
 from runs.manifests.fields import Part, Text100, Text500
 from runs.manifests.parse import ManifestError, P, parse_part
-from sources.readers.runner_result.format import Device
+from runs.manifests.runner_result import Device
 
 # A result of 100 samples has about 5 kB.
 MAX_BODY_BYTES = 256 * 2**10

@@ -10,7 +10,10 @@ class RerunsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.personal_data import HOLDINGS
         from attestations.moderators import PERMISSIONS
-        from reruns import audits, linking, personal_data, sections
+        from reruns import personal_data
+        from reruns.display import sections
+        from reruns.results import linking
+        from reruns.results import verify as audits
         from runs.hooks import AFTER_PUBLISHING, CATALOG_CHECKS
         from runs.sections import SECTIONS
 

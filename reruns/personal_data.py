@@ -6,8 +6,8 @@ from django.http import HttpRequest
 
 from accounts.models import User
 from accounts.personal_data import Holding
+from reruns.display.waiting import explain
 from reruns.models import Job, Runner
-from reruns.waiting import explain
 
 _SHOWN = 25
 

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
 from background.kinds import ON_EACH_TICK, TaskKind, declare
-from reruns.dispatch import dispatch_if_needed
-from reruns.queueing import queue_by_schedule
+from reruns.jobs.dispatch import dispatch_if_needed
+from reruns.jobs.queueing import queue_by_schedule
 
 ON_EACH_TICK.append(dispatch_if_needed)
 declare(

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_safe
 from accounts.audit import require_good_standing
 from accounts.forms import LongTextField
 from accounts.views import posted, signed_in_user
-from reruns.cards import Card, reruns_around
+from reruns.display.cards import Card, reruns_around
+from reruns.display.waiting import explain
+from reruns.jobs.queueing import CannotRerun, request_rerun
+from reruns.kinds.pytorch_module import obstacle
 from reruns.models import Job, Rerun, Runner
-from reruns.plans import obstacle
-from reruns.queueing import CannotRerun, request_rerun
-from reruns.waiting import explain
-from runs.lookup import find_run
+from runs.queries.lookup import find_run
 
 _JOBS_PER_PAGE = 50
 _RERUNS_PER_PAGE = 20

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from runs.batches import batched
-from runs.derive.standings import rank_groups
+from kernelindex.lib.batches import batched
+from runs.catalog.derive.standings import rank_groups
 from runs.models import Confirmation, Run
 from runs.transactions import writing
 

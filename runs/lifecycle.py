@@ -6,9 +6,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from runs.batches import batched
-from runs.derive.history import Subjects, add_events
-from runs.derive.standings import rank_groups
+from kernelindex.lib.batches import batched
+from runs.catalog.derive.history import Subjects, add_events
+from runs.catalog.derive.standings import rank_groups
 from runs.manifests.provenance import Event, EventKind
 from runs.models import Run
 from runs.policy.states import would_change

@@ -6,14 +6,17 @@ from typing import cast
 
 from django.utils import timezone
 
-from runs import bulk, rows
-from runs.batches import batched
-from runs.derive.changes import Change, apply
-from runs.derive.history import add_events, groups_naming
-from runs.derive.standings import rank_groups
-from runs.derive.succession import succession_changes
+from kernelindex.lib.batches import batched
+from kernelindex.lib.db import bulk
+from kernelindex.lib.large_set import LargeSet
+from runs.catalog import rows
+from runs.catalog.derive.changes import Change, apply
+from runs.catalog.derive.history import add_events, groups_naming
+from runs.catalog.derive.standings import rank_groups
+from runs.catalog.derive.succession import succession_changes
+from runs.catalog.repeats import provenance_changes, split_repeats
+from runs.catalog.shared_rows import complete_projects, store_credits, store_shared_manifests, store_sources
 from runs.hooks import AFTER_PUBLISHING
-from runs.large_set import LargeSet
 from runs.manifests.entry import Entry
 from runs.manifests.identity import digest_of_bytes
 from runs.models import (
@@ -23,8 +26,6 @@ from runs.models import (
     OperationRevision,
     Run,
 )
-from runs.repeats import provenance_changes, split_repeats
-from runs.shared_rows import complete_projects, store_credits, store_shared_manifests, store_sources
 from runs.transactions import writing
 
 

@@ -1,7 +1,7 @@
 from background.kinds import ON_EACH_TICK, TaskKind, declare
 from background.queueing import enqueue
-from runs import public_export
-from runs.derive.rebuild import recompute_ranks
+from runs.catalog import public_export
+from runs.catalog.derive.rebuild import recompute_ranks
 
 RECOMPUTE_RANKS = declare(TaskKind("recompute ranks", recompute_ranks, "ranks", button="Recompute all ranks"))
 EXPORT = declare(TaskKind("export the catalog", public_export.make_public_export, "ranks"))

@@ -2,9 +2,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import parts
+from runs.api import as_json as parts
 from runs.api.base import CatalogView, described
-from sources.overview import overviews
+from sources.imports.overview import overviews
 
 
 class SourceRow(TypedDict):

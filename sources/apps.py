@@ -19,8 +19,8 @@ class SourcesConfig(AppConfig):
 
 
 def _add_upstreams(**kwargs: Any) -> None:
+    from sources.imports.options import add_new_upstreams
     from sources.models import Upstream
-    from sources.orders import add_new_upstreams
 
     if Upstream._meta.db_table in connection.introspection.table_names():
         add_new_upstreams()

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from background.kinds import ON_EACH_TICK, TaskKind, declare
-from sources.scheduling import close_abandoned_imports, forget_old_checks, queue_due_imports
+from sources.imports.scheduling import close_abandoned_imports, forget_old_checks, queue_due_imports
 from sources.submissions.decisions import PUBLISH
 from sources.submissions.drafts import READ, forget_old_drafts
 

@@ -8,10 +8,10 @@ from django.db import transaction
 from accounts.alerts import mail_administrators
 from background.kinds import GiveUp, TryAgain
 from runs.transactions import writing
-from sources import history
+from sources.imports import history
+from sources.imports.options import Order, make_order, printable
+from sources.imports.publishing import ImportReport, publish_reading
 from sources.models import Import
-from sources.orders import Order, make_order, printable
-from sources.publishing import ImportReport, publish_reading
 from sources.readers.base import NothingThere, ReadError, Reading, Unreachable
 from sources.readers.git import is_url
 from sources.registry import READERS

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from sources import api, views
-from sources.scoring import views as scoring
+from sources.evaluations import views as scoring
 from sources.submissions import api as submissions_api
 from sources.submissions import views as submissions
 

@@ -4,9 +4,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from runs.totals import devices_of
+from runs.queries.totals import devices_of
+from sources.imports.overview import overviews
 from sources.models import Import
-from sources.overview import overviews
 from sources.registry import UPSTREAMS
 
 IMPORTS_PER_PAGE = 20

@@ -11,11 +11,11 @@ from django.utils.html import format_html_join
 from accounts.admin_tools import ReadOnlyAdmin, reasoned_action
 from accounts.models import User
 from attestations.moderation import mark_operations, mark_runs
-from runs.filters import OperationFilter, filtered
-from runs.formatting import format_latency
+from runs.display.formatting import format_latency
 from runs.manifests.provenance import Event, EventKind
 from runs.models import Operation, Run
 from runs.policy.states import would_change
+from runs.queries.filters import OperationFilter, filtered
 
 _OPERATIONS = 20
 _PUBLIC = "This goes into the public history. A warning shows it word for word."

@@ -10,7 +10,7 @@ import pytest
 from runner_support import SCHEMA, candidate, problem, why_no_device
 
 from kernelindex_runner.cli import main
-from kernelindex_runner.harness.record import publishable
+from kernelindex_runner.harness.result import publishable
 from kernelindex_runner.harness.sandbox import PACKAGE
 from kernelindex_runner.summary import summarize
 

@@ -15,7 +15,7 @@ from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, Stopped, job
 from kernelindex_runner.harness.job_folder import job_folder
 from kernelindex_runner.harness.limits import process_tree
-from kernelindex_runner.harness.record import JobEnded
+from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.sandbox import PACKAGE
 
 pytestmark = pytest.mark.usefixtures("measuring_host", "no_calibration")

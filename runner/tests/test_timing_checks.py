@@ -4,7 +4,7 @@ import pytest
 from runner_support import candidate, problem
 
 from kernelindex_runner.harness import Request
-from kernelindex_runner.harness.record import JobEnded, Record
+from kernelindex_runner.harness.result import JobEnded, Record
 from kernelindex_runner.harness.session import Call
 from kernelindex_runner.harness.timing_checks import check_physical_bound, check_supervisor_clock
 from kernelindex_runner.summary import confidence_interval

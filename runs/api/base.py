@@ -9,8 +9,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from runs.api.shapes import Problem
-from runs.paging import BadParameter, Page, page_of
+from kernelindex.lib.web.paging import BadParameter, Page, page_of
+from runs.api.json_types import Problem
 
 M = TypeVar("M", bound=Model)
 F = TypeVar("F", bound=Callable[..., Any])

@@ -4,12 +4,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import parts, shapes
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
 from runs.api.base import CatalogView, described, validated
-from runs.comparison import MATERIAL_SECTIONS, MAX_RUNS, differences, side_by_side, verdict
-from runs.lookup import find_runs
 from runs.manifests.fields import format_instant
 from runs.models import Run
+from runs.queries.comparison import MATERIAL_SECTIONS, MAX_RUNS, differences, side_by_side, verdict
+from runs.queries.lookup import find_runs
 
 
 class ComparedRun(TypedDict):

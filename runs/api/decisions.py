@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from runs.api import parts, shapes
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
 from runs.models import Operation, Run
 from runs.search.answers import Answer, Hit, search, with_runs
 from runs.search.references import run_named

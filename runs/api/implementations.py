@@ -8,15 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import parts, shapes
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
 from runs.api.base import CatalogView, described, in_path, validated
 from runs.api.records import Record, records_of
-from runs.lookup import find_implementation, find_project
 from runs.models import Implementation, Run
 from runs.models.index import totals_of
 from runs.policy.evidence import MEANINGS
+from runs.queries.lookup import find_implementation, find_project
+from runs.queries.totals import devices_of
 from runs.search.facets import LEVELS
-from runs.totals import devices_of
 
 _MOST = 50
 _LANGUAGES: dict[str, Literal["python", "cpp"]] = {

@@ -8,15 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs import facts
-from runs.api import parts, shapes
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
 from runs.api.base import CatalogView, Paging, described, in_path, paged, validated
-from runs.cases import Case, Cases
-from runs.filters import OperationFilter, filtered
-from runs.lookup import find_operation
+from runs.display import facts
 from runs.manifests.operation import Argument, OperationBody
 from runs.models import Operation, OperationRevision, OperationTerm, Run, Workload
-from runs.sweeps import sweep_through
+from runs.queries.filters import OperationFilter, filtered
+from runs.queries.lookup import find_operation
+from runs.queries.operation_groups import Case, Cases
+from runs.queries.sweeps import sweep_through
 
 _MOST = 200
 

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions
 
 from accounts.limits import LimitReached
-from runs.paging import BadParameter
+from kernelindex.lib.web.paging import BadParameter
 
 
 def problem_response(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:

@@ -7,11 +7,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import parts, shapes
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
 from runs.api.base import CatalogView, Paging, described, paged
-from runs.filters import RunFilter, filtered
 from runs.manifests.fields import format_instant
 from runs.models import Run
+from runs.queries.filters import RunFilter, filtered
 
 _HISTORY_LENGTH = 20
 

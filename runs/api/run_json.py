@@ -5,13 +5,14 @@ from typing import Any, NotRequired
 from django.conf import settings
 from typing_extensions import TypedDict
 
-from runs import facts
-from runs.api import parts, shapes
-from runs.files import RunFile, files_of
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
+from runs.display import facts
 from runs.manifests.fields import format_instant
 from runs.manifests.provenance import Event
 from runs.models import Run
 from runs.policy import caveats
+from runs.queries.files import RunFile, files_of
 from runs.sections import SECTIONS
 
 Json = dict[str, Any]

@@ -6,14 +6,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import parts, shapes
+from runs.api import as_json as parts
+from runs.api import json_types as shapes
 from runs.api.base import CatalogView, Paging, described, in_path, paged
 from runs.api.run_json import RunDossier, run_dossier
-from runs.filters import RunFilter, filtered
-from runs.lookup import find_whole_run
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.models.manifests import find_stored
+from runs.queries.filters import RunFilter, filtered
+from runs.queries.lookup import find_whole_run
 
 
 class RunRow(TypedDict):

@@ -1,6 +1,8 @@
 from django.urls import path
 
-from runs.api import catalog, compare, implementations, operations, records, resolver, runs
+from runs.api import compare, implementations, operations, records, runs
+from runs.api import devices as catalog
+from runs.api import search as resolver
 
 urlpatterns = [
     path("search", resolver.Search.as_view()),

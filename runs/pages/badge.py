@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from runs.formatting import format_latency
-from runs.lookup import find_run
+from runs.display.formatting import format_latency
 from runs.models import Run
+from runs.queries.lookup import find_run
 
 _PIXELS_PER_CHARACTER = 6.4
 _PADDING = 7

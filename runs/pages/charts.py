@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
-from runs.formatting import format_latency
-from runs.sweeps import Sweep
+from runs.display.formatting import format_latency
+from runs.queries.sweeps import Sweep
 
 _MARGIN = 4
 

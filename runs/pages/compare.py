@@ -6,11 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from runs.comparison import MAX_RUNS, differences, side_by_side, verdict
-from runs.lookup import find_run, find_runs
+from kernelindex.lib.web.formats import download
 from runs.models import Run
-from runs.pages.formats import download
-from runs.source_diff import diff_sources
+from runs.queries.comparison import MAX_RUNS, differences, side_by_side, verdict
+from runs.queries.lookup import find_run, find_runs
+from runs.queries.source_diff import diff_sources
 
 
 @require_safe

@@ -5,7 +5,7 @@ from runs.models import Device, Operation
 from runs.models.index import totals_of
 from runs.pages.operations import operations_table
 from runs.pages.tables import Column, Table, address_column
-from runs.totals import with_totals
+from runs.queries.totals import with_totals
 
 _COLUMNS = [
     Column("gpu", "GPU", "name", sort="slug", link=Device.get_absolute_url),

@@ -3,9 +3,9 @@ import json
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.views.decorators.http import require_safe
 
-from runs.citation import Citation
-from runs.lookup import find_run
+from runs.display.citation import Citation
 from runs.models import Artifact, ExportPart, PublicExport
+from runs.queries.lookup import find_run
 
 _TEXT = "text/plain; charset=utf-8"
 

@@ -6,14 +6,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from runs.lookup import find_implementation, find_project
+from runs.display.install_commands import install_command
 from runs.models import Implementation, Project, Run
 from runs.models.index import totals_of
-from runs.obtaining import install_command
 from runs.pages import columns
 from runs.pages.highlighting import highlight
 from runs.pages.tables import Column, Table, address_column
-from runs.totals import devices_of, with_totals
+from runs.queries.lookup import find_implementation, find_project
+from runs.queries.totals import devices_of, with_totals
 
 
 def _implementations_table(request: HttpRequest, implementations: QuerySet[Implementation]) -> Table:

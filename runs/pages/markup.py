@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils.safestring import SafeString
 
-from runs import facts, formatting
+from runs.display import facts, formatting
 from runs.pages.glossary import TERMS, anchor
 from runs.pages.standings import standings
 

@@ -6,15 +6,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from runs.cases import Case, Cases, short_labels
-from runs.lookup import find_operation
 from runs.models import ComparisonGroup, Operation, Run
 from runs.pages import columns
 from runs.pages.charts import sweep_chart
 from runs.pages.highlighting import highlight
 from runs.pages.standings import standings
 from runs.pages.tables import Column, Table
-from runs.sweeps import sweep_through
+from runs.queries.lookup import find_operation
+from runs.queries.operation_groups import Case, Cases, short_labels
+from runs.queries.sweeps import sweep_through
 
 # So few other groups are shown whole.
 _FEW = 3

@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from runs.filters import OperationFilter, RunFilter, filtered, of_operations_named
-from runs.lookup import find_operation
 from runs.models import Operation, Run
 from runs.models.index import totals_by_value
 from runs.pages import columns
 from runs.pages.tables import Column, Table, address_column
+from runs.queries.filters import OperationFilter, RunFilter, filtered, of_operations_named
+from runs.queries.lookup import find_operation
 
 
 def families() -> list[tuple[str, int]]:

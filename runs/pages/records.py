@@ -9,12 +9,12 @@ from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 from django.views.decorators.http import require_safe
 
-from runs.filters import RunFilter, filtered, of_operations_named
-from runs.formatting import format_latency, format_ratio
-from runs.lookup import find_operation
+from runs.display.formatting import format_latency, format_ratio
 from runs.models import Run
 from runs.pages import columns
 from runs.pages.tables import Column, Table
+from runs.queries.filters import RunFilter, filtered, of_operations_named
+from runs.queries.lookup import find_operation
 
 _FEED_LENGTH = 50
 _COLUMNS = [

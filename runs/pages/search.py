@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
+from kernelindex.lib.web.paging import BadParameter
+from runs.display.install_commands import install_command
 from runs.models import Implementation
-from runs.obtaining import install_command
-from runs.paging import BadParameter
 from runs.prepared import PreparedQuery
 from runs.search.answers import search
 from runs.search.query import MAX_LENGTH

@@ -10,9 +10,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from kernelindex.lib.web.formats import download
 from runs.models import Run, Source
 from runs.pages.charts import LogScale
-from runs.pages.formats import download
 from runs.policy.ranking import DRIFT_PERCENT
 
 NEWEST_RUNS = 3000

@@ -14,10 +14,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import SafeString, mark_safe
 
-from runs.formatting import format_latency, format_ratio
+from kernelindex.lib.web.formats import download
+from kernelindex.lib.web.paging import BadParameter, Page, page_of
+from runs.display.formatting import format_latency, format_ratio
 from runs.manifests.fields import format_instant
-from runs.pages.formats import download
-from runs.paging import BadParameter, Page, page_of
 
 ROWS_PER_PAGE = 50
 ROWS_PER_FILE = 10_000

@@ -14,10 +14,10 @@ from runs.pages import (
     operation,
     operations,
     records,
-    run,
     search,
     speed_ups,
 )
+from runs.pages import runs as run
 
 urlpatterns = [
     path("runs/<reference>", cacheable(run.run_page)),

@@ -11,10 +11,10 @@ from django.utils.html import format_html, format_html_join
 from accounts import audit
 from accounts.admin_tools import CheckedAdmin, ReadOnlyAdmin, reasoned_action
 from accounts.views import signed_in_user
+from sources.imports.scheduling import MANAGE, decide_held, request_import
 from sources.models import Import, Upstream
 from sources.readers.git import without_credentials
 from sources.registry import READERS, UPSTREAMS
-from sources.scheduling import MANAGE, decide_held, request_import
 
 _SKIPPED_SHOWN = 200
 

@@ -28,8 +28,8 @@ from runs.manifests.provenance import SourceInfo
 from runs.manifests.run import BenchmarkRun, Measurement, RunBody, SourceNative, Timing
 from runs.manifests.workload import DTYPE_SCALAR, OPAQUE, Scalar, Tolerance, WorkloadBody, WorkloadCase
 from runs.policy.gpus import hardware_named, model_key
-from sources.readers import answers
-from sources.readers.attachments import Attachment
+from sources.kit import answers
+from sources.kit.attachments import Attachment
 from sources.readers.base import ReadRequest
 from sources.readers.kernelbench.problems import family_of
 

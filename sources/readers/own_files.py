@@ -7,10 +7,10 @@ from pathlib import Path
 
 from runs.manifests.entry import Skipped
 from runs.policy.gpus import hardware_named, model_key
-from sources.readers.answers import GPU, stated
+from sources.kit.answers import GPU, stated
+from sources.kit.privacy import scrub
 from sources.readers.base import ReadError, ReadRequest
 from sources.readers.files import MAX_CHARACTERS, MAX_VALUES, file_at, read_text
-from sources.readers.privacy import scrub
 
 USUAL_SETTINGS = ("gpu", "machine", "operation", "implementation", "dtype", "unit", "observed")
 MAX_FILES = 10_000

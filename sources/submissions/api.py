@@ -14,8 +14,8 @@ from accounts.api import KeyedView
 from accounts.api_keys import WRITE
 from accounts.text import looks_blank
 from runs.api.base import described, in_path
-from runs.lookup import find_run
 from runs.models import Run
+from runs.queries.lookup import find_run
 from sources.models import Submission
 from sources.submissions import decisions, drafts
 

@@ -14,7 +14,7 @@ from accounts.admin_tools import Outcome
 from accounts.models import User
 from background.kinds import TaskKind, declare
 from background.queueing import enqueue
-from runs.batches import batched
+from kernelindex.lib.batches import batched
 from runs.lifecycle import record_event
 from runs.manifests.entry import Entry
 from runs.models import Run

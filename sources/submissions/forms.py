@@ -5,7 +5,7 @@ from django import forms
 from django.utils.html import escape
 
 from accounts.forms import LongTextField
-from sources.readers.answers import MAX_ANSWER
+from sources.kit.answers import MAX_ANSWER
 from sources.readers.base import Question
 
 

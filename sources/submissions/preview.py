@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from runs import rows
-from runs.batches import batched
+from kernelindex.lib.batches import batched
+from runs.catalog import rows
+from runs.catalog.repeats import split_repeats
 from runs.manifests.entry import Entry, Skipped
 from runs.manifests.identity import digest_of_bytes
 from runs.models import Run
 from runs.policy import ranking
-from runs.repeats import split_repeats
 
 ROWS_SHOWN = 200
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runs.manifests.entry import Entry, Skipped
+from sources.imports.options import Order, printable
+from sources.kit import answers
+from sources.kit.privacy import names_a_home
 from sources.models import Submission, Submitter
-from sources.orders import Order, printable
-from sources.readers import answers
 from sources.readers.base import Progress, Question, ReadError, ReadRequest
-from sources.readers.privacy import names_a_home
 from sources.readers.recognition import recognise
 from sources.registry import READERS
-from sources.submissions.adoption import Adoption
+from sources.submissions.attribution import Adoption
 
 LICENCE = Question(
     "licence",

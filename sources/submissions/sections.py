@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from accounts.models import User
 from accounts.personal_data import Holding
-from runs.credit import remove_credit
+from runs.catalog.credit import remove_credit
 from runs.models import Run
 from runs.sections import Section
 from sources.models import Submitter

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.audit import require_good_standing
 from accounts.views import posted, signed_in_user
-from runs.lookup import find_run
 from runs.models import Run
 from runs.pages import columns
 from runs.pages.tables import Table
+from runs.queries.lookup import find_run
 from sources.models import Submission
 from sources.registry import READERS
 from sources.submissions import decisions, drafts

@@ -7,9 +7,9 @@ from attestations.models import Member, Note, Report
 from attestations.moderators import PERMISSIONS
 from attestations.notes import add_note
 from attestations.reports import file_report
+from runs.catalog.verify import find_differences
 from runs.models import Run
 from runs.publish import publish
-from runs.verify import find_differences
 from tests.support.cast import act, make_user, signed_in
 from tests.support.commands import imported, run_command
 from tests.support.entries import FULL_SOFTWARE, SAMPLES, fresh, make_entry, publish_run, stored, then_an_empty_database

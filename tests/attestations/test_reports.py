@@ -3,9 +3,9 @@ from unittest import mock
 import pytest
 from django.test import Client
 
-from attestations.digest import send_report_digest
 from attestations.models import Report
 from attestations.notes import add_note
+from attestations.report_mail import send_report_digest
 from tests.support.cast import act, make_user, signed_in
 from tests.support.commands import run_command
 from tests.support.entries import publish_run
@@ -66,7 +66,7 @@ def test_each_report_is_in_one_digest_even_if_mail_fails_first(mailoutbox):
     make_user("moderator")
     make_user("user")
     report(publish_run())
-    with mock.patch("attestations.digest.send_mass_mail", side_effect=OSError), pytest.raises(OSError):
+    with mock.patch("attestations.report_mail.send_mass_mail", side_effect=OSError), pytest.raises(OSError):
         send_report_digest()
     assert [run_command("send_report_digest") for _ in range(2)] == [f"New reports mailed: {n}.\n" for n in (1, 0)]
     [mail] = mailoutbox

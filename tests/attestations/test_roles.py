@@ -10,8 +10,8 @@ from accounts.models import ApiKey, AuditEntry, User
 from attestations.models import Member, Note, Report
 from attestations.notes import add_note
 from attestations.reports import file_report
+from reruns.jobs.queueing import queue_reruns
 from reruns.models import Job, ReviewedFile
-from reruns.queueing import queue_reruns
 from runs.lifecycle import record_event
 from runs.models import Operation, Run
 from tests.support.cast import ROLES, act, bearer, make_user, signed_in

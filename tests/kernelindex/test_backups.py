@@ -6,7 +6,7 @@ from tests.support.site import Site, only_message
 from tests.support.visits import Visitor
 
 FILL = """
-from sources.first_fill import load_starter
+from sources.imports.empty_catalog import load_starter
 from attestations.notes import add_note
 from tests.support.cast import make_user
 from tests.support.reruns import FakeRunner, publish_measured

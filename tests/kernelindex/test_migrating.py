@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from accounts.models import User
-from runs.commands import CatalogCommand
+from runs.management.base import CatalogCommand
 
 
 class CountUsers(CatalogCommand):

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from background.models import Task
-from kernelindex.logs import JsonFormatter
+from kernelindex.ops.logs import JsonFormatter
 from reruns.models import Runner
 from tests.support.cast import signed_in
 from tests.support.needs import PROJECT

@@ -8,16 +8,16 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.utils import timezone
 from kernelindex_runner.agent.signing import open_signed, public_key_of
 
-from reruns.linking import entry_for
+from reruns.jobs.runners import revoke_runners
 from reruns.models import Rerun
-from reruns.runners import revoke_runners
-from reruns.signed import SignedResult
-from runs.export import export_catalog
+from reruns.results.linking import entry_for
+from reruns.results.signed import SignedResult
+from runs.catalog.export import export_catalog
+from runs.catalog.verify import find_differences
 from runs.lifecycle import record_event, restore, retract
 from runs.manifests.fields import format_instant
 from runs.models import Artifact, Confirmation, Run
-from runs.verify import find_differences
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from tests.support.entries import fresh, publish_run, then_an_empty_database
 from tests.support.reruns import SCHEMA, FakeRunner, administrator, publish_measured
 from tests.support.web import conforming, page, words

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from reruns.jobs.queueing import queue_by_schedule
+from reruns.kinds.pytorch_module import plan_for
 from reruns.models import Job, Runner
-from reruns.plans import plan_for
-from reruns.queueing import queue_by_schedule
 from runs.lifecycle import record_event, retract
 from runs.manifests.fields import format_instant
 from runs.models import Run
@@ -135,7 +135,7 @@ def test_the_commands_fetch_and_measure_what_the_run_timed(client):
 
 
 def test_the_commands_skip_the_physical_bound_where_a_rerun_would(client, monkeypatch):
-    monkeypatch.setattr("reruns.plans.reads_all_inputs", lambda family, workload: False)
+    monkeypatch.setattr("reruns.kinds.pytorch_module.reads_all_inputs", lambda family, workload: False)
     run = publish_measured()
     assert FakeRunner().take(run)["readsAllInputs"] is False
     assert page(client.get(run.get_absolute_url())).find(id="commands").text.endswith(" --partial-reads")

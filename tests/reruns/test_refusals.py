@@ -8,8 +8,8 @@ from django.utils import timezone
 from kernelindex_runner.agent.signing import sign_result
 
 from attestations.models import Report
+from reruns.jobs.runners import revoke_runners
 from reruns.models import Job, Rerun, Runner
-from reruns.runners import revoke_runners
 from runs.models import Artifact, Run
 from tests.support.reruns import FakeRunner, administrator, publish_measured
 

@@ -3,10 +3,10 @@
 import pytest
 
 from attestations.models import Report
+from reruns.jobs.queueing import mark_code_read
 from reruns.models import Rerun
-from reruns.queueing import mark_code_read
 from runs.models import Run
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from tests.support.entries import fresh
 from tests.support.kernelbench import FakeUpstream
 from tests.support.reruns import FakeRunner, administrator, publish_measured

@@ -2,7 +2,7 @@ import pytest
 
 from runs.lifecycle import retract
 from runs.models import Run
-from sources.first_fill import load_starter
+from sources.imports.empty_catalog import load_starter
 from tests.support.entries import SAMPLES, publish_run
 from tests.support.web import conforming
 

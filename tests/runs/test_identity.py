@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from runs import large_set
+from kernelindex.lib import large_set
 from runs.manifests.base import Metadata
 from runs.manifests.fields import to_nanoseconds
 from runs.manifests.identity import canonical_json, digest_of_json, make_name, make_slug, run_id

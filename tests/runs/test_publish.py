@@ -5,13 +5,13 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from runs.catalog.verify import find_differences
 from runs.lifecycle import restore, retract
 from runs.manifests.entry import InconsistentEntry
 from runs.manifests.provenance import Provenance
 from runs.models import ComparisonGroup, Operation, Run, RunEvent
 from runs.models.manifests import SHARED_MANIFESTS
 from runs.publish import Outcome, publish
-from runs.verify import find_differences
 from tests.support.entries import SOURCE, fresh, make_entry, publish_run, stored
 from tests.support.kernelbench import expected_runs, published_entries
 

@@ -11,13 +11,13 @@ import pytest
 from django.db import transaction
 from jsonschema import Draft202012Validator
 
-from runs.derive.index import update_index
+from runs.catalog.derive.index import update_index
+from runs.catalog.public_export import make_public_export
 from runs.models import Device, Implementation, Operation, Project, Run
 from runs.models.index import totals_of
-from runs.public_export import make_public_export
 from runs.publish import publish
 from runs.search.answers import search, understand
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from tests.support.kernelbench import published_entries
 from tests.support.needs import shared
 from tests.support.web import conforming, page, words

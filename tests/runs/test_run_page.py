@@ -5,12 +5,12 @@ import re
 import pytest
 from django.utils import timezone
 
-from runs.formatting import format_latency
+from runs.display.formatting import format_latency
 from runs.lifecycle import retract
 from runs.manifests.provenance import Provenance
 from runs.models import Run
 from runs.publish import publish
-from sources.first_fill import load_starter
+from sources.imports.empty_catalog import load_starter
 from tests.support.entries import SAMPLES, SOURCE, make_entry, publish_run, stored
 from tests.support.needs import shared
 from tests.support.web import page, words

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runs.derive.rebuild import recompute_ranks
+from runs.catalog.derive.rebuild import recompute_ranks
+from runs.catalog.verify import find_differences
 from runs.lifecycle import record_event, restore, retract
 from runs.models import OperationTerm, Run, Term
 from runs.search.answers import search
 from runs.search.query import parse
 from runs.search.words import words_of
-from runs.verify import find_differences
 from tests.support.entries import FULL_SOFTWARE, SAMPLES, publish_run
 from tests.support.web import words
 

@@ -8,7 +8,7 @@ import pytest
 import zstandard
 
 from background.queueing import tick
-from runs.api.middleware import READS
+from runs.api.rate_limit import READS
 from runs.lifecycle import record_event, retract
 from runs.models import Run
 from tests.support.entries import publish_run

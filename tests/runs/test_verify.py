@@ -2,8 +2,8 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 
+from runs.catalog.verify import find_differences
 from runs.models import Artifact, ComparisonGroup, Run
-from runs.verify import find_differences
 from tests.support.commands import run_command
 from tests.support.entries import publish_run
 

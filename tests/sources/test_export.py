@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError
 
+from runs.catalog.verify import find_differences
 from runs.lifecycle import retract
 from runs.manifests.base import Metadata
 from runs.models import Run
 from runs.publish import publish
-from runs.verify import find_differences
 from tests.support.commands import counts, imported, run_command
 from tests.support.entries import FULL_SOFTWARE, SAMPLES, make_entry, publish_run, stored, then_an_empty_database
 from tests.support.kernelbench import published_entries

@@ -7,10 +7,10 @@ import pytest
 from django.core.management import CommandError
 from django.db.models.functions import Length
 
+from runs.catalog.verify import find_differences
 from runs.models import ComparisonGroup, Operation, Run
 from runs.policy.caveats import MESSAGES
-from runs.verify import find_differences
-from sources.first_fill import STARTER, fill_empty_catalog, load_starter
+from sources.imports.empty_catalog import STARTER, fill_empty_catalog, load_starter
 from tests.support.commands import counts, imported
 from tests.support.kernelbench import FakeUpstream, expected_runs
 from tests.support.needs import PROJECT, kernelbench_checkout
@@ -152,9 +152,9 @@ def test_a_killed_import_leaves_the_catalog_as_it_was(site, upstream):
     killed = site.run(
         "shell",
         "--command",
-        "import os, runs.publish, sources.importing\n"
+        "import os, runs.publish, sources.imports.importing\n"
         "runs.publish.rank_groups = lambda keys, os=os: os.kill(os.getpid(), 9)\n"
-        f"sources.importing.import_source('kernelbench', {str(upstream.path)!r})",
+        f"sources.imports.importing.import_source('kernelbench', {str(upstream.path)!r})",
     )
     assert killed.returncode == -signal.SIGKILL
     site.run("export_catalog", "after.jsonl")

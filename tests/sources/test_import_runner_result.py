@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from runs.lifecycle import record_event
+from runs.manifests.runner_result import Result
 from runs.models import Artifact, Run
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from sources.readers.base import ReadError
-from sources.readers.runner_result.format import Result
 from sources.readers.runner_result.samples import summarise
 from tests.support.commands import counts, imported
 from tests.support.entries import fresh

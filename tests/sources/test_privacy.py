@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sources.readers.privacy import MAX_LOG_CHARACTERS, names_a_home, scrub, without_homes
+from sources.kit.privacy import MAX_LOG_CHARACTERS, names_a_home, scrub, without_homes
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from django.db.models import F
 
 from accounts.models import AuditEntry
 from background.queueing import tick
+from runs.catalog.verify import find_differences
 from runs.models import Run
-from runs.verify import find_differences
 from sources.models import Import, Upstream
 from tests.support.cast import act, signed_in
 from tests.support.commands import imported, run_command

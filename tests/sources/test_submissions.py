@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 from django.core import mail
 
-from runs.export import export_catalog
+from runs.catalog.export import export_catalog
+from runs.catalog.verify import find_differences
 from runs.manifests.scope import scope_of, with_scope
 from runs.models import Artifact, Implementation, Operation, Run
-from runs.verify import find_differences
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from sources.models import Submission, SubmittedFile
 from tests.support.cast import act, bearer, signed_in
 from tests.support.entries import SOURCE, documents_of, fresh, make_entry, manifest, publish_run, then_an_empty_database

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from runs import rows
+from runs.catalog import rows
 from runs.manifests.entry import Entry
 from sources.readers.base import ReadRequest
 from sources.registry import READERS

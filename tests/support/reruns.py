@@ -12,13 +12,13 @@ from kernelindex_runner.agent.signing import ENROLMENT_FORMAT, public_key_of, si
 
 from accounts.models import User
 from background.queueing import tick
+from reruns.jobs.queueing import queue_reruns
+from reruns.jobs.runners import invite_runner
 from reruns.models import Runner
-from reruns.queueing import queue_reruns
-from reruns.runners import invite_runner
 from runs.manifests.fields import format_instant
 from runs.manifests.identity import digest_of_bytes
 from runs.models import Run
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from tests.support.cast import make_user
 from tests.support.needs import PROJECT
 from tests.support.work import work

@@ -4,7 +4,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts.models import User
 from attestations.moderators import make_moderator
-from runs.commands import CatalogCommand
+from runs.management.base import CatalogCommand
 
 
 class Command(CatalogCommand):

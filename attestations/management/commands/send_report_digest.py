@@ -1,7 +1,7 @@
 from typing import Any
 
-from attestations.digest import send_report_digest
-from runs.commands import CatalogCommand
+from attestations.report_mail import send_report_digest
+from runs.management.base import CatalogCommand
 
 
 class Command(CatalogCommand):

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kernelindex.backups import back_up
-from runs.commands import CatalogCommand
+from kernelindex.ops.backups import back_up
+from runs.management.base import CatalogCommand
 
 
 class Command(CatalogCommand):

@@ -1,6 +1,6 @@
 from django.contrib.auth.management.commands import createsuperuser
 
-from runs.commands import CatalogCommand
+from runs.management.base import CatalogCommand
 
 
 class Command(CatalogCommand, createsuperuser.Command):

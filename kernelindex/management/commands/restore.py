@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from accounts.models import User
-from kernelindex.backups import restore
-from runs.commands import CatalogCommand
+from kernelindex.ops.backups import restore
+from runs.management.base import CatalogCommand
 from runs.models import Run
 
 

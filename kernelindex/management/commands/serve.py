@@ -11,11 +11,11 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import connections
 
-from kernelindex.serving.address import Address, free_address
-from kernelindex.serving.children import Children
-from runs.commands import apply_pending_migrations
-from sources.first_fill import fill_empty_catalog
-from sources.progress import show_progress
+from kernelindex.ops.serving.address import Address, free_address
+from kernelindex.ops.serving.children import Children
+from runs.management.base import apply_pending_migrations
+from sources.imports.empty_catalog import fill_empty_catalog
+from sources.imports.progress import show_progress
 
 _START_SECONDS = 60
 
@@ -64,10 +64,10 @@ class Command(BaseCommand):
         site_url = public_url or address.url
         environment = {"KERNELINDEX_SITE_URL": site_url, "KERNELINDEX_OFFLINE": str(offline)}
         with suppress(KeyboardInterrupt), Children(environment) as children:
-            children.start("web server", "kernelindex.serving.web", address.ip, str(address.port), str(workers))
+            children.start("web server", "kernelindex.ops.serving.web", address.ip, str(address.port), str(workers))
             _wait_until_healthy(address, children)
             if not settings.REDIS_URL:
-                children.start("background worker", "kernelindex.serving.worker", restart=True)
+                children.start("background worker", "kernelindex.ops.serving.worker", restart=True)
             if address.is_every_interface and not public_url:
                 self._say(
                     "Listening on every interface, but other machines are refused until you set "

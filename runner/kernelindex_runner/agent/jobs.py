@@ -10,7 +10,7 @@ from typing import Any
 from kernelindex_runner.agent.client import Client, Refused, SiteDown
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, SourceFile
-from kernelindex_runner.harness.record import publishable
+from kernelindex_runner.harness.result import publishable
 
 
 def file_name_for(job: dict[str, Any]) -> str:

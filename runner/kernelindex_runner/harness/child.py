@@ -15,7 +15,7 @@ from pathlib import Path
 
 from kernelindex_runner.errors import Stopped
 from kernelindex_runner.harness.limits import Budget, enforce_limits, process_tree
-from kernelindex_runner.harness.record import JobEnded
+from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.sandbox import child_environment
 from kernelindex_runner.wire import Json
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from kernelindex_runner.harness.child import Child
 from kernelindex_runner.harness.judge import judge
-from kernelindex_runner.harness.record import JobEnded, Record
 from kernelindex_runner.harness.request import Request
+from kernelindex_runner.harness.result import JobEnded, Record
 from kernelindex_runner.harness.session import Call, make_call, save_outputs
 from kernelindex_runner.wire import Json
 

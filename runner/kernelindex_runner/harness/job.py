@@ -15,8 +15,8 @@ from kernelindex_runner.harness.environment import describe_environment
 from kernelindex_runner.harness.job_folder import job_folder
 from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.limits import Budget, default_memory_limit
-from kernelindex_runner.harness.record import JobEnded, Record
 from kernelindex_runner.harness.request import Request
+from kernelindex_runner.harness.result import JobEnded, Record
 from kernelindex_runner.harness.sampling import Progress, cost_of_empty_calls, take_samples, time_reference
 from kernelindex_runner.harness.sandbox import sandbox_command, sandbox_problem
 from kernelindex_runner.harness.session import Call, make_call, new_seed, tensor_list

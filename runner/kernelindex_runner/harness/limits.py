@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelindex_runner.harness.record import JobEnded
+from kernelindex_runner.harness.result import JobEnded
 
 MAX_PROCESSES = 64
 CGROUP_LIMIT_FILES = {"": "/sys/fs/cgroup{}/memory.max", "memory": "/sys/fs/cgroup/memory{}/memory.limit_in_bytes"}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from kernelindex_runner.harness import nvml
 from kernelindex_runner.harness.child import Child
-from kernelindex_runner.harness.record import JobEnded, Record
 from kernelindex_runner.harness.request import Request
+from kernelindex_runner.harness.result import JobEnded, Record
 from kernelindex_runner.harness.session import Call, discard_outputs, make_call, new_seed, save_outputs, witness_of
 
 Progress = Callable[[str], None]

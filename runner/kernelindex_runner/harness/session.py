@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kernelindex_runner.harness.child import Child, forged
-from kernelindex_runner.harness.record import JobEnded
+from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.wire import DTYPES, MAX_DIMENSIONS, MAX_TENSORS, Json, witness_positions
 
 MAX_SAMPLE_NS = 10**13

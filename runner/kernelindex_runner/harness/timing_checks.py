@@ -3,8 +3,8 @@
 import statistics
 from collections.abc import Sequence
 
-from kernelindex_runner.harness.record import JobEnded, Record
 from kernelindex_runner.harness.request import Request
+from kernelindex_runner.harness.result import JobEnded, Record
 from kernelindex_runner.harness.session import Call
 from kernelindex_runner.summary import duration
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from runs.commands import CatalogCommand
-from runs.export import export_catalog
+from runs.catalog.export import export_catalog
+from runs.management.base import CatalogCommand
 from runs.models import Operation
 
 

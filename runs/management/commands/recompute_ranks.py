@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from background.queueing import start_now
-from runs.commands import CatalogCommand
-from runs.derive.rebuild import recompute_ranks
+from runs.catalog.derive.rebuild import recompute_ranks
+from runs.management.base import CatalogCommand
 from runs.models import ComparisonGroup
 from runs.tasks import RECOMPUTE_RANKS
 

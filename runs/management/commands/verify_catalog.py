@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from runs.commands import CatalogCommand
+from runs.catalog.verify import find_differences
+from runs.management.base import CatalogCommand
 from runs.models import Run
-from runs.verify import find_differences
 
 
 class Command(CatalogCommand):

@@ -7,11 +7,11 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from runs.commands import CatalogCommand
-from sources.importing import import_source
-from sources.orders import printable
-from sources.progress import show_progress
-from sources.publishing import ImportReport
+from runs.management.base import CatalogCommand
+from sources.imports.importing import import_source
+from sources.imports.options import printable
+from sources.imports.progress import show_progress
+from sources.imports.publishing import ImportReport
 from sources.readers.base import ReadError, no_progress
 from sources.registry import READERS
 

@@ -5,18 +5,18 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from runs.commands import CatalogCommand
-from runs.formatting import format_ratio
-from runs.pages.formats import FORMATS
+from kernelindex.lib.web.formats import FORMATS
+from runs.display.formatting import format_ratio
+from runs.management.base import CatalogCommand
 from runs.search.facets import DTYPES
-from sources.known_problems import kernelbench_level
-from sources.orders import printable
-from sources.readers.answers import DTYPE
+from sources.evaluations import baselines
+from sources.evaluations.report import VIEWS, Line, Report, make_report
+from sources.imports.known_problems import kernelbench_level
+from sources.imports.options import printable
+from sources.kit.answers import DTYPE
 from sources.readers.base import ReadError
 from sources.readers.files import file_at
-from sources.readers.kernelbench_files.documents import LEVEL_SIZES
-from sources.scoring import baselines
-from sources.scoring.report import VIEWS, Line, Report, make_report
+from sources.readers.kernelbench.own_files.documents import LEVEL_SIZES
 
 
 class Command(CatalogCommand):

@@ -11,10 +11,10 @@ from runs.manifests.provenance import Provenance, SourceInfo
 from sources.readers.base import Progress, no_progress
 from sources.readers.flashinfer.documents import Trace, TraceSubject
 from sources.readers.flashinfer.entries import EntryBuilder
+from sources.readers.flashinfer.json_items import Record, records_in
 from sources.readers.flashinfer.layout import DataFile, Unusable
 from sources.readers.flashinfer.library import Library
 from sources.readers.flashinfer.names import external_id
-from sources.readers.flashinfer.records import Record, records_in
 from sources.readers.flashinfer.texts import printable
 
 

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from typing import Generic, TypeVar
 
 from sources.readers.flashinfer.documents import Definition, Solution, Workload, WorkloadLine
+from sources.readers.flashinfer.json_items import Record
 from sources.readers.flashinfer.layout import DataFile, Unusable
-from sources.readers.flashinfer.records import Record
 
 D = TypeVar("D", Definition, Solution)
 

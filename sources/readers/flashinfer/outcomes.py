@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from runs.manifests.fields import to_nanoseconds
 from runs.manifests.run import Correctness, Latency, Status, Timing
+from sources.kit.privacy import scrub
 from sources.readers.flashinfer.conditions import STATISTIC
 from sources.readers.flashinfer.documents import Errors, Evaluation, Performance
 from sources.readers.flashinfer.layout import Unusable
 from sources.readers.flashinfer.operations import COMPARATOR
 from sources.readers.flashinfer.texts import as_artifact
-from sources.readers.privacy import scrub
 
 _STATUSES: dict[str, Status] = {
     "PASSED": "passed",

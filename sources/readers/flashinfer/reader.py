@@ -1,9 +1,9 @@
 """One import: the files of a folder or a Hub dataset, converted in the name of this source."""
 
 from runs.manifests.provenance import Provenance
+from sources.kit.hub import HubDataset, is_address
 from sources.readers.base import ReadError, Reading, ReadRequest
 from sources.readers.flashinfer.conversion import convert
-from sources.readers.flashinfer.hub import HubDataset, is_address
 from sources.readers.flashinfer.layout import files_in_folder
 from sources.readers.flashinfer.upstream import SOURCE
 

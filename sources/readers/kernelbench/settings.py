@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from sources.readers.answers import read_instant
+from sources.kit.answers import read_instant
 from sources.readers.base import ReadError
 
 SETTING_NAMES = ("dtype", "gpu", "observed")

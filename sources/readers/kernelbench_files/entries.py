@@ -16,14 +16,14 @@ from runs.manifests.protocol import BenchmarkProtocol, Comparability, Harness, M
 from runs.manifests.provenance import SourceInfo
 from runs.manifests.run import BenchmarkRun, Correctness, Latency, Measurement, RunBody, SourceNative, Status, Timing
 from runs.policy.gpus import hardware_named, model_key
-from sources.readers import answers
+from sources.kit import answers
 from sources.readers.base import ReadRequest
 from sources.readers.kernelbench.entries import latency_of
 from sources.readers.kernelbench.figures import Figures
+from sources.readers.kernelbench.own_files.baselines import Timed
+from sources.readers.kernelbench.own_files.documents import shown
+from sources.readers.kernelbench.own_files.samples import Sample
 from sources.readers.kernelbench.upstream import UPSTREAM, Unusable
-from sources.readers.kernelbench_files.baselines import Timed
-from sources.readers.kernelbench_files.documents import shown
-from sources.readers.kernelbench_files.samples import Sample
 from sources.readers.kernelbench_files.subjects import Subject
 
 R = TypeVar("R", Sample, Timed)

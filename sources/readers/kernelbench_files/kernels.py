@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from runs.manifests.intake import IntakeError, decode_text
+from sources.kit.privacy import without_homes
 from sources.readers.base import ReadError
-from sources.readers.kernelbench_files.documents import shown
-from sources.readers.kernelbench_files.samples import Sample
-from sources.readers.privacy import without_homes
+from sources.readers.kernelbench.own_files.documents import shown
+from sources.readers.kernelbench.own_files.samples import Sample
 
 MAX_KERNEL_BYTES = 1_000_000
 _KERNELBENCH_NAME = re.compile(r"level_\d+_problem_\d+_sample_\d+_kernel\.py")

@@ -7,7 +7,7 @@ from runs.manifests.base import Metadata
 from runs.manifests.identity import canonical_json
 from runs.manifests.operation import SLUG_LABEL, Argument, OperationBody, OperationSpec, Semantics, TensorType
 from runs.manifests.workload import DTYPE_SCALAR, OPAQUE, Scalar, Tolerance, WorkloadBody, WorkloadCase
-from sources.readers.answers import DTYPE, stated
+from sources.kit.answers import DTYPE, stated
 from sources.readers.base import KnownProblem, Question, ReadRequest
 from sources.readers.kernelbench.module.signature import FLOATING_DTYPES
 

@@ -11,7 +11,7 @@ from runs.manifests.protocol import BenchmarkProtocol, Comparability, Harness, M
 from runs.manifests.provenance import Commit, Provenance
 from runs.manifests.run import BenchmarkRun, Latency, Measurement, RunBody, SourceNative, Timing
 from runs.policy.gpus import hardware_named
-from sources.readers.liger.cases import PASSES
+from sources.readers.liger.benchmarks import PASSES
 from sources.readers.liger.kernels import operation_of, title_of, workload_of
 from sources.readers.liger.pairing import Measured
 from sources.readers.liger.providers import implementation_of, project_of, provider_title

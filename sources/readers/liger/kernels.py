@@ -8,7 +8,7 @@ from runs.manifests.base import Metadata
 from runs.manifests.identity import canonical_json, make_name
 from runs.manifests.operation import SLUG_LABEL, Argument, Axis, OperationBody, OperationSpec, Semantics, TensorType
 from runs.manifests.workload import Scalar, Tolerance, WorkloadBody, WorkloadCase
-from sources.readers.liger.cases import PASSES, Case
+from sources.readers.liger.benchmarks import PASSES, Case
 
 # The first pattern found in a kernel's name decides. The family is part of digests, so add rows only for new kernels.
 _FAMILIES = (

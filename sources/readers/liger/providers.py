@@ -17,7 +17,7 @@ from runs.manifests.implementation import (
     SoftwareProject,
     Support,
 )
-from sources.readers.liger.cases import Case
+from sources.readers.liger.benchmarks import Case
 from sources.readers.liger.kernels import operation_of
 from sources.readers.liger.upstream import LICENCE, UPSTREAM
 

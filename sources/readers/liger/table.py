@@ -10,7 +10,7 @@ from runs.manifests.fields import MAX_SAFE_INTEGER, NANOSECONDS_PER
 from runs.manifests.identity import DIGEST_PREFIX, digest_of_json, make_name
 from runs.policy.gpus import hardware_named
 from sources.readers.base import ReadError
-from sources.readers.liger.cases import Case, read_case
+from sources.readers.liger.benchmarks import Case, read_case
 from sources.readers.spreadsheet import DATE_ORDERS, DECIMAL_MARKS, BadCell, Row, parse_sheet
 
 _FIGURES = ("y_value_50", "y_value_20", "y_value_80")

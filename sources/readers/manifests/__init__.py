@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from runs.manifests.entry import Entry, Skipped
-from sources.readers import answers
+from sources.kit import answers
 from sources.readers.base import Reader, ReadError, Reading, ReadRequest
 from sources.readers.files import check_result_count
 from sources.readers.manifests.assembly import Assembly

@@ -12,11 +12,11 @@ from runs.manifests.intake import detect_encoding
 from runs.manifests.operation import OperationSpec
 from runs.manifests.parse import ManifestError
 from runs.manifests.run import BenchmarkRun
+from sources.kit.privacy import names_a_home
 from sources.readers.base import ReadError, ReadRequest
 from sources.readers.files import check_result_count
 from sources.readers.manifests.spool import Spool
 from sources.readers.own_files import Allowance, base_name
-from sources.readers.privacy import names_a_home
 
 _RUN = re.compile(r"""kind["']? ?: ?["']?BenchmarkRun""")
 

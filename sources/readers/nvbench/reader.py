@@ -12,8 +12,8 @@ from runs.manifests.parse import describe_errors
 from runs.manifests.protocol import BenchmarkProtocol, Comparability, Harness, Method, ProtocolBody
 from runs.manifests.provenance import SourceInfo
 from runs.policy.gpus import hardware_named
-from sources.readers import answers
-from sources.readers.attachments import match_attachments
+from sources.kit import answers
+from sources.kit.attachments import match_attachments
 from sources.readers.base import Question, Reader, ReadError, Reading, ReadRequest
 from sources.readers.files import check_result_count, read_json
 from sources.readers.named_runs import BadResult, Code, RunBuilder, case_of

@@ -3,7 +3,7 @@
 from typing import Any
 
 from runs.manifests.parse import ManifestError
-from sources.readers.privacy import names_a_home, scrub, without_homes
+from sources.kit.privacy import names_a_home, scrub, without_homes
 
 _MESSAGES = {"cause": 2000, "detail": 500}
 

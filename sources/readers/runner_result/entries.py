@@ -12,9 +12,9 @@ from runs.manifests.identity import digest_of_bytes, make_name
 from runs.manifests.protocol import BenchmarkProtocol, Comparability, CorrectnessPolicy, Harness, Method, ProtocolBody
 from runs.manifests.provenance import Provenance, SourceInfo
 from runs.manifests.run import BenchmarkRun, Correctness, Evidence, Measurement, RunBody, SourceNative, Timing
+from runs.manifests.runner_result import Precision, Result
 from runs.manifests.scope import unscoped_notes, with_scope
 from runs.policy.ranking import OWN_HARNESS
-from sources.readers.runner_result.format import Precision, Result
 from sources.readers.runner_result.samples import summarise
 from sources.readers.runner_result.subjects import Subject
 

@@ -6,12 +6,12 @@ from runs.manifests.entry import InconsistentEntry
 from runs.manifests.identity import digest_of_json
 from runs.manifests.parse import ManifestError, describe_errors, parse_part
 from runs.manifests.provenance import Provenance, SourceInfo
+from runs.manifests.runner_result import RESULT_FORMAT, Result
 from runs.manifests.scope import make_scope
 from sources.readers.base import Question, Reader, ReadError, Reading, ReadRequest
 from sources.readers.files import file_at, read_json
 from sources.readers.runner_result.cleaning import cleaned
 from sources.readers.runner_result.entries import build_entry
-from sources.readers.runner_result.format import RESULT_FORMAT, Result
 from sources.readers.runner_result.subjects import subject_of
 
 SOURCE = SourceInfo(slug="runner-result", name="Measured with kernelindex-runner", kind="file")

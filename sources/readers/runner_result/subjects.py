@@ -28,12 +28,12 @@ from runs.manifests.operation import (
     Semantics,
     TensorType,
 )
+from runs.manifests.runner_result import CompileMode, File, Result
 from runs.manifests.workload import OPAQUE, Tensor, Tolerance, WorkloadBody, WorkloadCase
 from sources.readers.kernelbench.modes import EAGER, Mode, mode_named
 from sources.readers.kernelbench.module.signature import FLOATING_DTYPES
 from sources.readers.kernelbench.problem_manifests import PYTORCH
 from sources.readers.kernelbench.problems import family_of
-from sources.readers.runner_result.format import CompileMode, File, Result
 
 # A file with a ModelNew, as KernelBench has it.
 CANDIDATE_INTERFACE = "kernelbench_candidate"

@@ -9,14 +9,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Generic, NoReturn
 
 from runs.manifests.intake import MAX_DEPTH
+from sources.kit.privacy import without_homes
 from sources.readers.base import Progress, ReadError
 from sources.readers.files import check_result_count, open_text
 from sources.readers.flashinfer.documents import Definition, Solution
+from sources.readers.flashinfer.json_items import Record, records_in
 from sources.readers.flashinfer.layout import DataFile, Unusable
 from sources.readers.flashinfer.library import D, Shelf
-from sources.readers.flashinfer.records import Record, records_in
 from sources.readers.own_files import MAX_FILES, Allowance, check_file_count, skipped
-from sources.readers.privacy import without_homes
 from sources.readers.traces.documents import OwnTrace
 
 _FOREIGN = "it is no trace, definition, solution or workload"

@@ -9,8 +9,8 @@ from runs.manifests.identity import make_name
 from runs.manifests.protocol import BenchmarkProtocol, Comparability, Harness, Method, ProtocolBody
 from runs.manifests.provenance import SourceInfo
 from runs.manifests.run import BenchmarkRun, Evidence, Latency, RunBody, SourceNative, Timing
-from sources.readers import answers
-from sources.readers.attachments import match_attachments
+from sources.kit import answers
+from sources.kit.attachments import match_attachments
 from sources.readers.base import ReadRequest
 from sources.readers.flashinfer.conditions import environment_of, protocol_at
 from sources.readers.flashinfer.layout import Unusable

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from runs.manifests.entry import Entry, Skipped
 from runs.manifests.parse import describe_errors
-from sources.readers import answers
+from sources.kit import answers
 from sources.readers.base import Question, Reader, Reading, ReadRequest
 from sources.readers.flashinfer.layout import Unusable
 from sources.readers.own_files import USUAL_SETTINGS, check_stated_gpu, path_of, skipped

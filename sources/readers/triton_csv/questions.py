@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sources.readers import answers
+from sources.kit import answers
 from sources.readers.base import Question
 from sources.readers.own_files import public
-from sources.readers.triton_csv.captions import split_caption
+from sources.readers.triton_csv.names import split_caption
 from sources.readers.triton_csv.table import Table
 
 UNIT = Question(

@@ -11,14 +11,14 @@ from runs.manifests.parse import describe_errors
 from runs.manifests.protocol import BenchmarkProtocol, Comparability, Harness, Method, ProtocolBody
 from runs.manifests.provenance import SourceInfo
 from runs.manifests.run import Latency, Timing
-from sources.readers import answers
-from sources.readers.attachments import match_attachments, name_key
+from sources.kit import answers
+from sources.kit.attachments import match_attachments, name_key
 from sources.readers.base import Question, Reader, ReadError, Reading, ReadRequest
 from sources.readers.files import check_result_count
 from sources.readers.named_runs import BadResult, Code, RunBuilder, Value, case_of, nanoseconds
 from sources.readers.own_files import USUAL_SETTINGS, public, single_file, skipped
 from sources.readers.spreadsheet import BadCell, Row, Values
-from sources.readers.triton_csv.captions import OTHER_UNITS, split_caption, unit_in, unit_spelled
+from sources.readers.triton_csv.names import OTHER_UNITS, split_caption, unit_in, unit_spelled
 from sources.readers.triton_csv.questions import DECIMAL, IMPLEMENTATION, questions_for, swept_question
 from sources.readers.triton_csv.table import Table, has_one_decimal, read_table
 

@@ -10,7 +10,7 @@ from sources.readers.files import MAX_RESULTS, check_result_count
 from sources.readers.named_runs import MAX_AXES
 from sources.readers.own_files import Allowance
 from sources.readers.spreadsheet import DECIMAL_MARKS, Sheet, Values, parse_sheet
-from sources.readers.triton_csv.captions import split_caption
+from sources.readers.triton_csv.names import split_caption
 
 MAX_CELLS = 5 * MAX_RESULTS
 _LONGEST_CAPTION = 200

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from sources.kit import hub as hub_module
 from sources.readers.base import ReadError, Unreachable
 from sources.readers.flashinfer import READER
-from sources.readers.flashinfer import hub as hub_module
 from tests.sources.flashinfer.reading import TRACES, digests, read, skipped
 from tests.support.hub import DATASET, trace, write_dataset
 from tests.support.needs import PROJECT

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from runs.models import Operation, Run
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from tests.sources.flashinfer.reading import entries, read
 from tests.sources.kernelbench.checks import _validator
 from tests.support.hub import Hub, trace

@@ -4,7 +4,7 @@ import pytest
 
 from runs.manifests.identity import digest_of_bytes
 from runs.models import Run
-from sources.importing import import_source
+from sources.imports.importing import import_source
 from tests.sources.flashinfer.reading import TRACES, entries, read, skipped
 from tests.support.hub import definition, solution, trace, write_dataset
 

@@ -1,10 +1,10 @@
 import pytest
 
-from reruns.plans import obstacle, plan_for
+from reruns.kinds.pytorch_module import obstacle, plan_for
 from runs.models import Operation, Run
+from sources.imports.options import Order, make_order
+from sources.imports.publishing import publish_reading
 from sources.models import Import
-from sources.orders import Order, make_order
-from sources.publishing import publish_reading
 from sources.readers.base import no_progress
 from tests.sources.kernelbench.checks import schema_errors
 from tests.sources.kernelbench_files.files import ANSWERS, correct, failed, figures, write_evaluation, write_timings

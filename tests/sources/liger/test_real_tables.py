@@ -8,8 +8,8 @@ from functools import cache
 import pytest
 from django.db.models import Sum
 
+from runs.catalog.verify import find_differences
 from runs.models import ComparisonGroup, Operation, Run
-from runs.verify import find_differences
 from sources.readers.liger.table import COLUMNS
 from tests.sources.kernelbench.checks import schema_errors
 from tests.support.commands import counts, imported

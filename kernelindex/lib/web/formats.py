@@ -1,0 +1,52 @@
+"""A table as a file. What people wrote stays text in each format."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.http import HttpResponse
+
+from kernelindex.lib.web.paging import BadParameter
+
+Rows = Sequence[Sequence[Any]]
+
+
+def _as_csv(names: Sequence[str], rows: Rows) -> str:
+    def inert(value: Any) -> Any:
+        # A spreadsheet would run these as formulas.
+        is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if is_formula else value
+
+    text = io.StringIO()
+    csv.writer(text).writerows([inert(value) for value in row] for row in (names, *rows))
+    return text.getvalue()
+
+
+def _as_json(names: Sequence[str], rows: Rows) -> str:
+    return json.dumps([dict(zip(names, row, strict=True)) for row in rows], ensure_ascii=False, indent=1) + "\n"
+
+
+def _as_markdown(names: Sequence[str], rows: Rows) -> str:
+    def cell(value: Any) -> str:
+        text = " ".join(str("" if value is None else value).split())
+        return re.sub(r"[\\`*\[\]<>|~&$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", r"\\\g<0>", text)
+
+    return "".join(f"| {' | '.join(map(cell, row))} |\n" for row in (names, ["---"] * len(names), *rows))
+
+
+FORMATS: dict[str, tuple[Callable[[Sequence[str], Rows], str], str]] = {
+    "csv": (_as_csv, "text/csv; charset=utf-8"),
+    "json": (_as_json, "application/json"),
+    "md": (_as_markdown, "text/markdown; charset=utf-8"),
+}
+
+
+def download(stem: str, extension: str, names: Sequence[str], rows: Rows) -> HttpResponse:
+    if extension not in FORMATS:
+        raise BadParameter("format", f"Choose from {', '.join(FORMATS)}.")
+    write, media_type = FORMATS[extension]
+    disposition = f'attachment; filename="{stem}.{extension}"'
+    return HttpResponse(write(names, rows), content_type=media_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,78 @@
+"""What a runner is told, and what it signs. docs/reruns.md describes the format."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from pydantic import Field
+
+from runs.manifests.fields import Count, Digest, Flag, Magnitude, Part, PositiveCount, Text, Text100
+from runs.manifests.intake import parse_json
+from runs.manifests.parse import parse_part
+from runs.manifests.runner_result import CompileMode, File, Precision, Result
+
+PublicKey = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
+
+
+class Terms(Part):
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
+    nonce: Text100
+    run: Digest
+    device: Literal["cpu", "cuda"]
+    problem: File
+    candidate: File | None
+    compile_mode: CompileMode | None
+    cast_to: Precision | None
+    tolerances: dict[Precision, Magnitude]
+    tf32_matmul: Flag
+    tf32_cudnn: Flag
+    warmups: Count
+    samples: PositiveCount
+    time_limit_seconds: Magnitude
+    lease_seconds: Magnitude
+    peak_bytes_per_second: PositiveCount | None
+    reads_all_inputs: Flag
+    # Signed with the rest, so that a verdict can be checked after the settings have changed.
+    band_percent: Count
+    drift_percent: Count
+
+    def were_kept_by(self, result: Result) -> bool:
+        code, how = result.implementation, result.protocol
+        done = (result.problem, code.candidate, code.compile_mode, how.cast_to, how.warmups, how.samples)
+        asked = (self.problem, self.candidate, self.compile_mode, self.cast_to, self.warmups, self.samples)
+        return done == asked and (how.tf32_matmul, how.tf32_cudnn) == (self.tf32_matmul, self.tf32_cudnn)
+
+
+class Payload(Part):
+    job: Terms
+    result: Result
+
+
+class SignedResult(Part):
+    format: Literal["kernelindex.dev/signed-result/v1"]
+    payload: Text
+    public_key: PublicKey
+    signature: Signature
+
+    @property
+    def is_intact(self) -> bool:
+        return is_signed(self.public_key, self.signature, self.format, self.payload)
+
+    @cached_property
+    def contents(self) -> Payload:
+        """Raises ValueError."""
+        return parse_part(Payload, parse_json(self.payload))
+
+    def as_file(self) -> bytes:
+        return self.model_dump_json(by_alias=True).encode()
+
+
+def is_signed(public_key: str, signature: str, purpose: str, text: str) -> bool:
+    key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+    try:
+        key.verify(bytes.fromhex(signature), f"{purpose}\n{text}".encode())
+    except InvalidSignature:
+        return False
+    return True

@@ -1,0 +1,105 @@
+"""How to cite a run: as plain text, BibTeX and CSL-JSON."""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+from django.conf import settings
+from django.utils import timezone
+
+from runs.display.formatting import format_latency
+from runs.models import Run
+
+_TEX = {
+    "\\": r"\textbackslash{}",
+    # BibTeX counts braces even after a backslash, so a lone one would end the field.
+    "{": r"\textbraceleft{}",
+    "}": r"\textbraceright{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "µ": r"\textmu{}",
+    "·": r"\textperiodcentered{}",
+    **{character: "\\" + character for character in "&%$#_"},
+}
+
+
+@dataclass(frozen=True)
+class Citation:
+    key: str
+    title: str
+    author: str
+    note: str
+    url: str
+    observed: date
+    accessed: date
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        figure = f"{format_latency(run.latency_ns)} {run.group.statistic}" if run.latency_ns else run.status
+        host = f" ({run.machine})" if run.machine else ""
+        retracted = f"Retracted: {run.retraction.reason.rstrip('.')}" if run.retraction else "Retracted"
+        states = {retracted: run.is_retracted, "Superseded": run.superseded_by, "Disputed": run.is_disputed}
+        fate = "".join(f"{word}. " for word, holds in states.items() if holds)
+        return cls(
+            key=f"kernelindex-{run.digest[7:19]}",
+            title=_one_line(
+                f"{run.operation.title}, {run.implementation.title}: {figure} on {run.group.environment.gpu}{host}"
+            ),
+            author=_one_line((run.credit or run.source.name) + " (local copy)" * run.provenance.is_local),
+            note=_one_line(
+                f"{fate}Workload: {run.group.workload.label}. {run.evidence.capitalize()} evidence. Digest {run.digest}"
+            ),
+            url=settings.SITE_URL + run.get_absolute_url(),
+            observed=run.observed_at.date(),
+            accessed=timezone.now().date(),
+        )
+
+    @property
+    def text(self) -> str:
+        return (
+            f"{self.author} ({self.observed.year}). {self.title}. KernelIndex. {self.note}. {self.url} "
+            f"(accessed {self.accessed})."
+        )
+
+    @property
+    def bibtex(self) -> str:
+        fields = {
+            # The second pair of braces keeps a name whole and a title's capitals.
+            "author": "{" + _tex(self.author) + "}",
+            "title": "{" + _tex(self.title) + "}",
+            "year": self.observed.year,
+            "howpublished": "KernelIndex",
+            "url": self.url,
+            "urldate": self.accessed,
+            "note": _tex(f"{self.note}. Accessed {self.accessed}"),
+        }
+        body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
+        return f"@misc{{{self.key},\n{body}\n}}"
+
+    @property
+    def csl_json(self) -> str:
+        item = {
+            "id": self.key,
+            "type": "dataset",
+            "title": self.title,
+            "author": [{"literal": self.author}],
+            "publisher": "KernelIndex",
+            "issued": {"date-parts": [self.observed.timetuple()[:3]]},
+            "accessed": {"date-parts": [self.accessed.timetuple()[:3]]},
+            "URL": self.url,
+            "note": self.note,
+        }
+        lines = (f"  {json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in item.items())
+        return "[{\n" + ",\n".join(lines) + "\n}]"
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
+
+
+def _tex(text: str) -> str:
+    return "".join(_TEX.get(character, character) for character in text)

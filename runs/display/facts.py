@@ -1,0 +1,134 @@
+"""A run's manifests as lists of names and values, for the run page, the compare page and the API."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from runs.display.formatting import format_latency, format_value, in_display_order
+from runs.manifests.environment import EnvironmentBody
+from runs.manifests.protocol import ProtocolBody
+from runs.manifests.run import RunBody
+from runs.manifests.workload import DTYPE_SCALAR, OPAQUE, Scalar, Tensor, WorkloadBody
+from runs.models import Workload
+from runs.policy.gpus import MIB
+
+Facts = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    metric: str
+    statistic: str
+    value: float
+    unit: str
+    sample_count: int | None
+
+    @property
+    def text(self) -> str:
+        if self.unit == "bytes" and self.value >= MIB:
+            amount = f"{self.value / MIB:,.1f} MiB"
+        else:
+            amount = format_latency(self.value) if self.unit == "ns" else f"{format_value(self.value)} {self.unit}"
+        return f"{amount} · n={self.sample_count}" if self.sample_count else amount
+
+
+def figures(run: RunBody) -> list[Figure]:
+    found = [Figure(m.metric, m.statistic, m.value, m.unit, m.sample_count) for m in run.measurements or ()]
+    if timing := run.timing:
+        found += [
+            Figure("latency", name, value, "ns", timing.samples)
+            for name, value in timing.latency_ns.statistics().items()
+        ]
+    return sorted(found, key=lambda figure: (figure.metric, figure.statistic))
+
+
+def measurement_facts(run: RunBody) -> Facts:
+    return [(f"{figure.metric} · {figure.statistic}", figure.text) for figure in figures(run)]
+
+
+def source_metrics_line(run: RunBody) -> str:
+    metrics = (run.source_native and run.source_native.metrics) or {}
+    return " · ".join(f"{name.replace('_', ' ')} {format_value(metrics[name])}" for name in in_display_order(metrics))
+
+
+def correctness_facts(run: RunBody) -> Facts:
+    return _present(run.correctness.to_json()) if run.correctness else []
+
+
+def tensor_facts(workload: Workload) -> Facts:
+    """In the order in which the operation takes them."""
+    tensors = workload.manifest.spec.tensors
+    inputs = workload.revision.manifest.spec.inputs
+    if not tensors and any(argument.tensor and argument.tensor.dtype == OPAQUE for argument in inputs):
+        return [("tensors", "not published")]
+    names = dict.fromkeys([*(argument.name for argument in inputs), *tensors])
+    return [(name, _describe_tensor(tensors[name])) for name in names if name in tensors]
+
+
+def tolerance_facts(workload: WorkloadBody) -> Facts:
+    return _present(workload.correctness.to_json())
+
+
+def workload_facts(stored: Workload) -> Facts:
+    workload = stored.manifest.spec
+    scalars = workload.scalars or {}
+    return [
+        *_present({"variant": stored.revision.variant or None}),
+        *((name, str(workload.axes[name])) for name in in_display_order(workload.axes)),
+        *tensor_facts(stored),
+        *((name, _describe_scalar(name, scalars[name])) for name in in_display_order(scalars)),
+        *((f"definition {name}", value) for name, value in tolerance_facts(workload)),
+    ]
+
+
+def protocol_facts(protocol: ProtocolBody) -> Facts:
+    harness, policy = protocol.harness, protocol.correctness
+    return _present(
+        {
+            "harness": f"{harness.name} {harness.version}" if harness.version else harness.name,
+            **protocol.measurement.to_json(),
+            **(protocol.device_policy.to_json() if protocol.device_policy else {}),
+            "correctnessReference": policy and policy.reference,
+            "comparabilityFamily": protocol.comparability and protocol.comparability.family,
+        }
+    )
+
+
+def environment_facts(environment: EnvironmentBody) -> Facts:
+    hardware, software = environment.hardware, environment.software
+    framework = software.framework
+    return _present(
+        {
+            "cpu": hardware.product if hardware.is_cpu else None,
+            "gpu": None if hardware.is_cpu else f"{hardware.product} ({hardware.architecture})",
+            "formFactor": hardware.form_factor,
+            "gpuCount": hardware.count,
+            "memoryBytes": hardware.memory_bytes,
+            "interconnect": hardware.interconnect,
+            **software.to_json(),
+            "framework": framework and f"{framework.name} {framework.version}",
+            **(environment.settings.to_json() if environment.settings else {}),
+            "imageDigest": environment.image_digest,
+        }
+    )
+
+
+def _describe_tensor(tensor: Tensor) -> str:
+    if tensor.dtype == OPAQUE:
+        return "not published"
+    strides = f" strides {tensor.strides}" if tensor.strides else ""
+    alignment = f" align {tensor.alignment_bytes}" if tensor.alignment_bytes else ""
+    return f"{tensor.dtype} {tensor.shape}{strides}{alignment}"
+
+
+def _describe_scalar(name: str, scalar: Scalar) -> str:
+    return scalar.dtype if name == DTYPE_SCALAR else f"{format_value(scalar.value)} ({scalar.dtype})"
+
+
+def _present(values: dict[str, Any]) -> Facts:
+    return [(name, _as_text(value)) for name, value in values.items() if value is not None]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {item}" for name, item in value.items())
+    return format_value(value)

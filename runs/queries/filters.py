@@ -1,0 +1,84 @@
+"""Filters that pages and API routes share."""
+
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import django_filters as filters
+from django.db.models import Q, QuerySet
+
+from kernelindex.lib.web.paging import BadParameter
+from runs.manifests.run import STATUSES
+from runs.models import Device, Operation, Run
+from runs.models.manifests import OperationQuerySet
+from runs.policy import caveats, evidence
+from runs.search.answers import understand
+
+Rows = TypeVar("Rows", bound=QuerySet[Any])
+
+
+def filtered(filter_set: Any, parameters: Any, rows: Rows) -> Rows:
+    chosen = filter_set(parameters, rows)
+    for name, causes in chosen.errors.items():
+        raise BadParameter(name, " ".join(causes)[:300])
+    found: Rows = chosen.qs
+    return found
+
+
+def _choices(values: Any) -> list[tuple[str, str]]:
+    return [(value, value) for value in values]
+
+
+class RunFilter(filters.FilterSet):  # type: ignore[misc]
+    operation = filters.CharFilter("operation_id", max_length=200, help_text="An operation's slug")
+    hardware = filters.CharFilter(
+        method="on_hardware", max_length=200, help_text="A product, a product with its form factor, or a GPU's slug"
+    )
+    source = filters.CharFilter("source_id", max_length=200, help_text="A source's slug")
+    status = filters.ChoiceFilter(choices=_choices(STATUSES))
+    evidence = filters.ChoiceFilter(choices=_choices(evidence.MEANINGS))
+    since = filters.IsoDateTimeFilter(method="observed_since", help_text="Observed at or after this instant")
+    externalId = filters.CharFilter("external_id", max_length=500, help_text="The source's own name for the result")
+    comparisonKey = filters.CharFilter("group_id", max_length=200)
+    caveat = filters.ChoiceFilter(method="with_caveat", choices=_choices(caveats.MESSAGES))
+
+    class Meta:
+        model = Run
+        fields: list[str] = []
+
+    def on_hardware(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
+        devices = Device.objects.filter(Q(slug=value) | Q(name=value) | Q(product=value))
+        return runs.filter(device__in=list(devices.values_list("slug", flat=True)))
+
+    def observed_since(self, runs: QuerySet[Run], name: str, value: datetime) -> QuerySet[Run]:
+        # Nothing is observed outside these years, and the ends of the calendar overflow on the way to UTC.
+        if value.year >= 9999:
+            return runs.none()
+        return runs.filter(observed_at__gte=value.astimezone(UTC)) if value.year >= 1969 else runs
+
+    def with_caveat(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
+        return runs.filter(**{value: True})
+
+
+class OperationFilter(filters.FilterSet):  # type: ignore[misc]
+    q = filters.CharFilter(method="matching", max_length=200, help_text="As in the search box")
+    family = filters.CharFilter(max_length=100)
+    source = filters.CharFilter(method="with_term", max_length=100, help_text="A source's slug")
+    tag = filters.CharFilter(method="with_term", max_length=200, help_text="One of an operation's tags")
+
+    class Meta:
+        model = Operation
+        fields: list[str] = []
+
+    def with_term(self, operations: OperationQuerySet, name: str, value: str) -> OperationQuerySet:
+        return operations.with_term(value if name == "tag" else f"{name}:{value}")
+
+    def matching(self, operations: OperationQuerySet, name: str, value: str) -> OperationQuerySet:
+        for term in [each.term for each in understand(value)[0].filters] or ["word:"]:
+            operations = operations.with_term(term)
+        return operations
+
+
+def of_operations_named(runs: QuerySet[Run], text: str) -> QuerySet[Run]:
+    """Through the index, since looking at the title of every run's operation would take seconds."""
+    operations = filtered(OperationFilter, {"q": text}, Operation.objects.all())
+    return runs.filter(operation__in=operations.values("slug")) if operations.exists() else runs.none()

@@ -1,0 +1,101 @@
+"""What an evaluation is compared with: a timing file, or a host and mode of the catalog."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from django.db.models import Min
+
+from runs.models import Run
+from runs.models.run_queries import RunQuerySet
+from sources.evaluations.scores import Reference
+from sources.readers.base import ReadError
+from sources.readers.kernelbench.own_files.baselines import Timed, read_baselines
+from sources.readers.kernelbench.upstream import SOURCE
+
+# Fewer figures than this can agree by chance.
+_FEWEST_TO_RECOGNISE = 3
+
+
+@dataclass(frozen=True)
+class Baseline:
+    title: str
+    references: Mapping[int, Reference]
+    # The machine, for one of the catalog. A file names none.
+    host: str = ""
+    # Upstream has edited these problems since this baseline timed them.
+    changed: frozenset[int] = frozenset()
+
+
+def from_file(path: Path, level: int, dtype: str = "") -> Baseline:
+    references = {
+        timed.problem.number: Reference(
+            mean_ms=timed.figures.mean, title=timed.problem.title, gpu=timed.figures.gpu, dtype=dtype
+        )
+        for timed in read_baselines(path)
+        if isinstance(timed, Timed) and timed.problem.level == level
+    }
+    if not references:
+        raise ReadError(f"{path}: it has no usable timing of level {level}")
+    return Baseline("your timing file", references)
+
+
+def recognised(own: Baseline, level: int) -> Baseline:
+    """People also give the timing files that came with KernelBench, which are from its hosts and not from theirs."""
+    timed = _timings().filter(operation__reference__startswith=f"level{level}/")
+    means = {(f"level{level}/{number}", reference.mean_ms) for number, reference in own.references.items()}
+    agreeing = Counter(
+        _key_of(name)
+        for name, problem, ns in timed.values_list("external_id", "operation__reference", "latency_ns")
+        if (problem, (ns or 0) / 1e6) in means
+    )
+    for key, count in agreeing.most_common(1):
+        if count >= max(_FEWEST_TO_RECOGNISE, 0.9 * len(means)):
+            theirs = from_catalog(key, level)
+            references = {
+                number: replace(reference, dtype=theirs.references.get(number, reference).dtype)
+                for number, reference in own.references.items()
+            }
+            return replace(theirs, title=f"{own.title}, which is a copy of {theirs.title}", references=references)
+    return own
+
+
+def catalog_choices() -> dict[str, str]:
+    """Titles by `host/mode`, with which the external ids of their runs begin."""
+    kinds = _timings().values_list("machine", "implementation__title").annotate(Min("external_id"))
+    found = kinds.annotate(Min("group__environment__gpu")).order_by()
+    titles = {_key_of(name): f"{mode} on {gpu} at {host}" for host, mode, name, gpu in found}
+    return dict(sorted(titles.items()))
+
+
+def from_catalog(key: str, level: int) -> Baseline:
+    choices = catalog_choices()
+    if key not in choices:
+        known = f"choose from {', '.join(choices)}" if choices else "it has none until KernelBench is imported"
+        raise ReadError(f"{key}: it is no file, and no baseline of the catalog; {known}")
+    timed = _timings().filter(external_id__startswith=f"{key}/level{level}/")
+    runs = timed.select_related("operation", "group__workload", "group__environment").defer("spec", "metadata")
+    by_number = {int(run.operation.reference.partition("/")[2]): run for run in runs.order_by("id")}
+    if not by_number:
+        raise ReadError(f"The catalog has no timing of level {level} for {choices[key]}; use a timing file of your own")
+    references = {
+        number: Reference(
+            mean_ms=(run.latency_ns or 0) / 1e6,
+            title=run.operation.title,
+            gpu=run.group.environment.gpu,
+            dtype=next((name for name in run.group.workload.manifest.spec.dtypes if "int" not in name), ""),
+        )
+        for number, run in by_number.items()
+    }
+    changed = frozenset(number for number, run in by_number.items() if run.problem_changed)
+    return Baseline(choices[key], references, next(iter(by_number.values())).machine, changed)
+
+
+def _key_of(external_id: str) -> str:
+    return "/".join(external_id.split("/")[:2])
+
+
+def _timings() -> RunQuerySet:
+    ranked = Run.objects.listed().filter(source=SOURCE.slug, owner="", rank__isnull=False)
+    return ranked.filter(operation__reference__regex=r"^level[0-9]+/[0-9]+$")

@@ -1,0 +1,105 @@
+"""Why a score may not mean what it seems to."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from runs.manifests.entry import Skipped
+from runs.policy.gpus import hardware_named, model_key
+from sources.evaluations.baselines import Baseline
+from sources.evaluations.scores import IMPLAUSIBLE, Row
+from sources.readers.base import KnownProblem
+from sources.readers.kernelbench.own_files.samples import Sample
+
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Doubt:
+    code: str
+    message: str
+    # Those that it singles out.
+    problems: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        more = f" and {len(self.problems) - _MOST_NAMED:,} more" if len(self.problems) > _MOST_NAMED else ""
+        numbers = ", ".join(map(str, self.problems[:_MOST_NAMED]))
+        return f"{self.message} Problem{'s' * (len(self.problems) > 1)} {numbers}{more}." if numbers else self.message
+
+
+def about_conditions(rows: Sequence[Row], baseline: Baseline, dtype: str) -> Iterator[Doubt]:
+    pairs = [(row.problem, row.sample, row.reference) for row in rows if row.sample and row.reference]
+    gpus = {(sample.gpu, reference.gpu) for _, sample, reference in pairs if sample.gpu and reference.gpu}
+    if apart := [pair for pair in gpus if len({model_key(hardware_named(name)) for name in pair}) > 1]:
+        ours, theirs = (_listed(names) for names in zip(*apart, strict=True))
+        message = f"The kernels ran on {ours} and the baseline on {theirs}, so the speed-ups also compare the GPUs."
+        yield Doubt("other_gpu", message)
+    elif any(sample.runtime_ms and not (sample.gpu and reference.gpu) for _, sample, reference in pairs):
+        yield Doubt("gpu_unknown", "Some timings name no GPU, so the baseline may be from another.")
+    if baseline.host:
+        yield Doubt(
+            "other_host",
+            f"The baseline was timed on another host ({baseline.host}). Hosts differ even with the same GPU; "
+            "time the baseline on your own machine for a score to quote.",
+        )
+    else:
+        yield Doubt(
+            "host_unknown", "Neither file names its host. The speed-ups hold only if both are from one machine."
+        )
+    if not dtype or not any(reference.dtype for reference in baseline.references.values()):
+        message = "The files record no precision. State both, to have them checked against each other."
+        if baseline.host:
+            usual = [reference.dtype for reference in baseline.references.values()]
+            message = f"The file records no precision. The baseline is in {max(usual, key=usual.count) or 'its own'}."
+        yield Doubt("precision_unknown", message)
+    elif others := {number: ref.dtype for number, _, ref in pairs if ref.dtype not in ("", dtype)}:
+        message = f"The kernels ran in {dtype} and the baseline in {_listed(others.values())}."
+        yield Doubt("other_precision", message, tuple(others) if 2 * len(others) < len(pairs) else ())
+
+
+def about_problems(rows: Sequence[Row], baseline: Baseline, known: Mapping[int, KnownProblem]) -> Iterator[Doubt]:
+    tried = [row for row in rows if row.sample]
+    # A file has no date, so any problem that upstream is known to have edited is in doubt.
+    changed = (
+        baseline.changed if baseline.host else {number for number, problem in known.items() if problem.has_changed}
+    )
+    since = "since the baseline was timed" if baseline.host else "at some time, perhaps between your two files"
+    titles = {number: problem.operation.title for number, problem in known.items()}
+    found = {
+        ("problem_changed", f"Upstream has changed problems {since}, so the two may have done different work."): (
+            row for row in tried if row.problem in changed
+        ),
+        ("other_name", "The baseline's name for a problem is not the catalog's, so it may be another problem."): (
+            row for row in tried if row.reference and titles.get(row.problem) not in (None, row.reference.title)
+        ),
+        (
+            "implausible",
+            f"A speed-up above {IMPLAUSIBLE}×, here or by KernelBench's own check, often means that the kernel skips "
+            "work. It is counted; read the kernel.",
+        ): (row for row in tried if row.is_implausible),
+        ("no_baseline", "Problems without a baseline are left out of fast_p and the geometric mean."): (
+            row for row in rows if not row.reference
+        ),
+        ("not_timed", "A correct kernel without a time has no speed-up, and misses every fast_p."): (
+            row for row in rows if row.sample and row.sample.is_correct and not row.sample.runtime_ms
+        ),
+    }
+    for (code, message), affected in found.items():
+        if problems := tuple(row.problem for row in affected):
+            yield Doubt(code, message, problems)
+
+
+def about_file(rows: Sequence[Row], samples: Sequence[Sample], skipped: Sequence[Skipped]) -> Iterator[Doubt]:
+    present = {sample.problem for sample in samples}
+    if beyond := tuple(sorted(present - {row.problem for row in rows})):
+        message = f"This level has {len(rows)} problems, and results beyond them are left out. Is the level right?"
+        yield Doubt("beyond_level", message, beyond)
+    if later := tuple(row.problem for row in rows if not row.sample and row.problem in present):
+        yield Doubt("no_first_sample", "A problem without a sample 0 counts as missing.", later)
+    for result in skipped[:_MOST_NAMED]:
+        yield Doubt("unreadable", f"Left out {result.item}: {result.reason}.")
+    if len(skipped) > _MOST_NAMED:
+        yield Doubt("unreadable", f"Left out {len(skipped) - _MOST_NAMED:,} more results that cannot be read.")
+
+
+def _listed(names: Iterable[str]) -> str:
+    return " and ".join(sorted(set(names))[:4])

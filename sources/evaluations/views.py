@@ -1,0 +1,74 @@
+"""Neither view checks a CSRF token: they change nothing, and the check would read an upload of any size first."""
+
+from datetime import timedelta
+
+from django.core import signing
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts.limits import Limit, client_of
+from kernelindex.lib.web.formats import download
+from kernelindex.lib.web.paging import BadParameter
+from sources.evaluations.curve import curve_of
+from sources.evaluations.forms import ScoreForm
+from sources.evaluations.report import VIEWS, Line, Report
+from sources.readers.files import MAX_CHARACTERS
+
+SCORINGS = Limit("scorings", 60, timedelta(hours=1), "You can score {uses} evaluations in an hour.")
+MAX_UPLOAD_BYTES = MAX_CHARACTERS
+_MAX_TABLE_BYTES = 200_000
+_SALT = "score table"
+
+
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+def score_page(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return _page(request, ScoreForm())
+    if _size(request) > MAX_UPLOAD_BYTES:
+        refusal = f"The files are larger than {MAX_UPLOAD_BYTES // 10**6} MB together, which is the limit."
+        return _page(request, ScoreForm(), status=413, refusal=refusal)
+    SCORINGS.spend(client_of(request))
+    form = ScoreForm(request.POST, request.FILES)
+    if report := form.report():
+        return _page(request, form, 200, **_shown(report))
+    return _page(request, form, status=400)
+
+
+@csrf_exempt
+@never_cache
+@require_POST
+def score_download(request: HttpRequest) -> HttpResponse:
+    """The page carries its own table, because nothing is stored and a browser does not keep a chosen file."""
+    try:
+        rows = signing.loads(request.POST.get("table", "") if _size(request) <= _MAX_TABLE_BYTES else "", salt=_SALT)
+    except signing.BadSignature:
+        raise BadParameter("table", "It is not from this site. Score the evaluation again.") from None
+    return download(f"kernelbench-level{Line(*rows[0]).level}-score", "csv", Line._fields, rows)
+
+
+def _size(request: HttpRequest) -> int:
+    # Django reads no more than this header states, and nothing where it is malformed.
+    try:
+        return int(request.META.get("CONTENT_LENGTH") or 0)
+    except ValueError:
+        return 0
+
+
+def _shown(report: Report) -> dict[str, object]:
+    score = report.score
+    shares = {"compiled": score.compile_rate, "correct": score.correctness_rate, "fast_1": score.fast(1)}
+    return {
+        "report": report,
+        "shares": {name: "–" if share is None else f"{share:.1%}" for name, share in shares.items()},
+        "views": [VIEWS[view] for view in report.scores],
+        "curve": curve_of(score),
+        "table": signing.dumps(report.lines, salt=_SALT, compress=True),
+    }
+
+
+def _page(request: HttpRequest, form: ScoreForm, status: int = 200, **context: object) -> HttpResponse:
+    return render(request, "sources/score/page.html", {"form": form, **context}, status=status)

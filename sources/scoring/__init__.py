@@ -1,1 +1,0 @@
-"""Scores a KernelBench evaluation against a baseline. Nothing is stored."""
