@@ -6,17 +6,27 @@ from allauth.socialaccount.admin import SocialAccountAdmin
 from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import AdminPasswordChangeForm
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
 
 from accounts import personal_data
 from accounts.admin_tools import ReadOnlyAdmin
+from accounts.administrators import keeping_an_administrator
 from accounts.audited_admin import AuditedAdmin
 from accounts.models import DELETED_ACCOUNT, AuditEntry, User
 
-# The imports above have registered these. Migrations define the one group, settings hold the GitHub app, and no token
-# is stored. The last two come back below, audited.
+# Django and allauth register these on import. The one group and the GitHub app are not edited here, no token is stored,
+# and EmailAddress and SocialAccount are registered again below, with auditing.
 admin.site.unregister([Group, SocialApp, SocialToken, EmailAddress, SocialAccount])
+
+
+class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
+    """It can also take a password away."""
+
+    @keeping_an_administrator()
+    def save(self, commit: bool = True) -> Any:
+        return super().save(commit)
 
 
 @admin.register(User)
@@ -24,17 +34,22 @@ class AccountAdmin(AuditedAdmin, UserAdmin):  # type: ignore[type-arg]
     """For administrators. Moderators have their own list of members, without e-mail addresses."""
 
     list_display = ["username", "email", "is_staff", "is_suspended", "date_joined"]
+    change_password_form = PasswordForm
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        # Once allauth holds addresses, those sign the user in and get their mail, and this field is only a copy.
+        # Once the user has an address in allauth, this field is only a copy of it.
         return ["email"] if obj and obj.emailaddress_set.exists() else []
+
+    @keeping_an_administrator()
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         user = form.instance
-        # A group gives permissions in the admin, which are no use to someone who cannot enter it.
-        if "groups" in form.changed_data and user.groups.exists():
-            User.objects.filter(id=user.id).update(is_staff=True)
+        # The way into the admin comes and goes with the permissions that are used there.
+        if "groups" in form.changed_data and not user.is_superuser:
+            User.objects.filter(id=user.id).update(is_staff=user.groups.exists() or user.user_permissions.exists())
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         self.delete_queryset(request, [obj])
@@ -46,7 +61,7 @@ class AccountAdmin(AuditedAdmin, UserAdmin):  # type: ignore[type-arg]
 
 @admin.register(EmailAddress)
 class AddressAdmin(AuditedAdmin, EmailAddressAdmin):  # type: ignore[misc]
-    """For verifying an address whose mail does not arrive. Only its owner changes one, which keeps the copy in step."""
+    """For verifying an address whose mail does not arrive. Editing one here would leave User.email stale."""
 
     readonly_fields = ["user", "email", "primary"]
     # allauth's action verifies without logging.
@@ -58,14 +73,19 @@ class AddressAdmin(AuditedAdmin, EmailAddressAdmin):  # type: ignore[misc]
 
 @admin.register(SocialAccount)
 class ConnectionAdmin(AuditedAdmin, SocialAccountAdmin):  # type: ignore[misc]
-    pass
+    @keeping_an_administrator()
+    def delete_model(self, request: HttpRequest, obj: SocialAccount) -> None:
+        obj.delete()
+
+    @keeping_an_administrator()
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        queryset.delete()
 
 
 @admin.register(AuditEntry)
 class AuditAdmin(ReadOnlyAdmin):
     list_display = fields = ["at", "who", "action", "target", "reason"]
     list_filter = ["action"]
-    list_select_related = ["actor"]
     search_fields = ["target", "actor__username"]
 
     def get_queryset(self, request: HttpRequest) -> Any:

@@ -1,35 +1,30 @@
-"""What the admin of every app is built from: pages that cannot edit, and actions that ask for a reason."""
+"""Admin pages whose rows change only through actions, and actions that ask for a reason."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.core.exceptions import BadRequest, ValidationError
 from django.core.paginator import Paginator
-from django.core.validators import ProhibitNullCharactersValidator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from accounts.action_results import ActionResult, announce
 from accounts.forms import LongTextField
 from accounts.models import User
 from accounts.views import signed_in_user
+from kernelindex.lib.web.admin import ViewOnlyAdmin
 
-
-@dataclass(frozen=True)
-class Outcome:
-    changed: int
-    # A sentence for each row that was refused for a reason that the actor needs to hear.
-    refusals: Sequence[str] = ()
-
+__all__ = ["ActionResult", "ReadOnlyAdmin", "Waiting", "reasoned_action"]
 
 # Acts on the chosen rows, checking the actor's permission, and returns how many it changed.
-Verb = Callable[[User, QuerySet[Any], str], int | Outcome]
-_ROWS_SHOWN = 20
+Handler = Callable[[User, QuerySet[Any], str], int | ActionResult]
+# As many as can be ticked on one page of a list.
+_ROWS_SHOWN = 100
 MAX_ROWS_LISTED = 10_000
 
 
@@ -37,14 +32,23 @@ class ReasonForm(forms.Form):
     reason = LongTextField(max_length=2000)
 
 
-def reasoned_action(name: str, label: str, verb: Verb, *, permission: str, audience: str) -> Any:
-    """An admin action that first asks why. `audience` says who will read the answer."""
+def reasoned_action(name: str, label: str, handler: Handler, *, permission: str, audience: str) -> Any:
+    """An admin action that first shows its rows and asks why. `audience` says who will read the answer."""
 
     def action(page: "ReadOnlyAdmin", request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
         form, count = ReasonForm(request.POST if "reason" in request.POST else None), rows.count()
-        if form.is_valid():
-            result = verb(signed_in_user(request), rows, form.cleaned_data["reason"])
-            _announce(request, label, result if isinstance(result, Outcome) else Outcome(result), count)
+        if not count:
+            messages.warning(request, "Nothing was changed: what you chose is already handled, or has left this list.")
+            return None
+        is_whole_list = request.POST.get("select_across", "0") != "0"
+        # "Select all" names no rows, so it could take in one that arrived while the reason was being typed.
+        shown = _fingerprint(rows) if is_whole_list else ""
+        if request.POST.get("shown", shown) != shown:
+            messages.warning(request, "The list has changed, so nothing was done yet. Look it over and confirm again.")
+        elif form.is_valid():
+            result = handler(signed_in_user(request), rows, form.cleaned_data["reason"])
+            chosen = count if is_whole_list else len(set(request.POST.getlist(ACTION_CHECKBOX_NAME)))
+            announce(request, label, result if isinstance(result, ActionResult) else ActionResult(result), chosen)
             return None
         context = {
             **page.admin_site.each_context(request),
@@ -52,28 +56,27 @@ def reasoned_action(name: str, label: str, verb: Verb, *, permission: str, audie
             "opts": page.opts,
             "form": form,
             "audience": audience,
-            "rows": [page.describe(row) for row in rows[:_ROWS_SHOWN]],
+            "count": count,
+            "rows": [(row.pk, page.describe(row), page.details(name, row)) for row in rows[:_ROWS_SHOWN]],
             "more": max(0, count - _ROWS_SHOWN),
             "carried": [
                 (key, value) for key in (ACTION_CHECKBOX_NAME, "select_across") for value in request.POST.getlist(key)
             ],
+            "shown": shown,
             "action": name,
         }
         return render(request, "accounts/admin/reason.html", context)
 
     action.__name__ = name
-    action.__dict__.update(short_description=label, needs=permission)
-    return action
+    action.permission = permission  # type: ignore[attr-defined]
+    return admin.action(action, description=label)
 
 
-def _announce(request: HttpRequest, label: str, outcome: Outcome, chosen: int) -> None:
-    for refusal in outcome.refusals:
-        messages.error(request, refusal)
-    skipped = chosen - outcome.changed - len(outcome.refusals)
-    if outcome.changed or not outcome.refusals or skipped:
-        rest = f" Left alone, as already handled or not applicable: {skipped}." if skipped > 0 else ""
-        level = messages.WARNING if rest else messages.SUCCESS
-        messages.add_message(request, level, f"{label}: done for {outcome.changed}.{rest}")
+def _fingerprint(rows: QuerySet[Any]) -> str:
+    digest = hashlib.sha256()
+    for key in rows.order_by("pk").values_list("pk", flat=True).iterator():
+        digest.update(f"{key}\n".encode())
+    return digest.hexdigest()
 
 
 class BoundedPaginator(Paginator):  # type: ignore[type-arg]
@@ -85,41 +88,27 @@ class BoundedPaginator(Paginator):  # type: ignore[type-arg]
         return int(rows.order_by().values("pk")[:MAX_ROWS_LISTED].count())
 
 
-class CheckedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    """Django hands the ids of the ticked rows to the database unchecked."""
+class Waiting(NamedTuple):
+    """A queue on the admin's first page."""
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
-        try:
-            for key in request.POST.getlist(ACTION_CHECKBOX_NAME):
-                ProhibitNullCharactersValidator()(key)
-                self.opts.pk.run_validators(self.opts.pk.to_python(key))
-        except ValidationError as error:
-            raise BadRequest("A selected id is malformed.") from error
-        return super().response_action(request, queryset)
+    title: str
+    rows: QuerySet[Any]
+    # The query string with which the list shows just these rows.
+    query: str = ""
 
 
-class ReadOnlyAdmin(CheckedAdmin):
-    """Rows change only through actions, which each row's own page offers as buttons."""
+class ReadOnlyAdmin(ViewOnlyAdmin):
+    """A row's own page offers the actions that apply to it as buttons."""
 
     fields: ClassVar[Any]
     paginator = BoundedPaginator
     show_full_result_count = False
     list_display: Any
     change_form_template = "accounts/admin/with_actions.html"
-    show_full_result_count = False
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def get_actions(self, request: HttpRequest) -> Any:
         actions: dict[str, Any] = super().get_actions(request)
-        return {name: action for name, action in actions.items() if request.user.has_perm(action[0].needs)}
+        return {name: action for name, action in actions.items() if request.user.has_perm(action[0].permission)}
 
     def applies(self, action: str, row: Any) -> bool:
         return True
@@ -128,7 +117,15 @@ class ReadOnlyAdmin(CheckedAdmin):
         """How the page that asks for a reason names a row."""
         return str(row)
 
+    def details(self, action: str, row: Any) -> str:
+        """What that page shows under the name. It is text, unless a template rendered it."""
+        return ""
+
+    def waiting(self) -> Iterator[Waiting]:
+        yield from ()
+
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        offered = self.get_actions(request).values()
-        context["buttons"] = [(name, label) for _, name, label in offered if self.applies(name, context["original"])]
+        row, offered = context["original"], self.get_actions(request).values()
+        context["buttons"] = [(name, label) for _, name, label in offered if self.applies(name, row)]
+        context["subtitle"] = self.describe(row)
         return super().render_change_form(request, context, *args, **kwargs)

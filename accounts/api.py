@@ -1,6 +1,8 @@
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
-from rest_framework import exceptions
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, serializers
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -23,6 +25,14 @@ class BearerKey(BaseAuthentication):
         return "Bearer"
 
 
+class BearerKeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerKey
+    name = "apiKey"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
 class KeyedView(APIView):
     authentication_classes = [BearerKey]
     scope: ClassVar[str | None] = None
@@ -35,8 +45,16 @@ class KeyedView(APIView):
         if self.scope and self.scope not in self.key.scopes:
             raise exceptions.PermissionDenied(f"This key lacks the scope {self.scope}.", "missing_scope")
 
+    def sent(self, fields: type[serializers.Serializer[None]]) -> dict[str, Any]:
+        body = fields(data=self.request.data)
+        body.is_valid(raise_exception=True)
+        return dict(body.validated_data)
+
 
 class Me(KeyedView):
+    @extend_schema(
+        summary="Names the key and its scopes", responses={200: dict, ("4XX", "application/problem+json"): dict}
+    )
     def get(self, request: Request) -> Response:
         key = self.key
         return Response(

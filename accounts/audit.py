@@ -1,4 +1,4 @@
-"""Permission to act, and the record of having acted."""
+"""Permission checks, and the audit log."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import models
 
 from accounts.models import AuditEntry, User
-from accounts.text import looks_blank
+from kernelindex.lib.text import looks_blank
 
 
 def require(actor: User, permission: str) -> None:
@@ -19,7 +19,7 @@ def require_good_standing(user: User) -> None:
         raise PermissionDenied("Your account is suspended. Your account page says why.")
 
 
-def record(actor: User | None, action: str, model: type[models.Model], keys: Iterable[object], reason: str) -> None:
+def log(actor: User | None, action: str, model: type[models.Model], keys: Iterable[object], reason: str) -> None:
     """Call it in the transaction that acts. Targets are named by key, so a deleted account leaves no name here."""
     if looks_blank(reason):
         raise ValueError("every action needs a reason")

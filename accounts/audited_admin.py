@@ -7,23 +7,23 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from accounts import audit
-from accounts.admin_tools import CheckedAdmin
 from accounts.views import signed_in_user
+from kernelindex.lib.web.admin import CheckedAdmin
 
 
 class AuditedAdmin(CheckedAdmin):
     """Edits go to the audit log instead of Django's own, which would keep names and addresses after a deletion."""
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        audit.record(signed_in_user(request), "added", self.model, [obj.pk], "Added in the admin")
+        audit.log(signed_in_user(request), "added", self.model, [obj.pk], "Added in the admin")
 
     def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
         fields = ", ".join(field for part in message for field in part.get("changed", {}).get("fields", ()))
-        audit.record(signed_in_user(request), "edited", self.model, [obj.pk], f"Changed: {fields or 'nothing'}")
+        audit.log(signed_in_user(request), "edited", self.model, [obj.pk], f"Changed: {fields or 'nothing'}")
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         keys = [row.pk for row in queryset]
-        audit.record(signed_in_user(request), "deleted", self.model, keys, "Deleted in the admin")
+        audit.log(signed_in_user(request), "deleted", self.model, keys, "Deleted in the admin")
 
     def response_action(self, request: HttpRequest, queryset: Any) -> Any:
         # Django logs a bulk deletion before it deletes, and without a transaction.

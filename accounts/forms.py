@@ -1,15 +1,16 @@
 from typing import Any
 
+from allauth.account.adapter import get_adapter
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
 from accounts.api_keys import MAX_KEYS, READ, SCOPES
 from accounts.models import User
-from accounts.text import looks_blank
+from kernelindex.lib.text import looks_blank
 
 
 class SiteRenderer(TemplatesSetting):
-    form_template_name = "kernelindex/form.html"
+    form_template_name = "kernelindex/form.jinja"
 
 
 class LongTextField(forms.CharField):
@@ -52,6 +53,17 @@ class KeyForm(UserForm):
 
 class DeletionForm(UserForm):
     username = forms.CharField(label="Type your user name to confirm")
+    password = forms.CharField(strip=False, widget=forms.PasswordInput(attrs={"autocomplete": "current-password"}))
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        if not user.has_usable_password():
+            del self.fields["password"]
+
+    def clean_password(self) -> None:
+        # As at sign-in, so that guesses here count towards the same limits.
+        if not get_adapter().reauthenticate(self.user, self.cleaned_data["password"]):
+            raise forms.ValidationError("This is not your password.")
 
     def clean_username(self) -> None:
         if self.cleaned_data["username"] != self.user.username:

@@ -2,9 +2,10 @@
 
 import ipaddress
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db.models import F
@@ -47,7 +48,7 @@ class Limit:
             if full := current.filter(used__gte=self.uses).first():
                 raise LimitReached(self.message.format(uses=self.uses), full.resets_at)
             Allowance.objects.filter(key=key, resets_at__lte=now).delete()
-            Allowance.objects.bulk_create([Allowance(key, 0, now + self.period)], ignore_conflicts=True)
+            Allowance.objects.bulk_create([Allowance(key=key, resets_at=now + self.period)], ignore_conflicts=True)
 
     def refund(self, who: object) -> None:
         Allowance.objects.filter(key=self._key(who), used__gt=0).update(used=F("used") - 1)
@@ -57,25 +58,35 @@ class Limit:
 
 
 def client_address(request: HttpRequest) -> str:
-    """The address that the outermost of our proxies saw. Whatever stands before it, the client may have made up."""
-    peer = request.META.get("REMOTE_ADDR", "")
-    forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+    return _address_in(request.META)
+
+
+def _address_in(environ: Mapping[str, Any]) -> str:
+    """The address that the outermost of our proxies saw. The client may have made up those before it."""
+    peer = environ.get("REMOTE_ADDR", "")
+    forwarded = environ.get("HTTP_X_FORWARDED_FOR", "").split(",")
     if not 0 < settings.PROXY_COUNT <= len(forwarded):
         return str(peer)
-    text = forwarded[-settings.PROXY_COUNT].strip()
-    # Some proxies add the port.
-    host = (
-        text[1:].partition("]")[0] if text.startswith("[") else text.partition(":")[0] if text.count(":") == 1 else text
-    )
     try:
-        return str(ipaddress.ip_address(host))
+        return str(ipaddress.ip_address(_without_port(forwarded[-settings.PROXY_COUNT].strip())))
     except ValueError:
         return str(peer)
 
 
+def _without_port(address: str) -> str:
+    """Some proxies add one, as in [::1]:80 or 10.0.0.1:80."""
+    if address.startswith("["):
+        return address[1:].partition("]")[0]
+    return address.partition(":")[0] if address.count(":") == 1 else address
+
+
 def client_of(request: HttpRequest) -> str:
-    """Who a limit counts. One IPv6 customer has a whole /64 to choose addresses from."""
-    text = client_address(request)
+    return client_in(request.META)
+
+
+def client_in(environ: Mapping[str, Any]) -> str:
+    """What a limit counts by: the IPv4 address, or the IPv6 /64, since one customer has all of that."""
+    text = _address_in(environ)
     if ":" not in text:
         return text
     address = ipaddress.IPv6Address(text)

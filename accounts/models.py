@@ -21,6 +21,12 @@ class User(AbstractUser):
     class Meta:
         permissions = [("suspend_user", "Can suspend and reinstate users")]
 
+    @property
+    def can_enter_admin(self) -> bool:
+        """The staff flag alone outlives a moderator's office."""
+        in_good_standing = self.is_active and not self.is_suspended
+        return self.is_staff and in_good_standing and (self.is_superuser or bool(self.get_all_permissions()))
+
 
 class ApiKey(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_keys")

@@ -1,17 +1,18 @@
-"""What the site holds about a user: shown, downloaded and erased. Other apps register their share."""
+"""A user's data: shown, downloaded and erased. Each app registers a section for what it stores."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpRequest
 
+from accounts.administrators import keeping_an_administrator
 from accounts.models import User
 
 
 @dataclass(frozen=True)
-class Holding:
+class AccountSection:
     # Included in the account page, where it finds what `context` returned as `section`.
     template: str
     context: Callable[[HttpRequest, User], Any]
@@ -19,7 +20,11 @@ class Holding:
     erase: Callable[[User], None]
 
 
-HOLDINGS: list[Holding] = []
+ACCOUNT_SECTIONS: list[AccountSection] = []
+# Their names in the first release, which are public.
+Holding, HOLDINGS = AccountSection, ACCOUNT_SECTIONS
+# Locks that others take before they lock a user. A deletion takes them first too, or the two would deadlock.
+LOCKS_BEFORE_A_USER: list[Callable[[], AbstractContextManager[None]]] = []
 
 
 def export_data(user: User) -> dict[str, Any]:
@@ -35,13 +40,16 @@ def export_data(user: User) -> dict[str, Any]:
         "connectedAccounts": list(account.socialaccount_set.values("provider", "uid", "extra_data")),
         "apiKeys": list(user.api_keys.values("name", "prefix", "scopes", "created_at", "last_used_on", "revoked_at")),
     }
-    for holding in HOLDINGS:
-        data |= holding.export(user)
+    for section in ACCOUNT_SECTIONS:
+        data |= section.export(user)
     return data
 
 
-@transaction.atomic
 def delete_account(user: User) -> None:
-    for holding in HOLDINGS:
-        holding.erase(user)
-    user.delete()
+    with ExitStack() as held:
+        for lock in (*LOCKS_BEFORE_A_USER, keeping_an_administrator):
+            held.enter_context(lock())
+        for section in ACCOUNT_SECTIONS:
+            section.erase(user)
+        # By its id, since user.delete() would leave the caller's user without one even if this is undone.
+        User.objects.filter(id=user.id).delete()

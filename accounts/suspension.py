@@ -17,11 +17,12 @@ def reinstate(actor: User, users: Iterable[User], reason: str) -> int:
 @transaction.atomic
 def _set_suspended(actor: User, users: Iterable[User], reason: str, *, suspended: bool) -> int:
     audit.require(actor, "accounts.suspend_user")
-    # Only an administrator acts on other staff, and nobody on an administrator.
-    within_reach = User.objects.filter(is_superuser=False, is_suspended=not suspended)
+    # Only an administrator acts on someone who holds a permission, and nobody on an administrator.
+    eligible = User.objects.filter(is_superuser=False, is_suspended=not suspended)
     if not actor.is_superuser:
-        within_reach = within_reach.filter(is_staff=False)
+        # Not by a join, or PostgreSQL would not test is_suspended again after waiting for the row.
+        eligible = eligible.filter(id__in=User.objects.filter(groups=None, user_permissions=None))
     state = {"is_suspended": suspended, "suspension_reason": reason if suspended else ""}
-    changed = [user.id for user in users if within_reach.filter(id=user.id).update(**state)]
-    audit.record(actor, "suspended" if suspended else "reinstated", User, changed, reason)
+    changed = [user.id for user in users if eligible.filter(id=user.id).update(**state)]
+    audit.log(actor, "suspended" if suspended else "reinstated", User, changed, reason)
     return len(changed)

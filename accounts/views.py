@@ -1,14 +1,18 @@
 from typing import cast
 
+from allauth.account.decorators import reauthentication_required
+from django.apps import apps
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts import api_keys, personal_data
+from accounts.administrators import LastAdministrator
 from accounts.audit import require_good_standing
 from accounts.forms import DeletionForm, KeyForm
 from accounts.models import User
@@ -29,10 +33,11 @@ def posted(request: HttpRequest) -> QueryDict | None:
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     context = {
+        "offers_github": apps.is_installed("allauth.socialaccount.providers.github"),
         "keys": user.api_keys.filter(revoked_at=None).order_by("-id"),
-        "sections": [(holding.template, holding.context(request, user)) for holding in personal_data.HOLDINGS],
+        "sections": [(section.template, section.context(request, user)) for section in personal_data.ACCOUNT_SECTIONS],
     }
-    return render(request, "accounts/account.html", context)
+    return render(request, "accounts/account.jinja", context)
 
 
 @never_cache
@@ -42,8 +47,15 @@ def new_key(request: HttpRequest) -> HttpResponse:
     require_good_standing(user)
     form = KeyForm(user, posted(request))
     # The key is in this reply alone: never in a session, a cookie or an address.
-    token = api_keys.create_key(user, **form.cleaned_data) if form.is_valid() else None
-    return render(request, "accounts/new_key.html", {"form": form, "token": token})
+    token = _create_key_if_valid(form) if form.is_bound else None
+    return render(request, "accounts/new_key.jinja", {"form": form, "token": token})
+
+
+@transaction.atomic
+def _create_key_if_valid(form: KeyForm) -> str | None:
+    # One user's forms take turns, so that each sees the names and the number of the keys before it.
+    User.objects.select_for_update(no_key=True).filter(id=form.user.id).first()
+    return api_keys.create_key(form.user, **form.cleaned_data) if form.is_valid() else None
 
 
 @login_required
@@ -51,7 +63,7 @@ def new_key(request: HttpRequest) -> HttpResponse:
 def revoke_key(request: HttpRequest, key_id: int) -> HttpResponse:
     if api_keys.revoke_key(signed_in_user(request), key_id):
         messages.success(request, "The key is revoked.")
-    return redirect("/account")
+    return redirect("account")
 
 
 @never_cache
@@ -70,9 +82,18 @@ def download_data(request: HttpRequest) -> HttpResponse:
 def delete_account(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     form = DeletionForm(user, posted(request))
-    if not form.is_valid():
-        return render(request, "accounts/delete.html", {"form": form})
-    personal_data.delete_account(user)
+    if form.is_valid():
+        # Someone who has no password to type is asked for a code that is mailed to them.
+        delete = _delete if user.has_usable_password() else reauthentication_required(_delete)
+        try:
+            return delete(request)
+        except LastAdministrator as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "accounts/delete.jinja", {"form": form})
+
+
+def _delete(request: HttpRequest) -> HttpResponse:
+    personal_data.delete_account(signed_in_user(request))
     logout(request)
     messages.success(request, "Your account is deleted.")
-    return redirect("/")
+    return redirect("home")

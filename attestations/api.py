@@ -1,31 +1,53 @@
+from decimal import Decimal
+
 from rest_framework import serializers
+from rest_framework.exceptions import APIException
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from accounts.api import KeyedView
 from accounts.api_keys import WRITE
+from accounts.serializers import StrictSerializer, TextField
 from attestations.forms import HTTPS_ONLY
-from attestations.latency import MAX_NS
+from attestations.latency import UnreadableLatency, whole_nanoseconds
 from attestations.models import NOTE_LENGTH, Note
-from attestations.notes import add_note
-from runs.api.base import described, in_path
+from attestations.notes import HiddenNote, add_note
+from runs.api.description import route
 from runs.queries.lookup import find_run
 
 
-class Attestation(serializers.Serializer[None]):
+class Attestation(StrictSerializer):
     type = serializers.ChoiceField(Note.Kind.values, source="kind")
-    body = serializers.CharField(max_length=NOTE_LENGTH)
-    evidenceUrl = serializers.CharField(
-        source="evidence_url", default="", allow_blank=True, max_length=2000, validators=[HTTPS_ONLY]
+    body = TextField(max_length=NOTE_LENGTH)
+    evidenceUrl = TextField(
+        source="evidence_url",
+        required=False,
+        allow_null=True,
+        allow_blank=True,
+        max_length=2000,
+        validators=[HTTPS_ONLY],
     )
-    environmentSummary = serializers.CharField(source="environment", default="", allow_blank=True, max_length=200)
-    observedNs = serializers.FloatField(source="observed_ns", required=False, max_value=MAX_NS)
+    environmentSummary = TextField(
+        source="environment", required=False, allow_null=True, allow_blank=True, max_length=200
+    )
+    observedNs = serializers.FloatField(source="observed_ns", required=False, allow_null=True)
+    # The site sets these. They are let through, so that a note can be sent as it was read.
+    id = serializers.CharField(read_only=True)
+    author = serializers.CharField(read_only=True)
+    at = serializers.CharField(read_only=True)
 
-    def validate_observedNs(self, nanoseconds: float) -> int:
-        if not nanoseconds > 0 or isinstance(self.initial_data["observedNs"], bool):
-            raise serializers.ValidationError("Give a number above zero.")
-        return max(1, round(nanoseconds))
+    def validate_observedNs(self, nanoseconds: float | None) -> int | None:
+        if isinstance(self.initial_data["observedNs"], bool):
+            raise serializers.ValidationError("Give a number of nanoseconds.")
+        try:
+            return None if nanoseconds is None else whole_nanoseconds(Decimal(str(nanoseconds)))
+        except UnreadableLatency as error:
+            raise serializers.ValidationError(f"{error} Give it in nanoseconds.") from None
+
+
+class Hidden(APIException):
+    status_code = 409
+    default_code = "note_hidden"
 
 
 class Filed(TypedDict):
@@ -37,16 +59,12 @@ class Filed(TypedDict):
 class Attestations(KeyedView):
     scope = WRITE
 
-    @described(
-        "Adds a note to a run",
-        Filed,
-        status=201,
-        request=Attestation,
-        parameters=[in_path("reference", "The run's id or digest")],
-    )
-    def post(self, request: Request, reference: str) -> Response:
+    @route("Adds a note to a run", body=Attestation, status=201, reference="The run's id or digest")
+    def post(self, request: Request, reference: str) -> Filed:
         run = find_run(reference)
-        sent = Attestation(data=request.data)
-        sent.is_valid(raise_exception=True)
-        note = add_note(self.key.user, run, **sent.validated_data)
-        return Response(Filed(filed=True, runId=str(run.id), id=str(note.id)), status=201)
+        given = {name: value for name, value in self.sent(Attestation).items() if value is not None}
+        try:
+            note = add_note(self.key.user, run, **given)
+        except HiddenNote as hidden:
+            raise Hidden(str(hidden)) from None
+        return {"filed": True, "runId": str(run.id), "id": str(note.id)}

@@ -19,7 +19,8 @@ class NoteForm(forms.Form):
         max_length=60,
         help_text="With its unit, such as 1.6 ms or 1600us.",
     )
-    environment = forms.CharField(
+    environment = LongTextField(
+        widget=forms.TextInput,
         label="Your environment (optional)",
         required=False,
         max_length=200,
@@ -44,7 +45,8 @@ class NoteForm(forms.Form):
 class ReportForm(forms.Form):
     kind = forms.ChoiceField(label="What is wrong?", choices=Report.Kind, widget=forms.RadioSelect)
     body = LongTextField(label="Details", max_length=REPORT_LENGTH, help_text="Plain text, up to 4,000 characters.")
-    contact = forms.CharField(
+    contact = LongTextField(
+        widget=forms.TextInput,
         label="Contact (optional)",
         required=False,
         max_length=200,

@@ -3,15 +3,12 @@
 import re
 from decimal import Decimal
 
-from runs.manifests.fields import to_nanoseconds
+from runs.manifests.fields import NANOSECONDS_PER, to_nanoseconds
 
 MAX_NS = 86_400 * 10**9
-_UNITS = {
-    spelling: unit
-    for unit, stems in {"ns": ("n", "nano"), "us": ("u", "µ", "μ", "micro"), "ms": ("m", "milli"), "s": ("",)}.items()
-    for stem in stems
-    for spelling in (stem + ending for ending in ("s", "sec", "secs", "second", "seconds"))
-}
+_PREFIXES = {"n": "ns", "nano": "ns", "u": "us", "µ": "us", "μ": "us", "micro": "us", "m": "ms", "milli": "ms", "": "s"}
+_SECONDS = ("s", "sec", "secs", "second", "seconds")
+_UNITS = {prefix + seconds: unit for prefix, unit in _PREFIXES.items() for seconds in _SECONDS}
 _TYPED = re.compile(r"[~≈]?\s*([0-9.,][0-9.,\s_']*)(e[+-]?[0-9]{1,3})?\s*([^\W\d]*)\.?")
 _EXAMPLE = "such as 1.6 ms or 1600 us"
 
@@ -31,10 +28,13 @@ def parse_latency(text: str) -> int:
     if unit not in _UNITS:
         raise UnreadableLatency(f"“{unit}” is no unit of time. Use ns, us, ms or s.")
     amount = Decimal(_plain_number(digits.strip()) + (exponent or ""))
-    nanoseconds = to_nanoseconds(str(amount), _UNITS[unit])
-    if not 1 <= nanoseconds <= MAX_NS:
+    return whole_nanoseconds(amount * NANOSECONDS_PER[_UNITS[unit]])
+
+
+def whole_nanoseconds(exact: Decimal) -> int:
+    if not (exact.is_finite() and 1 <= exact <= MAX_NS):
         raise UnreadableLatency("A latency lies between one nanosecond and one day.")
-    return nanoseconds
+    return to_nanoseconds(str(exact), "ns")
 
 
 def _plain_number(digits: str) -> str:

@@ -3,9 +3,11 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.encoding import iri_to_uri
 
 from accounts.models import DELETED_ACCOUNT, User
+from kernelindex.lib.web.links import path_to
 from runs.models import Run
 
 NOTE_LENGTH = 2000
@@ -28,14 +30,16 @@ class Note(models.Model):
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="notes")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="notes")
+    # In place of an author, for a note that came with an export.
+    restored_name = models.TextField(blank=True, default="")
     kind = models.CharField(max_length=30, choices=Kind)
     body = models.TextField("text")
     evidence_url = models.TextField(blank=True)
     environment = models.TextField(blank=True)
     observed_ns = models.BigIntegerField(null=True)
-    # A hash of all that was sent, by which a double submit makes one note.
+    # A hash of all that was sent, so that sending it twice makes one note.
     fingerprint = models.CharField(max_length=71)
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
     withdrawn_at = models.DateTimeField(null=True)
     is_hidden = models.BooleanField("hidden", default=False)
     hidden_reason = models.TextField(blank=True)
@@ -53,11 +57,20 @@ class Note(models.Model):
         return f"note {self.id} by {self.author_name}"
 
     def get_absolute_url(self) -> str:
-        return f"/runs/{self.run_id}#note-{self.id}"
+        return f"{path_to('run', self.run_id)}#note-{self.id}"
+
+    @property
+    def credited_name(self) -> str:
+        return self.author.username if self.author else self.restored_name
 
     @property
     def author_name(self) -> str:
-        return self.author.username if self.author else DELETED_ACCOUNT
+        return self.credited_name or DELETED_ACCOUNT
+
+    @property
+    def byline(self) -> str:
+        """Says "user", since a name alone could pass for the site's own."""
+        return f"by user {self.credited_name}" if self.credited_name else DELETED_ACCOUNT
 
     @property
     def evidence_link(self) -> str:
@@ -70,7 +83,7 @@ class Note(models.Model):
 
 
 class Report(models.Model):
-    """A complaint about a run or a note. Only moderators, and whoever holds its link, can read it."""
+    """A complaint about a run or a note. Only moderators, and whoever has its link, can read it."""
 
     class Kind(models.TextChoices):
         INCORRECT_RESULT = "incorrect_result", "Incorrect result"
@@ -92,7 +105,7 @@ class Report(models.Model):
     kind = models.CharField(max_length=30, choices=Kind)
     body = models.TextField("text")
     contact = models.TextField(blank=True)
-    # A keyed hash of the client and all that it sent, by which a double submit makes one report.
+    # A keyed hash of the client and all that it sent, so that sending it twice makes one report.
     fingerprint = models.CharField(max_length=64)
     created_at = models.DateTimeField(auto_now_add=True)
     is_mailed = models.BooleanField(default=False)
@@ -113,7 +126,7 @@ class Report(models.Model):
 
     @property
     def private_url(self) -> str:
-        return f"/reports/{self.token}"
+        return path_to("report", self.token)
 
 
 class Member(User):

@@ -1,105 +1,126 @@
-"""What moderators do. Each verb checks permission, acts and writes the audit log in one transaction."""
+"""Deciding on notes and reports. Each decision is one catalog write, so that two of them take turns."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
+from accounts.parties import Refused
 from accounts.suspension import suspend
+from attestations.histories import MODERATE_RUN, add_to_history
 from attestations.models import Note, Report
-from runs.lifecycle import record_event
+from attestations.notes import lock_author, with_same_words
+from attestations.own_cases import refuse_or_disclose
+from runs.catalog.transactions import writing
 from runs.manifests.provenance import EventKind
-from runs.models import Operation, Run
+from runs.models import PublicExport, Run
+
+MODERATE_NOTE = "attestations.moderate_note"
+DECIDE_REPORT = "attestations.decide_report"
 
 
-@transaction.atomic
-def mark_runs(actor: User, run_ids: Iterable[object], reason: str, kind: EventKind) -> int:
-    audit.require(actor, "runs.moderate_run")
-    changed = record_event(Run, run_ids, kind, reason)
-    audit.record(actor, kind, Run, changed, reason)
-    return len(changed)
+@writing()
+def hide_note(actor: User, note: Note, reason: str) -> bool:
+    if not _hide(actor, note, reason):
+        return False
+    # Hiding one's own is as harmless as withdrawing it.
+    if note.author_id != actor.id:
+        refuse_or_disclose(actor, MODERATE_NOTE, "A note was hidden", [note.run_id])
+    return True
 
 
-@transaction.atomic
-def mark_operations(actor: User, slugs: Iterable[object], reason: str, kind: EventKind) -> int:
-    audit.require(actor, "runs.warn_operation")
-    changed = record_event(Operation, slugs, kind, reason)
-    audit.record(actor, kind, Operation, changed, reason)
-    return len(changed)
+def _hide(actor: User, note: Note, reason: str) -> bool:
+    """Its copies too: the author may have withdrawn the reported one and sent it again."""
+    audit.require(actor, MODERATE_NOTE)
+    copies = [note.id]
+    if note.author_id:
+        lock_author(note.author_id)
+        alike = with_same_words(Note.objects.filter(run=note.run_id, author=note.author_id), note.body)
+        copies += [copy.id for copy in alike if copy != note]
+    shown = Note.objects.filter(is_hidden=False)
+    hidden = [key for key in copies if shown.filter(id=key).update(is_hidden=True, hidden_reason=reason)]
+    audit.log(actor, "hidden", Note, hidden, reason)
+    if hidden:
+        PublicExport.objects.all().delete()
+    return bool(hidden)
 
 
-@transaction.atomic
-def set_notes_hidden(actor: User, notes: Iterable[Note], reason: str, *, hidden: bool) -> int:
-    audit.require(actor, "attestations.moderate_note")
-    state = {"is_hidden": hidden, "hidden_reason": reason if hidden else ""}
-    changed = [note.id for note in notes if Note.objects.filter(id=note.id, is_hidden=not hidden).update(**state)]
-    audit.record(actor, "hidden" if hidden else "restored", Note, changed, reason)
-    return len(changed)
-
-
-class DecisionRefused(Exception):
-    """The decision cannot be carried out in full, so none of it is and the report stays open."""
+@writing()
+def restore_note(actor: User, note: Note, reason: str) -> bool:
+    audit.require(actor, MODERATE_NOTE)
+    stored = Note.objects.filter(id=note.id)
+    if not stored.filter(is_hidden=True, withdrawn_at=None).update(is_hidden=False, hidden_reason=""):
+        if stored.exclude(withdrawn_at=None).exists():
+            raise Refused("Its author has withdrawn it.")
+        return False
+    refuse_or_disclose(actor, MODERATE_NOTE, "A note was restored", [note.run_id], author_id=note.author_id)
+    audit.log(actor, "restored", Note, [note.id], reason)
+    return True
 
 
 @dataclass(frozen=True)
 class Decision:
-    status: str
-    # As the reporter reads it.
+    # As the reporter reads it. Reports store this sentence, and `outcomes` knows a decision by it.
     outcome: str
-    act: Callable[[User, Report, str], object] = lambda actor, report, reason: None
-    is_about: type[Run] | type[Note] | None = None
+    status: str = "resolved"
+    # What is added to the history of the reported run.
+    run_event: EventKind | None = None
+    hides_note: bool = False
+    suspends_author: bool = False
 
     def fits(self, report: Report) -> bool:
-        return self.is_about in (None, Note if report.note_id else Run)
-
-
-def _marking(kind: EventKind, outcome: str) -> Decision:
-    return Decision(
-        "resolved", outcome, lambda actor, report, reason: mark_runs(actor, [report.run_id], reason, kind), Run
-    )
-
-
-def _hide_note(actor: User, report: Report, reason: str) -> None:
-    set_notes_hidden(actor, filter(None, [report.note]), reason, hidden=True)
-
-
-def _hide_note_and_suspend(actor: User, report: Report, reason: str) -> None:
-    _hide_note(actor, report, reason)
-    author = report.note.author if report.note else None
-    if author is None:
-        raise DecisionRefused("The note's author has deleted their account.")
-    if not (suspend(actor, [author], reason) or User.objects.filter(id=author.id, is_suspended=True).exists()):
-        raise DecisionRefused(
-            "An administrator cannot be suspended."
-            if author.is_superuser
-            else "Only an administrator can suspend a moderator."
-        )
+        return self.run_event is None if report.note_id else not self.hides_note
 
 
 DECISIONS = {
-    "dismiss": Decision("dismissed", "Nothing was changed."),
-    "resolve": Decision("resolved", ""),
-    "dispute": _marking("disputed", "The run was marked as disputed."),
-    "retract": _marking("retracted", "The run was retracted."),
-    "withhold": _marking("withheld", "The run's source text and artifacts were withheld."),
-    "warn": _marking("warned", "A warning was put on the run."),
-    "hide_note": Decision("resolved", "The note was hidden.", _hide_note, Note),
-    "suspend_author": Decision("resolved", "The note was hidden.", _hide_note_and_suspend, Note),
+    "dismiss": Decision("Nothing was changed.", status="dismissed"),
+    "resolve": Decision(""),
+    "dispute": Decision("The run was marked as disputed.", run_event="disputed"),
+    "retract": Decision("The run was retracted.", run_event="retracted"),
+    "withhold": Decision("The run's source text and artifacts were withheld.", run_event="withheld"),
+    "warn": Decision("A warning was put on the run.", run_event="warned"),
+    "hide_note": Decision("The note was hidden.", hides_note=True),
+    "suspend_author": Decision("The note was hidden.", hides_note=True, suspends_author=True),
 }
 
 
-@transaction.atomic
+@writing()
 def decide_report(actor: User, report: Report, decision: Decision, reason: str) -> bool:
-    """False, with nothing done, if another moderator was first or the decision does not fit the report."""
-    audit.require(actor, "attestations.decide_report")
+    """False, with nothing done, if another moderator was first."""
+    audit.require(actor, DECIDE_REPORT)
     still_open = Report.objects.filter(id=report.id, status=Report.Status.OPEN)
-    verdict = {"status": decision.status, "outcome": decision.outcome, "reason": reason, "decided_at": timezone.now()}
-    # The row count of a conditional UPDATE picks one winner on both databases.
-    if not (decision.fits(report) and still_open.update(**verdict)):
+    decided = {"status": decision.status, "outcome": decision.outcome, "reason": reason, "decided_at": timezone.now()}
+    if not still_open.update(**decided):
         return False
-    decision.act(actor, report, reason)
-    audit.record(actor, decision.status, Report, [report.reference], reason)
+    note = report.note
+    if not decision.fits(report):
+        raise Refused("It is about a note, not the run." if note else "It is about the run, not a note.")
+    if decision.run_event:
+        audit.require(actor, MODERATE_RUN)
+        add_to_history(actor, Run, [report.run_id], decision.run_event, reason)
+    if decision.hides_note and note:
+        _hide(actor, note, reason)
+    refuse_or_disclose(
+        actor,
+        DECIDE_REPORT,
+        f"A report on {'a note' if note else 'this run'} was {decision.status}",
+        [report.run_id],
+        author_id=note.author_id if note else None,
+        sender_id=report.reporter_id,
+    )
+    if decision.suspends_author and note:
+        _suspend_author(actor, note, reason)
+    audit.log(actor, decision.status, Report, [report.reference], reason)
     return True
+
+
+def _suspend_author(actor: User, note: Note, reason: str) -> None:
+    author = note.author
+    if author is None:
+        raise Refused("The note's author has no account here.")
+    if suspend(actor, [author], reason) or User.objects.filter(id=author.id, is_suspended=True).exists():
+        return
+    if author.is_superuser:
+        raise Refused("An administrator cannot be suspended.")
+    raise Refused("Only an administrator can suspend a moderator.")

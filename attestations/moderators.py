@@ -26,22 +26,25 @@ PERMISSIONS = [
 ]
 
 
-def settle_group() -> Group:
+def update_moderators_group() -> Group:
     """Make the group if need be, with just these permissions."""
     group, _ = Group.objects.get_or_create(name=GROUP)
     known = Permission.objects.values_list("id", "content_type__app_label", "codename")
-    group.permissions.set(key for key, app, codename in known if f"{app}.{codename}" in PERMISSIONS)
+    wanted = {key for key, app, codename in known if f"{app}.{codename}" in PERMISSIONS}
+    # Every command runs this, and even a write that changes nothing would wait for an import on SQLite.
+    if wanted != set(group.permissions.values_list("id", flat=True)):
+        group.permissions.set(wanted)
     return group
 
 
 @transaction.atomic
 def make_moderator(user: User) -> None:
-    user.groups.add(settle_group())
+    user.groups.add(update_moderators_group())
     User.objects.filter(id=user.id).update(is_staff=True)
-    audit.record(None, "made moderator", User, [user.id], "By the make_moderator command")
+    audit.log(None, "made moderator", User, [user.id], "By the make_moderator command")
 
 
 def reachable_moderators() -> QuerySet[User]:
     """Administrators moderate too, and on a new site nobody else does."""
-    staff = User.objects.filter(is_active=True, is_staff=True, is_suspended=False).exclude(email="")
+    staff = User.objects.filter(is_active=True, is_staff=True, is_suspended=False)
     return staff.filter(Q(groups__name=GROUP) | Q(is_superuser=True)).distinct()

@@ -1,5 +1,7 @@
 """Adding and withdrawing notes. Neither touches a run's rank or evidence level."""
 
+import unicodedata
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,10 +11,16 @@ from accounts.audit import require_good_standing
 from accounts.limits import Limit
 from accounts.models import User
 from attestations.models import Note
+from kernelindex.lib.text import looks_blank
 from runs.manifests.identity import digest_of_json
 from runs.models import Run
 
 NOTES_PER_USER = Limit("notes", 20, timedelta(days=1), "You can add {uses} notes a day.")
+
+
+class HiddenNote(Exception):
+    def __init__(self) -> None:
+        super().__init__("You have sent this note before, and a moderator has hidden it. Your account page says why.")
 
 
 @transaction.atomic
@@ -26,7 +34,7 @@ def add_note(
     environment: str = "",
     observed_ns: int | None = None,
 ) -> Note:
-    """The same note sent again is the note that is already there."""
+    """Sending the same note again returns the first. Words that were hidden stay so, withdrawn or not."""
     require_good_standing(author)
     content = {
         "kind": kind,
@@ -35,16 +43,31 @@ def add_note(
         "environment": environment,
         "observed_ns": observed_ns,
     }
-    note, is_new = Note.objects.get_or_create(
-        author=author,
-        fingerprint=digest_of_json([run.digest, content]),
-        withdrawn_at=None,
-        defaults={"run": run, **content},
-    )
-    if is_new:
-        NOTES_PER_USER.spend(author.id)
-    return note
+    fingerprint = digest_of_json([run.digest, content])
+    lock_author(author.id)
+    earlier = author.notes.all().filter(run=run)
+    if first := earlier.public().filter(fingerprint=fingerprint).first():
+        return first
+    if with_same_words(earlier.filter(is_hidden=True), body):
+        raise HiddenNote
+    NOTES_PER_USER.spend(author.id)
+    return Note.objects.create(author=author, run=run, fingerprint=fingerprint, **content)
 
 
 def withdraw_note(author: User, note_id: int) -> bool:
     return bool(author.notes.filter(id=note_id, withdrawn_at=None).update(withdrawn_at=timezone.now()))
+
+
+def lock_author(user_id: int) -> None:
+    """Until the transaction ends, so that a note cannot be sent again just as it is hidden."""
+    list(User.objects.filter(id=user_id).select_for_update(no_key=True).values("id"))
+
+
+def with_same_words(notes: Iterable[Note], body: str) -> list[Note]:
+    words = _visible(body)
+    return [note for note in notes if _visible(note.body) == words]
+
+
+def _visible(text: str) -> str:
+    """Without the differences of case, spacing and invisible characters."""
+    return "".join(each for each in unicodedata.normalize("NFKC", text).casefold() if not looks_blank(each))

@@ -7,19 +7,22 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import User
-from accounts.personal_data import Holding
+from accounts.personal_data import AccountSection
+from attestations.outcomes import undoing
 from attestations.sections import note_json
+from runs.models import PublicExport
 
 _PER_PAGE = 25
 
 
 def _context(request: HttpRequest, user: User) -> dict[str, Any]:
-    return {
-        name: Paginator(
-            rows.select_related("run__operation", "run__implementation").order_by("-id"), _PER_PAGE
-        ).get_page(request.GET.get(name))
-        for name, rows in (("notes", user.notes), ("reports", user.reports))
-    }
+    def page(rows: Any, parameter: str) -> Any:
+        newest = rows.select_related("run__operation", "run__implementation").order_by("-id")
+        return Paginator(newest, _PER_PAGE).get_page(request.GET.get(parameter))
+
+    reports = page(user.reports.select_related("note"), "reports")
+    undone = {report.id: undoing(report) for report in reports}
+    return {"notes": page(user.notes, "notes"), "reports": reports, "undone": undone}
 
 
 def _export(user: User) -> dict[str, Any]:
@@ -35,11 +38,14 @@ def _export(user: User) -> dict[str, Any]:
 
 
 def _erase(user: User) -> None:
+    if user.notes.exists():
+        # An export names the author, also of a note that was withdrawn after it was made.
+        PublicExport.objects.all().delete()
     # Withdrawn as well, or restoring a hidden note would publish an empty one.
     user.notes.filter(is_hidden=True, withdrawn_at=None).update(withdrawn_at=timezone.now())
-    # Public notes stay, without their author. What nobody can read any more has no reason to.
+    # Public notes stay, without their author. Withdrawn ones are emptied.
     user.notes.exclude(withdrawn_at=None).update(body="", evidence_url="", environment="", observed_ns=None)
     user.reports.update(contact="")
 
 
-NOTES_AND_REPORTS = Holding("attestations/account.html", _context, _export, _erase)
+NOTES_AND_REPORTS = AccountSection("attestations/account.jinja", _context, _export, _erase)

@@ -23,22 +23,22 @@ _REFERENCE_CHARACTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 def file_report(
     run: Run, *, client: str, reporter: User | None, kind: str, body: str, contact: str = "", note: Note | None = None
 ) -> Report:
-    """The same report sent again, while it is open, is the report that is already there."""
+    """Sending the same report again, while it is open, returns the first."""
     if reporter:
         require_good_standing(reporter)
     sent = json.dumps([client, reporter and reporter.id, run.digest, note and note.id, kind, body, contact])
-    report, is_new = _open(sent, run=run, note=note, reporter=reporter, kind=kind, body=body, contact=contact)
+    report, is_new = _get_or_create(sent, run=run, note=note, reporter=reporter, kind=kind, body=body, contact=contact)
     if is_new:
         REPORTS_PER_CLIENT.spend(client)
     return report
 
 
 def report_finding(run: Run, body: str) -> Report:
-    """A report by the site itself, which no limit holds back."""
-    return _open(json.dumps([run.digest, body]), run=run, kind=Report.Kind.INCORRECT_RESULT, body=body)[0]
+    """A report by the site itself, which counts against no limit."""
+    return _get_or_create(json.dumps([run.digest, body]), run=run, kind=Report.Kind.INCORRECT_RESULT, body=body)[0]
 
 
-def _open(sent: str, **fields: object) -> tuple[Report, bool]:
+def _get_or_create(sent: str, **fields: object) -> tuple[Report, bool]:
     return Report.objects.get_or_create(
         fingerprint=salted_hmac("report", sent, algorithm="sha256").hexdigest(),
         status=Report.Status.OPEN,

@@ -18,7 +18,7 @@ NOTES_IN_JSON = 200
 
 
 def public_notes(run: Run) -> QuerySet[Note]:
-    return run.notes.all().public().select_related("author").order_by("-id")
+    return run.notes.all().public().select_related("author").order_by("-created_at", "-id")
 
 
 def count_notes(run_ids: list[UUID]) -> dict[UUID, int]:

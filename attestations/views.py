@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
@@ -18,6 +17,7 @@ from accounts.views import posted, signed_in_user
 from attestations import notes, reports
 from attestations.forms import NoteForm, ReportForm
 from attestations.models import Note, Report
+from attestations.outcomes import undoing
 from attestations.sections import NOTES_PER_PAGE, public_notes
 from runs.models import Run
 from runs.queries.lookup import find_run
@@ -36,14 +36,15 @@ def new_note(request: HttpRequest, reference: str) -> HttpResponse:
     form = NoteForm(posted(request), initial=request.session.pop(draft_key, None))
     context = {"run": run, "form": form}
     if not form.is_valid():
-        return render(request, "attestations/new_note.html", context)
+        return render(request, "attestations/new_note.jinja", context)
     observed_ns = form.cleaned_data.pop("latency")
     try:
         note = notes.add_note(request.user, run, observed_ns=observed_ns, **form.cleaned_data)
     except LimitReached as reached:
-        return _refused(request, reached, form, "attestations/new_note.html", context)
-    if note.is_hidden:
-        messages.error(request, "You have sent this note before, and a moderator has hidden it.")
+        return _refused(request, reached, form, "attestations/new_note.jinja", context)
+    except notes.HiddenNote as hidden:
+        form.add_error(None, str(hidden))
+        return render(request, "attestations/new_note.jinja", context, status=409)
     return redirect(note)
 
 
@@ -54,16 +55,16 @@ def withdraw_note(request: HttpRequest, note_id: int) -> HttpResponse:
     note = author.notes.filter(id=note_id).first()
     if note is None:
         raise Http404("You have written no such note.")
-    notes.withdraw_note(author, note_id)
-    messages.success(request, "Your note is withdrawn.")
-    return redirect("/account" if "from_account" in request.POST else note.run)
+    is_new = notes.withdraw_note(author, note_id)
+    messages.success(request, "Your note is withdrawn." if is_new else "Your note was withdrawn already.")
+    return redirect("account" if "from_account" in request.POST else note.run)
 
 
 @require_safe
 def all_notes(request: HttpRequest, reference: str) -> HttpResponse:
     run = find_run(reference)
     page = Paginator(public_notes(run), NOTES_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "attestations/notes.html", {"run": run, "page": page})
+    return render(request, "attestations/notes.jinja", {"run": run, "page": page})
 
 
 def report_run(request: HttpRequest, reference: str) -> HttpResponse:
@@ -85,11 +86,11 @@ def _report(request: HttpRequest, run: Run, note: Note | None) -> HttpResponse:
     form = ReportForm(posted(request))
     context = {"run": run, "note": note, "form": form}
     if not form.is_valid():
-        return render(request, "attestations/new_report.html", context)
+        return render(request, "attestations/new_report.jinja", context)
     try:
         report = reports.file_report(run, note=note, client=client_of(request), reporter=reporter, **form.cleaned_data)
     except LimitReached as reached:
-        return _refused(request, reached, form, "attestations/new_report.html", context)
+        return _refused(request, reached, form, "attestations/new_report.jinja", context)
     return redirect(report.private_url)
 
 
@@ -99,9 +100,7 @@ def report_outcome(request: HttpRequest, token: str) -> HttpResponse:
     report = Report.objects.filter(token=token).select_related("run__operation", "run__implementation").first()
     if report is None:
         raise Http404("No report has this link. Check that you have all of it.")
-    response = render(
-        request, "attestations/report.html", {"report": report, "link": settings.SITE_URL + report.private_url}
-    )
+    response = render(request, "attestations/report.jinja", {"report": report, "undone": undoing(report)})
     response["X-Robots-Tag"] = "noindex"
     return response
 

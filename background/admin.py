@@ -8,26 +8,18 @@ from django.shortcuts import redirect
 from background.kinds import KINDS
 from background.models import Task
 from background.queueing import start_now
+from kernelindex.lib.web.admin import ViewOnlyAdmin
 
 
 @admin.register(Task)
-class TaskAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class TaskAdmin(ViewOnlyAdmin):
     list_display = ["kind", "queue", "state", "attempts", "due_at", "error"]
     list_display_links = None
-    # Not the arguments: those of a mail hold its text.
+    # Not the arguments: a mail's are its text.
     fields = ["kind", "queue", "state", "attempts", "error"]
     list_filter = ["state", "queue"]
     ordering = ["due_at"]
     change_list_template = "background/tasks.html"
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         may_start = request.user.has_perm("background.start_task")

@@ -1,6 +1,6 @@
 """Celery, which carries task ids to workers and ticks the clock."""
 
-import logging
+import ssl
 from collections.abc import Iterable
 
 from celery import Celery
@@ -11,10 +11,10 @@ from redis import RedisError
 from background import performing, queueing
 from background.kinds import QUEUES
 from background.models import Task
+from background.redis_outage import OUTAGE, TIMEOUTS
 
 # A request may be waiting, and the next tick sends whatever could not be sent.
-_IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
-logger = logging.getLogger(__name__)
+_FAIL_FAST = TIMEOUTS | {"max_retries": 0}
 
 app = Celery("kernelindex", broker=settings.REDIS_URL)
 app.conf.update(
@@ -24,8 +24,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     broker_channel_error_retry=True,
-    # More than the long tasks that can run at once (one for each source, and a rebuild of the ranks), and none
-    # reserved behind another, so that even a single worker has a process free for mail.
+    # One import for each source and a rebuild of the ranks can run at once. With more processes than that, and no
+    # prefetching, even a single worker has one free for mail.
     worker_concurrency=6,
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
@@ -36,16 +36,21 @@ app.conf.update(
         "tick": {"task": "tick", "schedule": settings.TICK, "options": {"expires": max(60, settings.TICK.seconds)}}
     },
 )
+if settings.REDIS_URL.startswith("rediss://"):
+    # Celery's default is to accept any certificate.
+    app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 app.task(name="tick")(queueing.tick)
 app.task(name="perform")(performing.perform)
 
 
 def send(tasks: Iterable[Task]) -> bool:
+    if OUTAGE.is_on():
+        return False
     try:
-        with app.connection_for_write(transport_options=_IMPATIENT) as connection:
+        with app.connection_for_write(transport_options=_FAIL_FAST) as connection:
             for task in tasks:
                 app.send_task("perform", [task.id], queue=task.queue, connection=connection, retry=False)
     except (OperationalError, RedisError, OSError) as error:
-        logger.warning("Redis does not answer, so tasks wait in the database: %s", error)
+        OUTAGE.begin(error)
         return False
     return True

@@ -14,7 +14,7 @@ class GiveUp(Exception):
 
 
 class TryAgain(Exception):
-    """A passing fault that is expected now and then, so that its traceback is not logged."""
+    """Raised by a task for an expected, temporary fault. It is retried, and no traceback is logged."""
 
 
 @dataclass(frozen=True)

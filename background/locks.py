@@ -15,7 +15,7 @@ _NOTICE_DEAD_PEERS = "SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval 
 
 
 def exclusive(name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
-    """Gives whether the lock was taken, which is always so with `wait`."""
+    """Yields whether the lock was taken. With `wait`, it always is."""
     digest = hashlib.sha256(name.encode()).digest()[:8]
     if connection.vendor == "sqlite":
         return _file_lock(digest.hex(), wait)
@@ -28,7 +28,7 @@ def _file_lock(name: str, wait: bool) -> Iterator[bool]:
     while True:
         with path.open("a") as file:
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 break
             # The holder before us removed this file, so locking it excludes nobody.

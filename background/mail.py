@@ -19,7 +19,8 @@ def _deliver(**fields: Any) -> None:
         EmailMessage(**fields, connection=get_connection("django.core.mail.backends.smtp.EmailBackend")).send()
     except smtplib.SMTPRecipientsRefused as error:
         code = min(code for code, _ in error.recipients.values())
-        raise (GiveUp if code >= 500 else TryAgain)(f"the mail server refused the recipient with {code}") from None
+        failure = GiveUp if code >= 500 else TryAgain
+        raise failure(f"the mail server refused the recipient with {code}") from None
     except OSError as error:
         raise TryAgain(f"the mail server did not take the message: {error}") from None
 

@@ -38,5 +38,5 @@ def unfinished() -> models.QuerySet[Task]:
 
 
 def due() -> models.QuerySet[Task]:
-    """Running tasks too: only its lock tells whether the process that began one is still alive."""
+    """Includes running tasks, since their process may have died. Only a task's lock tells."""
     return unfinished().filter(due_at__lte=timezone.now()).order_by("due_at", "id")

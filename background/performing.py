@@ -16,8 +16,8 @@ logger = logging.getLogger(__name__)
 
 def perform(task_id: int) -> None:
     """Does nothing if the task is done, not yet due, or under way elsewhere."""
-    with exclusive(f"task {task_id}", wait=False) as is_ours:
-        task = due().filter(id=task_id).first() if is_ours else None
+    with exclusive(f"task {task_id}", wait=False) as is_locked:
+        task = due().filter(id=task_id).first() if is_locked else None
         # During an upgrade, a newer process may have queued a kind that only newer workers know.
         if task and task.kind in KINDS:
             _attempt(task, KINDS[task.kind])

@@ -37,9 +37,10 @@ def start_now(kind: TaskKind) -> None:
 
 def tick() -> None:
     """Queue what has fallen due, and send again whatever the broker or a dead worker lost."""
-    routines = {name: kind for name, kind in KINDS.items() if kind.every}
-    for name in routines.keys() - set(unfinished().filter(key__in=routines).values_list("key", flat=True)):
-        enqueue(routines[name], key=name, delay=routines[name].every or timedelta())
+    queued = set(unfinished().filter(key__in=KINDS).values_list("key", flat=True))
+    for kind in KINDS.values():
+        if kind.every and kind.name not in queued:
+            enqueue(kind, key=kind.name, delay=kind.every)
     if settings.REDIS_URL:
         long_ago = timezone.now() - _RESEND_AFTER_TICKS * settings.TICK
         _send(list(due().filter(Q(sent_at=None) | Q(sent_at__lt=long_ago)).only("queue")[:_SENT_PER_TICK]))

@@ -2,11 +2,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from background import mail  # noqa: F401 (it declares a task)
 from background.kinds import TaskKind, declare
-from background.mail import SEND_MAIL
 from background.models import Task
-
-__all__ = ["SEND_MAIL"]
 
 
 def _forget_old_failures() -> None:

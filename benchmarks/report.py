@@ -21,7 +21,8 @@ def report(stages: Sequence[Stage]) -> str:
         times = [stage.routes[route] for stage in stages]
         # The machine's own speed drifts between sizes, and the floor shows by how much.
         ratio = times[-1] / times[0] * stages[0].loads[FLOOR].milliseconds / stages[-1].loads[FLOOR].milliseconds
-        return [f"`{route}`", *(f"{each:.1f}" for each in times), f"{ratio:.2f}{' MISSED' * (ratio > _GROWTH_ALLOWED)}"]
+        verdict = " MISSED" if ratio > _GROWTH_ALLOWED else ""
+        return [f"`{route}`", *(f"{each:.1f}" for each in times), f"{ratio:.2f}{verdict}"]
 
     sizes = [f"{stage.size:,} runs" for stage in stages]
     costs = [
@@ -36,11 +37,9 @@ def report(stages: Sequence[Stage]) -> str:
 
 
 def _per_run(cost: Cost | None, stage: Stage) -> str:
-    return (
-        f"{1000 * cost.seconds / (stage.size + LARGE_GROUP):.2f} ms, {cost.peak_megabytes:.0f} MB"
-        if cost
-        else "not run"
-    )
+    if cost is None:
+        return "not run"
+    return f"{1000 * cost.seconds / (stage.size + LARGE_GROUP):.2f} ms, {cost.peak_megabytes:.0f} MB"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

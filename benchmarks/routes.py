@@ -19,30 +19,24 @@ _SAMPLES = 30
 _WARM_UPS = 2
 _LARGE = f"/operations/{synthetic.LARGE_OPERATION}"
 ROUTES = [
-    *("/", "/runs/{run}", "/runs/{contender}", "/runs/{run}/badge.svg", "/runs/{run}/citation.bib"),
-    *("/search?q={family}", "/search?q={family}+{gpu}+{shape}", "/search?q={family}+{gpu}+777x999", "/search?q=sofmax"),
-    *("/operations", "/operations?cursor={deep_operation}", "/operations?sort=-runs", "/operations?family={family}"),
-    *("/operations/{operation}", "/operations/{operation}/cases", "/operations/{operation}/records.atom"),
-    *(_LARGE, _LARGE + "?cursor={deep_position}", "/compare?run={run}&run={contender}"),
-    *(
-        "/runs",
-        "/runs?cursor={deep_run}",
-        "/runs?filter=nothing",
-        "/records",
-        "/records?cursor={deep_record}",
-        "/records.atom",
-    ),
-    *("/implementations", "/implementations?cursor={deep_implementation}", "/implementations/{implementation}"),
-    *("/projects", "/projects/{project}", "/gpus", "/gpus/{device}", "/reruns", "/api"),
-    *("/sources", "/sources/{source}", "/sources/{source}/speed-ups", "/sitemap.xml", "/sitemaps/runs-1.xml"),
-    *("/api/v1/runs", "/api/v1/runs?cursor={deep_run}", "/api/v1/runs?hardware={device}", "/api/v1/runs/{run}"),
-    *("/api/v1/runs?caveat=noisy", "/api/v1/search?q={family}+{gpu}+{shape}", "/api/v1/manifests/{digest}"),
-    *("/api/v1/operations", "/api/v1/operations?limit=50", "/api/v1/operations/{operation}"),
-    *("/api/v1/implementations/{implementation}", "/api/v1/projects/{project}", "/api/v1/hardware", "/api/v1/sources"),
-    *("/api/v1/records", "/api/v1/records?cursor={deep_record}", "POST /api/v1/compare", "POST /api/v1/resolve/kernel"),
-    *("/admin/health/", "/admin/runs/run/", "/admin/runs/run/?p=100", "/admin/runs/run/?q={family}"),
-    *("/admin/runs/run/?is_disputed__exact=1", "/admin/runs/run/{run}/change/", "/admin/runs/operation/"),
-]
+    "/", "/runs/{run}", "/runs/{contender}", "/runs/{run}/badge.svg", "/runs/{run}/citation.bib",
+    "/search?q={family}", "/search?q={family}+{gpu}+{shape}", "/search?q={family}+{gpu}+777x999", "/search?q=sofmax",
+    "/operations", "/operations?cursor={deep_operation}", "/operations?sort=-runs", "/operations?family={family}",
+    "/operations/{operation}", "/operations/{operation}/cases", "/operations/{operation}/records.atom",
+    _LARGE, _LARGE + "?cursor={deep_position}", "/compare?run={run}&run={contender}",
+    "/runs", "/runs?cursor={deep_run}", "/runs?filter=nothing",
+    "/records", "/records?cursor={deep_record}", "/records.atom",
+    "/implementations", "/implementations?cursor={deep_implementation}", "/implementations/{implementation}",
+    "/projects", "/projects/{project}", "/gpus", "/gpus/{device}", "/reruns", "/api",
+    "/sources", "/sources/{source}", "/sources/{source}/speed-ups", "/sitemap.xml", "/sitemap-runs-1.xml",
+    "/api/v1/runs", "/api/v1/runs?cursor={deep_run}", "/api/v1/runs?hardware={device}", "/api/v1/runs/{run}",
+    "/api/v1/runs?caveat=noisy", "/api/v1/search?q={family}+{gpu}+{shape}", "/api/v1/manifests/{digest}",
+    "/api/v1/operations", "/api/v1/operations?limit=50", "/api/v1/operations/{operation}",
+    "/api/v1/implementations/{implementation}", "/api/v1/projects/{project}", "/api/v1/hardware", "/api/v1/sources",
+    "/api/v1/records", "/api/v1/records?cursor={deep_record}", "POST /api/v1/compare", "POST /api/v1/resolve/kernel",
+    "/admin/health/", "/admin/runs/run/", "/admin/runs/run/?p=100", "/admin/runs/run/?q={family}",
+    "/admin/runs/run/?is_disputed__exact=1", "/admin/runs/run/{run}/change/", "/admin/runs/operation/",
+]  # fmt: skip
 
 
 def measure_routes(server: Server) -> dict[str, float]:

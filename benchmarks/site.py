@@ -1,19 +1,19 @@
 """A site of the benchmark's own, in real processes."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
+
+from kernelindex.ops.serving.address import free_address
 
 PROJECT = Path(__file__).resolve().parents[1]
 
@@ -69,25 +69,15 @@ class Server:
 @contextmanager
 def serving() -> Iterator[Server]:
     """The web server that `serve` starts, with one process and no background work."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "kernelindex.ops.serving.web", "127.0.0.1", str(port), "1"]
+    address = free_address("127.0.0.1:0")
+    command = [sys.executable, "-m", "kernelindex.ops.serving.web", address.ip, str(address.port), "1"]
     with subprocess.Popen(command, cwd=PROJECT, stdin=subprocess.PIPE) as process:
         try:
-            while not _answers(port):
+            while address.health_status() != 200:
                 if process.poll() is not None:
                     sys.exit("The web server did not start.")
                 time.sleep(0.2)
             worker = subprocess.run(["pgrep", "-n", "-P", str(process.pid)], capture_output=True, check=True).stdout
-            yield Server(port, int(worker))
+            yield Server(address.port, int(worker))
         finally:
             process.terminate()
-
-
-def _answers(port: int) -> bool:
-    try:
-        with closing(HTTPConnection("127.0.0.1", port)) as connection:
-            connection.request("GET", "/healthz")
-            return connection.getresponse().status == 200
-    except OSError:
-        return False

@@ -1,8 +1,9 @@
 # Build from the project's root: docker build -f deploy/Dockerfile .
 FROM python:3.11-slim-bookworm
 
-# Imports read upstream repositories with git.
-RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/*
+# Imports read upstream repositories with git, which needs ssh for an ssh address.
+RUN apt-get update && apt-get install --yes --no-install-recommends git openssh-client \
+    && rm -rf /var/lib/apt/lists/*
 
 COPY requirements.txt /build/
 RUN pip install --no-cache-dir --no-deps --requirement /build/requirements.txt

@@ -44,6 +44,8 @@ services:
 
   postgres:
     image: postgres:15
+    # Docker's own 64 MB is too little for parallel queries and vacuuming.
+    shm_size: 256mb
     environment:
       POSTGRES_USER: kernelindex
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in deploy/.env}

@@ -48,6 +48,9 @@ def main() -> None:
         if "--traceback" in sys.argv:
             raise
         _fail(f"Error: {' '.join(_cause_of(error).split())}", 1)
+    finally:
+        # Python would take all that is loaded apart as it exits, which is a quarter of a short command's time.
+        gc.freeze()
 
 
 def _run(arguments: list[str]) -> None:

@@ -16,7 +16,7 @@ _SQLITE_OPTIONS = {
     # Without recursive triggers, INSERT OR REPLACE would delete a row past the guard against it.
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON",
 }
-# Only runs.prepared's cursors can prepare; Django's own fill in their parameters themselves.
+# Only the cursors of lib.db.prepared can prepare; Django's own fill in their parameters themselves.
 _POSTGRESQL_OPTIONS = {"connect_timeout": 10, "prepare_threshold": 1}
 
 

@@ -1,14 +1,75 @@
-"""Jinja renders the run and search pages and their parts, since it takes a fraction of the time of Django's engine."""
+"""The engine of the site's own pages. Django's engine renders only the admin, allauth's pages and mail."""
 
-from functools import cache
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from operator import methodcaller
 from typing import Any
 
 from django.conf import settings
-from django.template import defaultfilters
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.template import Context, defaultfilters, defaulttags
 from django.templatetags.static import static
-from jinja2 import ChainableUndefined, Environment
+from django.urls import reverse
+from jinja2 import Environment
+from jinja2.ext import Extension
 
-from runs.pages.markup import FILTERS, TAGS
+from kernelindex.lib.web.links import path_to, url_to
+from runs.display import formatting, warnings
+from runs.pages import glossary
+from runs.pages.compare import compare_url
+from runs.pages.standings import standings
+
+
+def _or_dash(format_value: Callable[[Any], str]) -> Callable[[Any], str]:
+    return lambda value: "–" if value is None else format_value(value)
+
+
+def _web_address(url: str | None) -> str:
+    """The address if a browser may safely follow it. Manifests can hold any text there."""
+    return url if url and url.lower().startswith(("https://", "http://")) else ""
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "anchor": glossary.anchor,
+    # For a macro that is often called with the same text. `typed` keeps text apart from equal markup.
+    "cached": lru_cache(2048, typed=True),
+    "camel_words": re.compile(r"(?<=[a-z])(?=[A-Z])").split,
+    "capfirst": lambda text: text[:1].upper() + text[1:],
+    "counted": lambda count, noun: f"{count:,} {noun}{defaultfilters.pluralize(count)}",
+    "day": _or_dash("{:%Y-%m-%d}".format),
+    "filesizeformat": defaultfilters.filesizeformat,
+    "intcomma": "{:,}".format,
+    "latency": _or_dash(formatting.format_latency),
+    "latency_parts": formatting.latency_parts,
+    "minute": _or_dash("{:%Y-%m-%d %H:%M}".format),
+    "naturaltime": naturaltime,
+    "percent": _or_dash("{:.1%}".format),
+    "pluralize": defaultfilters.pluralize,
+    "ratio": _or_dash(formatting.format_ratio),
+    "run_name": "{0.operation.title} · {0.implementation.title}".format,
+    "second": "{:%Y-%m-%d %H:%M:%S}".format,
+    "standings": standings,
+    "truncatechars": defaultfilters.truncatechars,
+    "url": methodcaller("get_absolute_url"),
+    "web_address": _web_address,
+    "words": lambda code: code.replace("_", " "),
+}
+GLOBALS = {
+    "TERMS": glossary.TERMS,
+    "admin_url": lambda name, *arguments: reverse(f"admin:{name}", args=arguments),
+    "compare_url": compare_url,
+    "full_url": url_to,
+    "querystring": lambda request, **changes: defaulttags.querystring(Context(), request.GET, **changes),
+    "static": static if settings.DEBUG else cache(static),
+    "url": path_to,
+    "warnings": warnings,
+    # For an error's page, which is rendered without its request.
+    "messages": (),
+    "request": None,
+    "user": AnonymousUser(),
+}
 
 
 class _Environment(Environment):
@@ -17,15 +78,15 @@ class _Environment(Environment):
         return {**self.globals, **(d or {})}
 
 
+class _Unindent(Extension):
+    """Indentation is for the template's reader, and would only make pages heavier."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return re.sub(r"(?m)^ +", "", source)
+
+
 def environment(**options: Any) -> Environment:
-    # As in Django's templates, whatever is missing is empty and false.
-    jinja = _Environment(**options | {"undefined": ChainableUndefined})
+    jinja = _Environment(**options, extensions=[_Unindent])
     jinja.filters |= FILTERS
-    jinja.filters |= {name: getattr(defaultfilters, name) for name in ("filesizeformat", "pluralize", "truncatechars")}
-    jinja.filters |= {
-        "day": "{:%Y-%m-%d}".format,
-        "intcomma": "{:,}".format,
-        "capfirst": lambda text: text[:1].upper() + text[1:],
-    }
-    jinja.globals |= {**TAGS, "static": static if settings.DEBUG else cache(static)}
+    jinja.globals |= GLOBALS
     return jinja

@@ -4,14 +4,19 @@ import time
 from collections.abc import Callable
 
 from django.conf import settings
-from django.core.exceptions import MiddlewareNotUsed
 from django.http import Http404, HttpRequest, HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
 
+from accounts.limits import LimitReached, client_of
+from kernelindex import views
+from kernelindex.costs import TimeAllowance, Work, asks_for, largest_body, work_of
+from kernelindex.lib.db.lock_waits import is_lock_timeout
 from kernelindex.lib.web.paging import BadParameter
 from kernelindex.ops.logs import REQUEST_ID
-from kernelindex.views import too_large
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+# A filter that takes longer is slow. A costly request counts as this at least, so that a flood of them is limited too.
+_SLOW_SECONDS = 0.2
 logger = logging.getLogger("kernelindex.requests")
 
 
@@ -40,39 +45,57 @@ def _log(request: HttpRequest, response: HttpResponseBase, seconds: float) -> No
     logger.info("%s %s", request.method, path, extra={"fields": fields})
 
 
-def assume_https(get_response: Handler) -> Handler:
+class AssumeHttps(MiddlewareMixin):
     """With an https address and no proxy whose word we take, TLS must have ended before us."""
-    if not settings.SECURE_SSL_REDIRECT or settings.PROXY_COUNT:
-        raise MiddlewareNotUsed
 
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        request.META["wsgi.url_scheme"] = "https"
-        return get_response(request)
-
-    return middleware
+    def process_request(self, request: HttpRequest) -> None:
+        if settings.SECURE_SSL_REDIRECT and not settings.PROXY_COUNT:
+            request.META["wsgi.url_scheme"] = "https"
 
 
-def refuse_nul(get_response: Handler) -> Handler:
+class RefuseNul(MiddlewareMixin):
     """PostgreSQL raises on a NUL even in a filter value, and the admin passes addresses straight to filters."""
 
-    def middleware(request: HttpRequest) -> HttpResponseBase:
+    def process_request(self, request: HttpRequest) -> None:
         if "\0" in request.path:
             raise Http404
         if "%00" in request.META.get("QUERY_STRING", ""):
             name = next((name for name, values in request.GET.lists() if "\0" in "".join(values)), "a parameter")
             raise BadParameter(repr(name[:60]).strip("'"), "It is malformed: it holds a NUL character.")
-        return get_response(request)
-
-    return middleware
 
 
-def refuse_large_bodies(get_response: Handler) -> Handler:
+class RefuseLargeBodies(MiddlewareMixin):
     """Django would first spool an upload of any size to disk."""
 
-    def middleware(request: HttpRequest) -> HttpResponseBase:
+    def process_request(self, request: HttpRequest) -> HttpResponseBase | None:
         length = request.META.get("CONTENT_LENGTH") or "0"
-        if length.isdecimal() and int(length) > settings.MAX_REQUEST_BYTES:
-            return too_large(request)
-        return get_response(request)
+        is_too_large = length.isdecimal() and int(length) > largest_body(request.path)
+        return views.too_large(request) if is_too_large else None
+
+
+def limit_costly_requests(get_response: Handler) -> Handler:
+    """Only its time tells whether a filter is costly, so filters have an allowance of their own."""
+    costly, filters = TimeAllowance("costly requests, such as downloads,"), TimeAllowance("slow filters")
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        query = request.META.get("QUERY_STRING", "")
+        is_costly = work_of(request.method or "", request.path, query) is Work.COSTLY
+        if not (is_costly or asks_for("filter", query)):
+            return get_response(request)
+        allowance, client, began = costly if is_costly else filters, client_of(request), time.perf_counter()
+        try:
+            allowance.check(client)
+        except LimitReached as reached:
+            return views.limit_reached(request, reached)
+        response = get_response(request)
+        seconds = time.perf_counter() - began
+        if is_costly or seconds > _SLOW_SECONDS:
+            allowance.add(client, max(seconds, _SLOW_SECONDS))
+        return response
 
     return middleware
+
+
+class AnswerLockTimeouts(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+        return views.busy(request) if is_lock_timeout(error) else None

@@ -11,7 +11,7 @@ urlpatterns = [
     path("", include("reruns.urls")),
     path("", include("accounts.urls")),
     path("admin/", admin.site.urls),
-    path("healthz", views.healthz),
+    path("healthz", views.healthz, name="healthz"),
 ]
 
 handler400 = views.bad_request

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -7,52 +9,45 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.html import format_html
+from django.template.loader import render_to_string
 
-from accounts.admin_tools import ReadOnlyAdmin, reasoned_action
-from accounts.models import User
+from accounts.admin_tools import ReadOnlyAdmin, Waiting, reasoned_action
 from accounts.views import posted, signed_in_user
-from attestations.admin.catalog import RunAdmin
+from attestations.admin.catalog import ReviewFilter, RunAdmin
+from kernelindex.lib.text import looks_blank
 from reruns.display.waiting import explain
-from reruns.jobs.queueing import decline_jobs, mark_code_read, queue_reruns
+from reruns.jobs.decisions import QUEUE_JOB, approve_jobs, decline_jobs, mark_code_read, queue_reruns, with_unread_code
 from reruns.jobs.runners import invite_runner, revoke_runners
 from reruns.kinds.pytorch_module import obstacle, plan_for
-from reruns.models import Job, Runner
+from reruns.models import Job, ReviewedFile, Runner
 from runs.models import Run
 
-_QUEUE = "reruns.queue_job"
-
-
-def _whole_runs(rows: QuerySet[Any]) -> QuerySet[Run]:
-    """The chosen runs, or those of the chosen jobs."""
-    keys = rows.values("pk") if rows.model is Run else rows.filter(ended_at=None).values("run")
-    return Run.objects.with_manifests().filter(id__in=keys)
-
-
-def _queueing(name: str, label: str, audience: str, *, approve_problems: bool = False) -> Any:
-    def queue(actor: User, rows: QuerySet[Any], reason: str) -> Any:
-        return queue_reruns(actor, _whole_runs(rows), reason, approve_problems=approve_problems)
-
-    return reasoned_action(name, label, queue, permission=_QUEUE, audience=audience)
-
-
-_APPROVE_PROBLEM = _queueing(
+_action = partial(reasoned_action, permission=QUEUE_JOB, audience="This is not public.")
+_approve_problem = partial(
+    _action,
     "approve_problem",
     "Approve the problem and queue a rerun",
-    "Read the problem's module first: it becomes the reference that the run is verified against. This is not public.",
-    approve_problems=True,
+    audience="Read the problem first: it becomes the reference that the run is verified against. This is not public.",
 )
 _RUN_ACTIONS = [
-    _queueing("queue_rerun", "Queue a rerun", "This is not public."),
-    _APPROVE_PROBLEM,
-    reasoned_action(
+    _action("queue_rerun", "Queue a rerun", queue_reruns),
+    _approve_problem(partial(queue_reruns, approve_problems=True)),
+    _action(
         "code_read",
         "Mark the code as read",
-        lambda actor, rows, reason: mark_code_read(actor, _whole_runs(rows), reason),
-        permission=_QUEUE,
+        mark_code_read,
         audience="You vouch that the candidate does not tamper with its timing. This is not public.",
     ),
 ]
+
+
+class RerunReviewFilter(ReviewFilter):
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [*super().lookups(request, model_admin), ("unread", "Code waits to be read")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return with_unread_code(queryset) if self.value() == "unread" else super().queryset(request, queryset)
+
 
 admin.site.unregister(Run)
 
@@ -61,59 +56,99 @@ admin.site.unregister(Run)
 class RerunnableRunAdmin(RunAdmin):
     actions = [*RunAdmin.actions, *_RUN_ACTIONS]
     fields = [*RunAdmin.fields, "rerun"]
+    list_filter = [RerunReviewFilter, *RunAdmin.list_filter[1:]]
 
     def applies(self, action: str, row: Run) -> bool:
         if action == "code_read":
-            return bool((plan := plan_for(row)) and plan.candidate)
-        if action == "queue_rerun":
-            return not obstacle(row)
-        if action == "approve_problem":
-            return bool(obstacle(row)) and not obstacle(row, needs_approval=False)
+            return bool((plan := plan_for(row)) and plan.candidate) and not _is_read(row)
+        if action in ("queue_rerun", "approve_problem"):
+            return action == _way_to_queue(row, "queue_rerun")
         return super().applies(action, row)
+
+    def details(self, action: str, row: Run) -> str:
+        facts = super().details(action, row)
+        is_about_reruns = action in (each.__name__ for each in _RUN_ACTIONS)
+        return _rerun_facts(Run.objects.with_manifests().get(id=row.id), facts) if is_about_reruns else facts
+
+    def waiting(self) -> Iterator[Waiting]:
+        yield from super().waiting()
+        yield Waiting("Reruns whose code waits to be read", with_unread_code(Run.objects.all()), "review=unread")
 
     def rerun(self, run: Run) -> str:
         return _rerun_facts(run)
 
 
-def _rerun_facts(run: Run) -> str:
-    plan, why_not = plan_for(run), obstacle(run)
-    if plan is None:
-        return why_not
-    return format_html('{} <a href="/artifacts/{}">Read the problem</a>', why_not or "It can be rerun.", plan.problem)
+def _way_to_queue(run: Run, plain_action: str) -> str | None:
+    if obstacle(run, needs_approval=False):
+        return None
+    return "approve_problem" if obstacle(run) else plain_action
+
+
+def _is_read(run: Run) -> bool:
+    return ReviewedFile.objects.filter(
+        digest=run.implementation.source_file_id, role=ReviewedFile.Role.CANDIDATE
+    ).exists()
+
+
+def _rerun_facts(run: Run, heading: str = "") -> str:
+    context = {"heading": heading, "plan": plan_for(run), "obstacle": obstacle(run), "is_read": _is_read(run)}
+    return render_to_string("reruns/admin/run.html", context)
 
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "origin", "requester", "created_at", "where_it_stands"]
-    fields = ["run_page", "origin", "requester", "motive", "created_at", "where_it_stands", "remark"]
+    fields = ["about", "code", "origin", "asked_by", "motive", "created_at", "where_it_stands", "remark"]
     list_filter = ["state", "origin"]
     ordering = ["-created_at"]
     actions = [
-        _queueing("approve", "Approve the request", "This is not public."),
-        _APPROVE_PROBLEM,
-        reasoned_action(
-            "decline", "Decline or cancel", decline_jobs, permission=_QUEUE, audience="The run's page shows this."
-        ),
+        _action("approve", "Approve the request", approve_jobs),
+        _approve_problem(partial(approve_jobs, approve_problems=True)),
+        _action("decline", "Decline or cancel", decline_jobs, audience="The run's page shows this."),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return Job.objects.with_runs().select_related("requester")
 
     def applies(self, action: str, row: Job) -> bool:
-        return row.ended_at is None if action == "decline" else row.state == Job.State.REQUESTED
+        if action == "decline":
+            return row.ended_at is None
+        return row.state == Job.State.REQUESTED and action == _way_to_queue(row.run, "approve")
 
-    @admin.display(description="run")
-    def run_page(self, job: Job) -> str:
-        return format_html('<a href="{}">{}</a><br>{}', job.run.get_absolute_url(), job, _rerun_facts(job.run))
+    def details(self, action: str, row: Job) -> str:
+        asked = f"Asked for by {row.requester}: {row.motive or 'no reason given'}" if row.requester else ""
+        return _rerun_facts(row.run, " · ".join(filter(None, [self.where_it_stands(row), asked])))
+
+    def waiting(self) -> Iterator[Waiting]:
+        yield Waiting("Requests for reruns", Job.objects.filter(state=Job.State.REQUESTED), "state__exact=requested")
+
+    def about(self, job: Job) -> str:
+        return render_to_string("attestations/admin/run_facts.html", {"run": job.run})
+
+    def asked_by(self, job: Job) -> str:
+        return job.requester.username if job.requester else "-"
+
+    def code(self, job: Job) -> str:
+        return _rerun_facts(job.run)
 
     def where_it_stands(self, job: Job) -> str:
-        return "waiting for a runner" if job.state == Job.State.WAITING else explain(job, ())
+        is_waiting = job.state == Job.State.WAITING and job.run.is_listed
+        return "waiting for a runner" if is_waiting else explain(job, ())
 
 
-class InvitationForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model = Runner
-        fields = ["name"]
+class InvitationForm(forms.Form):
+    name = forms.CharField(
+        max_length=60,
+        help_text="Public, so not a host name that should stay private. To replace a lost token, give the same name.",
+    )
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if looks_blank(name):
+            raise forms.ValidationError("Give a name that can be seen.")
+        if Runner.objects.filter(name=name).exclude(public_key=None).exists():
+            raise forms.ValidationError("A runner has enrolled under this name, and its results keep it.")
+        return name
 
 
 @admin.register(Runner)
@@ -133,6 +168,10 @@ class RunnerAdmin(ReadOnlyAdmin):
 
     def applies(self, action: str, row: Runner) -> bool:
         return row.revoked_at is None
+
+    def details(self, action: str, row: Runner) -> str:
+        reruns = row.reruns.count() if row.public_key else 0
+        return " · ".join(filter(None, [row.hardware, row.state, f"reruns: {reruns:,}"]))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("reruns.enrol_runner")

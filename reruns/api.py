@@ -1,21 +1,19 @@
 """The routes that runners call."""
 
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.http import HttpResponse
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from kernelindex.lib.web.links import url_to
 from reruns.jobs import leases, runners
 from reruns.models import Runner
 from reruns.refusals import Refusal
 from reruns.results.accepting import accept_result
 from reruns.results.signed import PublicKey, Signature, SignedResult
-from runs.api.problems import problem_response
 from runs.manifests.fields import Part, Text100, Text500
 from runs.manifests.parse import ManifestError, P, parse_part
 from runs.manifests.runner_result import Device
@@ -63,39 +61,34 @@ class RunnerView(APIView):
         except ManifestError as error:
             raise ValidationError(str(error)) from None
 
-    def handle_exception(self, error: Exception) -> Any:
-        if isinstance(error, Refusal):
-            return problem_response(self.request, error.status, error.code, str(error))
-        return super().handle_exception(error)
-
 
 class Enroll(RunnerView):
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         sent = self.body(Enrolment)
         return Response({"name": runners.enrol(sent.token, sent.public_key, sent.proof, self.secret, sent.device).name})
 
 
 class ClaimJob(RunnerView):
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         runner = self.runner
         runners.note_device(runner, self.body(Claim).device)
         return Response(leases.claim(runner) or {"job": None, "pollSeconds": settings.TICK.total_seconds()})
 
 
 class RenewLease(RunnerView):
-    def post(self, request: Request, job_id: UUID) -> HttpResponse:
+    def post(self, request: Request, job_id: UUID) -> Response:
         leases.renew(self.runner, job_id, self.body(Lease).nonce)
         return Response({})
 
 
 class ReleaseJob(RunnerView):
-    def post(self, request: Request, job_id: UUID) -> HttpResponse:
+    def post(self, request: Request, job_id: UUID) -> Response:
         runner, sent = self.runner, self.body(Lease)
         leases.release(runner, job_id, sent.nonce, sent.cause)
         return Response({})
 
 
 class Results(RunnerView):
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         rerun = accept_result(self.runner, self.body(SignedResult))
-        return Response({"verdict": rerun.verdict, "url": f"{settings.SITE_URL}/runs/{rerun.run_id}"})
+        return Response({"verdict": rerun.verdict, "url": url_to("run", rerun.run_id)})

@@ -8,24 +8,36 @@ class RerunsConfig(AppConfig):
     name = "reruns"
 
     def ready(self) -> None:
-        from accounts.personal_data import HOLDINGS
+        from accounts.personal_data import ACCOUNT_SECTIONS
         from attestations.moderators import PERMISSIONS
-        from reruns import personal_data
+        from reruns import parties, personal_data
         from reruns.display import sections
-        from reruns.results import linking
-        from reruns.results import verify as audits
-        from runs.hooks import AFTER_PUBLISHING, CATALOG_CHECKS
+        from reruns.results import doubts, linking, verify
+        from runs.hooks import (
+            AFTER_PUBLISHING,
+            BEFORE_RANKING,
+            CATALOG_CHECKS,
+            DERIVATIONS,
+            DERIVING_PACKAGES,
+            PARTY_FINDERS,
+        )
         from runs.sections import SECTIONS
 
         SECTIONS.insert(0, sections.RERUNS)
-        HOLDINGS.append(personal_data.REQUESTS)
+        ACCOUNT_SECTIONS.append(personal_data.REQUESTS)
         AFTER_PUBLISHING[linking.SOURCE.slug] = linking.link_new_reruns
-        CATALOG_CHECKS.append(audits.find_differences)
+        BEFORE_RANKING.append(doubts.doubt_changes_around)
+        DERIVATIONS.append(verify.rerun_changes)
+        DERIVING_PACKAGES.extend(["reruns.results", "sources.readers.runner_result"])
+        CATALOG_CHECKS.append(verify.damaged_results)
+        PARTY_FINDERS.append(parties.submitters_of_originals)
         PERMISSIONS.extend(["reruns.queue_job", "reruns.view_job", "reruns.view_runner"])
-        post_migrate.connect(_watch_jobs, sender=self)
+        post_migrate.connect(_watch_what_run_pages_show, sender=self)
 
 
-def _watch_jobs(sender: AppConfig, using: str, **kwargs: Any) -> None:
+def _watch_what_run_pages_show(sender: AppConfig, using: str, **kwargs: Any) -> None:
     from runs.page_cache import watch
 
     watch(sender.get_model("Job"), using, ["state"])
+    watch(sender.get_model("Rerun"), using)
+    watch(sender.get_model("Runner"), using, ["name", "public_key", "revoked_at", "revocation_reason"])

@@ -62,7 +62,7 @@ class JobQuerySet(models.QuerySet["Job"]):
     def open(self) -> Self:
         return self.filter(ended_at=None)
 
-    def held(self) -> Self:
+    def leased(self) -> Self:
         """Those that a runner has been given."""
         return self.open().filter(state__in=[Job.State.ASSIGNED, Job.State.RUNNING])
 
@@ -130,7 +130,8 @@ class Rerun(models.Model):
     )
     device = models.TextField()
     verdict = models.TextField()
-    explanation = models.TextField()
+    # Why, as a code.
+    reason = models.TextField(default="")
     # In the original's own statistic.
     figure_ns = models.BigIntegerField(null=True)
 

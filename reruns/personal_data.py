@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from accounts.models import User
-from accounts.personal_data import Holding
+from accounts.personal_data import AccountSection
 from reruns.display.waiting import explain
 from reruns.models import Job, Runner
 
@@ -27,4 +27,4 @@ def _erase(user: User) -> None:
     user.rerun_requests.update(motive="")
 
 
-REQUESTS = Holding("reruns/account.html", _context, _export, _erase)
+REQUESTS = AccountSection("reruns/account.jinja", _context, _export, _erase)

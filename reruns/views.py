@@ -13,6 +13,7 @@ from accounts.forms import LongTextField
 from accounts.views import posted, signed_in_user
 from reruns.display.cards import Card, reruns_around
 from reruns.display.waiting import explain
+from reruns.jobs.dispatch import stranded_jobs
 from reruns.jobs.queueing import CannotRerun, request_rerun
 from reruns.kinds.pytorch_module import obstacle
 from reruns.models import Job, Rerun, Runner
@@ -36,7 +37,7 @@ class RequestForm(forms.Form):
 @require_safe
 def queue_page(request: HttpRequest) -> HttpResponse:
     runners = list(Runner.objects.exclude(public_key=None).order_by("name"))
-    jobs = Job.objects.open().with_runs().order_by("created_at")
+    jobs = Job.objects.open().exclude(id__in=stranded_jobs()).with_runs().order_by("created_at")
     page = Paginator(jobs, _JOBS_PER_PAGE).get_page(request.GET.get("page"))
     latest = Rerun.objects.select_related("run", "runner", "original__operation", "original__implementation")
     context = {
@@ -46,14 +47,14 @@ def queue_page(request: HttpRequest) -> HttpResponse:
         "latest": [Card(None, None, rerun) for rerun in latest.order_by("-pk")[:_RERUNS_PER_PAGE]],
         "band": settings.RERUN_BAND_PERCENT,
     }
-    return render(request, "reruns/queue.html", context)
+    return render(request, "reruns/queue.jinja", context)
 
 
 @require_safe
 def all_reruns(request: HttpRequest, reference: str) -> HttpResponse:
     run = find_run(reference)
     page = Paginator(reruns_around(run), _RERUNS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "reruns/all.html", {"run": run, "page": page, "cards": list(map(Card.of_rerun, page))})
+    return render(request, "reruns/all.jinja", {"run": run, "page": page, "cards": list(map(Card.of_rerun, page))})
 
 
 @never_cache
@@ -63,11 +64,14 @@ def new_request(request: HttpRequest, reference: str) -> HttpResponse:
     require_good_standing(user)
     try:
         if form.is_valid():
-            is_new = request_rerun(user, run, form.cleaned_data["motive"])
-            said = "Your request is waiting for a moderator." if is_new else "A rerun is already on its way."
-            messages.success(request, said)
+            job, is_new = request_rerun(user, run, form.cleaned_data["motive"])
+            if is_new:
+                messages.success(request, "Your request is waiting for a moderator.")
+            else:
+                standing = "requested" if job.state == Job.State.REQUESTED else "queued"
+                messages.info(request, f"A rerun is already {standing}, so your request was not added.")
             return redirect(run)
         why_not = obstacle(run, needs_approval=False)
     except CannotRerun as refusal:
         why_not = str(refusal)
-    return render(request, "reruns/request.html", {"run": run, "form": form, "obstacle": why_not})
+    return render(request, "reruns/request.jinja", {"run": run, "form": form, "obstacle": why_not})

@@ -20,7 +20,8 @@ from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import FlopCounterMode
 
 from kernelindex_runner.harness import Request, measure
-from kernelindex_runner.source_files import PROBLEM_NAMES, read_source
+from kernelindex_runner.source_files import read_source
+from kernelindex_runner.wire import PROBLEM_NAMES
 
 # Rough speeds of one core. They only put the problems in order.
 FLOPS, WRITTEN_BYTES_PER_SECOND, DRAWN_BYTES_PER_SECOND = 60e9, 2e9, 0.5e9

@@ -4,14 +4,18 @@ from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
 
-from accounts.guards import guard
+from kernelindex.lib.db.triggers import guard
 
 
 class RunsConfig(AppConfig):
     name = "runs"
 
     def ready(self) -> None:
-        post_migrate.connect(_guard_published_rows, sender=self)
+        from accounts.personal_data import LOCKS_BEFORE_A_USER
+        from runs.catalog.transactions import writing
+
+        LOCKS_BEFORE_A_USER.append(writing)
+        post_migrate.connect(_after_migrating, sender=self)
         connection_created.connect(_tune_planner)
 
 
@@ -23,9 +27,12 @@ def _tune_planner(connection: Any, **kwargs: Any) -> None:
         )
 
 
-def _guard_published_rows(sender: AppConfig, using: str, **kwargs: Any) -> None:
+def _after_migrating(sender: AppConfig, using: str, **kwargs: Any) -> None:
+    from runs.catalog.upgrade import derive_again_if_outdated
+
     for name in ("Project", "OperationRevision", "Workload", "Implementation", "Protocol", "Environment"):
         guard(sender.get_model(name), ["digest", "spec"], using)
     guard(sender.get_model("Run"), ["id", "digest", "spec"], using)
     for name in ("RunEvent", "OperationEvent"):
         guard(sender.get_model(name), ["subject_id", "kind", "at", "reason"], using)
+    derive_again_if_outdated()

@@ -15,7 +15,8 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connections, models
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from runs.prepared import fetch
+from kernelindex.lib.db.prepared import fetch
+from kernelindex.lib.db.triggers import install_on_postgresql, install_on_sqlite
 
 View = Callable[..., HttpResponseBase]
 _LARGEST_PAGE = 2**19
@@ -27,15 +28,14 @@ _POSTGRESQL_FUNCTION = f"""
 
 
 def cacheable(view: View) -> View:
-    """For a view that shows only the catalog, and tables that are `watched`."""
+    """For a view that shows only the catalog, and tables that are given to `watch`."""
 
     @wraps(view)
-    def marking(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        response = view(request, *args, **kwargs)
-        response.is_cacheable = True  # type: ignore[attr-defined]
-        return response
+    def marked(*args: Any, **kwargs: Any) -> HttpResponseBase:
+        return view(*args, **kwargs)
 
-    return marking
+    marked.is_cacheable = True  # type: ignore[attr-defined]
+    return marked
 
 
 def watch(model: type[models.Model], using: str, columns: Sequence[str] = ()) -> None:
@@ -44,23 +44,19 @@ def watch(model: type[models.Model], using: str, columns: Sequence[str] = ()) ->
     if not {table, "runs_activity"} <= set(connection.introspection.table_names()):
         return
     update = f"UPDATE OF {', '.join(columns)}" if columns else "UPDATE"
-    with connection.cursor() as cursor:
-        if connection.vendor != "postgresql":
-            for event in ("INSERT", update, "DELETE"):
-                name = f"{table}_{event[:6].lower()}_noted"
-                cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {name} AFTER {event} ON {table} BEGIN {_BUMP}; END")
-            return
-        cursor.execute(_POSTGRESQL_FUNCTION)
-        cursor.execute("SELECT 1 FROM pg_trigger WHERE tgname = %s", [f"{table}_noted"])
-        if not cursor.fetchone():
-            # Deferred, so that the stamp's row is the last that a transaction locks, and no two can deadlock on it.
-            cursor.execute(
-                f"CREATE CONSTRAINT TRIGGER {table}_noted AFTER INSERT OR {update} OR DELETE ON {table} "
-                "DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note_activity()"
-            )
+    if connection.vendor == "postgresql":
+        # Deferred, so that the stamp's row is the last that a transaction locks, and no two can deadlock on it.
+        trigger = (
+            f"CREATE CONSTRAINT TRIGGER {table}_noted AFTER INSERT OR {update} OR DELETE ON {table} "
+            "DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note_activity()"
+        )
+        install_on_postgresql(using, f"{table}_noted", table, _POSTGRESQL_FUNCTION, trigger)
+    else:
+        for action, event in (("insert", "INSERT"), ("update", update), ("delete", "DELETE")):
+            install_on_sqlite(using, f"{table}_{action}_noted", f"AFTER {event} ON {table} BEGIN {_BUMP}; END")
 
 
-class _Kept(NamedTuple):
+class _Page(NamedTuple):
     content: bytes
     headers: dict[str, str]
 
@@ -70,11 +66,11 @@ class PageCache:
         self.get_response = get_response
         self._lock = threading.Lock()
         self._stamp: object = None
-        self._pages: OrderedDict[object, _Kept] = OrderedDict()
+        self._pages: OrderedDict[object, _Page] = OrderedDict()
         self._size = 0
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        stamp = _current_stamp() if _is_anyones(request) else None
+        stamp = _current_stamp() if _is_anonymous_read(request) else None
         if stamp is None:
             return self.get_response(request)
         meta = request.META
@@ -85,31 +81,32 @@ class PageCache:
             "gzip" in meta.get("HTTP_ACCEPT_ENCODING", ""),
         )
         with self._lock:
-            if kept := self._pages.get(key) if stamp == self._stamp else None:
+            kept = self._pages.get(key) if stamp == self._stamp else None
+            if kept:
                 self._pages.move_to_end(key)
         if kept:
             return HttpResponse(kept.content, headers=kept.headers)
         response = self.get_response(request)
-        if _may_be_kept(response) and isinstance(response, HttpResponse) and len(response.content) <= _LARGEST_PAGE:
-            self._keep(stamp, key, _Kept(response.content, dict(response.headers)))
+        if isinstance(response, HttpResponse) and _may_be_kept(request, response):
+            self._keep(stamp, key, _Page(response.content, dict(response.headers)))
         return response
 
-    def _keep(self, stamp: object, key: Any, page: _Kept) -> None:
+    def _keep(self, stamp: object, key: Any, page: _Page) -> None:
         with self._lock:
             if stamp != self._stamp:
                 self._stamp, self._pages, self._size = stamp, OrderedDict(), 0
             if key not in self._pages:
                 self._pages[key] = page
-                self._size += _weight(key, page)
+                self._size += _size_in_memory(key, page)
             while self._size > settings.PAGE_CACHE_BYTES:
-                self._size -= _weight(*self._pages.popitem(last=False))
+                self._size -= _size_in_memory(*self._pages.popitem(last=False))
 
 
-def _weight(key: Any, page: _Kept) -> int:
-    return len(page.content) + len(str(key)) + 1500
+def _size_in_memory(key: Any, page: _Page) -> int:
+    return len(page.content) + len(str(key)) + sum(map(len, page.headers.values())) + 1500
 
 
-def _is_anyones(request: HttpRequest) -> bool:
+def _is_anonymous_read(request: HttpRequest) -> bool:
     cookies = request.META.get("HTTP_COOKIE", "")
     return (
         request.method == "GET"
@@ -120,8 +117,10 @@ def _is_anyones(request: HttpRequest) -> bool:
     )
 
 
-def _may_be_kept(response: HttpResponseBase) -> bool:
-    return response.status_code == 200 and getattr(response, "is_cacheable", False) and not response.cookies
+def _may_be_kept(request: HttpRequest, response: HttpResponse) -> bool:
+    view = request.resolver_match and request.resolver_match.func
+    is_for_anyone = getattr(view, "is_cacheable", False) and not response.cookies
+    return is_for_anyone and response.status_code == 200 and len(response.content) <= _LARGEST_PAGE
 
 
 def _current_stamp() -> object:

@@ -7,26 +7,35 @@ from typing import cast
 from django.utils import timezone
 
 from kernelindex.lib.batches import batched
-from kernelindex.lib.db import bulk
+from kernelindex.lib.db import bulk, statistics
+from kernelindex.lib.db.changes import Change, apply
 from kernelindex.lib.large_set import LargeSet
-from runs.catalog import rows
-from runs.catalog.derive.changes import Change, apply
+from runs.catalog import rows, shared_rows
 from runs.catalog.derive.history import add_events, groups_naming
+from runs.catalog.derive.overruling import move_to_the_sites_rows
 from runs.catalog.derive.standings import rank_groups
+from runs.catalog.derive.submitted import licence_changes
 from runs.catalog.derive.succession import succession_changes
-from runs.catalog.repeats import provenance_changes, split_repeats
-from runs.catalog.shared_rows import complete_projects, store_credits, store_shared_manifests, store_sources
-from runs.hooks import AFTER_PUBLISHING
+from runs.catalog.lifecycle import append_event
+from runs.catalog.repeats import Repeat, provenance_changes, resubmitted, split_repeats
+from runs.catalog.supplied_files import files_to_add
+from runs.catalog.transactions import writing
+from runs.catalog.wording import Wording, owner_of
+from runs.hooks import AFTER_PUBLISHING, NOTE_STORES
 from runs.manifests.entry import Entry
-from runs.manifests.identity import digest_of_bytes
 from runs.models import (
     Artifact,
+    ComparisonGroup,
     Environment,
+    Implementation,
     Operation,
     OperationRevision,
     Run,
+    Workload,
 )
-from runs.transactions import writing
+from runs.policy.succession import Version
+
+_JOINED_TABLES = (Run, ComparisonGroup, Implementation, Workload, OperationRevision, Operation, Environment, Artifact)
 
 
 @dataclass
@@ -51,9 +60,11 @@ class _Publication:
         self.now = timezone.now()
         self.outcome = Outcome()
         self.new_ids = LargeSet()
+        self.repeated_ids = LargeSet()
         self.replaced_ids = LargeSet()
         self.touched_groups = LargeSet()
         self.sources: set[str] = set()
+        self.submitted_implementations = LargeSet()
 
     def add(self, entries: list[Entry]) -> None:
         fresh, repeats = split_repeats(entries)
@@ -61,16 +72,29 @@ class _Publication:
         self.outcome.unchanged += len(entries) - len(fresh)
 
         self.sources.update(entry.source.slug for entry in entries)
-        store_sources(entries)
-        store_credits(entries)
+        shared_rows.store_sources(entries)
+        shared_rows.store_credits(entries)
         self._store_artifacts(entries)
-        self._store_runs(fresh)
-        self.touched_groups.update(complete_projects(entries))
-        updated = self._apply(provenance_changes(repeats, self.now))
-        self._store_events([entry for entry, run in repeats if entry.run.id == run.id] + fresh)
-        self._link_successors([entry.run.external_id for entry in fresh] + [run.external_id for run in updated])
+        # Repeating another's run says nothing about it.
+        own = fresh + [entry for entry, run in repeats if run.owner == owner_of(entry)]
+        wording = self._store_words(own)
+        self._store_runs(fresh, wording)
+        statistics.refresh_if_outgrown(_JOINED_TABLES, self.outcome.published)
+        shared_rows.take_over_environments(own)
+        updated = self._take_repeats(repeats)
+        with_events = [entry for entry, run in repeats if entry.run.id == run.id and entry.events]
+        stored = [entry for entry, run in repeats if entry.run.id == run.id] + fresh
+        self._store_events(stored)
+        self._store_operation_events(own, wording)
+        for store_notes in NOTE_STORES:
+            store_notes({entry.run.id: entry.notes for entry in stored if entry.notes})
+        self._link_successors(
+            [entry.run.external_id for entry in (*fresh, *with_events)] + [run.external_id for run in updated]
+        )
 
     def finish(self) -> Outcome:
+        for keys in batched(self.submitted_implementations):
+            apply(licence_changes(keys))
         rank_groups(self.touched_groups)
         for source in self.sources & AFTER_PUBLISHING.keys():
             AFTER_PUBLISHING[source]()
@@ -78,60 +102,83 @@ class _Publication:
         return self.outcome
 
     def _store_artifacts(self, entries: list[Entry]) -> None:
-        contents = {digest_of_bytes(content): content for content in {c for entry in entries for c in entry.artifacts}}
-        held = Artifact.objects.filter(digest__in=contents, content__isnull=False).values_list("digest", flat=True)
-        added = contents.keys() - set(held)
+        added = files_to_add(entries)
         Artifact.objects.bulk_create(
-            [Artifact(digest, contents[digest]) for digest in added],
+            [Artifact(digest=digest, content=content) for digest, content in added.items()],
             update_conflicts=True,
             unique_fields=["digest"],
             update_fields=["content"],
         )
-        # Holding a file can raise the evidence level of runs that were published without it.
+        # A new file can raise the evidence level of runs that were published without it.
         self.touched_groups.update(groups_naming(added))
 
-    def _store_runs(self, entries: list[Entry]) -> None:
-        operation_of = store_shared_manifests(entries)
+    def _store_words(self, entries: list[Entry]) -> Wording:
+        wording = Wording(entries)
+        self.touched_groups.update(shared_rows.store_wording(wording))
+        if wording.overruled:
+            move_to_the_sites_rows(wording.overruled)
+        implementations = (wording.of(entry).implementation for entry in entries)
+        self.submitted_implementations.update(row.key for row in implementations if row.owner)
+        return wording
+
+    def _store_runs(self, entries: list[Entry], wording: Wording) -> None:
+        shared_rows.store_groups(entries, wording)
         environments = Environment.objects.filter(digest__in={entry.environment.digest for entry in entries})
         shared_metadata = dict(environments.values_list("digest", "metadata"))
+        # A reader gives many runs the same object, so each one's text is worked out once.
         distinct = {id(entry.environment): entry.environment for entry in entries}
-        runs, texts = [], {key: rows.metadata_text(environment) for key, environment in distinct.items()}
+        metadata_of = {key: rows.metadata_text(environment) for key, environment in distinct.items()}
+        runs = []
         for entry in entries:
-            own_metadata = texts[id(entry.environment)]
+            metadata = metadata_of[id(entry.environment)]
+            is_shared = metadata == shared_metadata[entry.environment.digest]
             runs.append(
                 Run(
                     **rows.stored_text(entry.run),
                     **rows.run_columns(entry),
                     id=entry.run.id,
-                    operation_id=operation_of[entry.operation.digest],
+                    operation_id=wording.of(entry).operation.slug,
+                    implementation_id=wording.of(entry).implementation.key,
                     source_id=entry.source.slug,
                     published_at=entry.published_at or self.now,
-                    environment_metadata=""
-                    if own_metadata == shared_metadata[entry.environment.digest]
-                    else own_metadata,
+                    environment_metadata="" if is_shared else metadata,
                 )
             )
         bulk.insert(Run, runs)
         self.new_ids.update(run.id.hex for run in runs)
         self.touched_groups.update(run.group_id for run in runs)
 
+    def _take_repeats(self, repeats: list[Repeat]) -> list[Run]:
+        """Returns the runs whose provenance they change."""
+        self.repeated_ids.update(run.id.hex for _, run in repeats if run.supersedes or run.superseded_by)
+        updated = self._apply(provenance_changes(repeats, self._is_given, self.now))
+        if again := resubmitted(repeats):
+            licence = again[0][0].provenance.licence
+            append_event(Run, [run.id for _, run in again], "restored", f"Submitted again, under {licence}.")
+        return updated
+
+    def _is_given(self, version: Version) -> bool:
+        return version.id.hex in self.new_ids or version.id.hex in self.repeated_ids
+
     def _store_events(self, entries: list[Entry]) -> None:
         events = [(entry.run.id, event) for entry in entries for event in entry.events]
         self.touched_groups.update(add_events(Run, events))
-        warned = {entry.operation.digest: entry.operation_events for entry in entries if entry.operation_events}
-        slugs = OperationRevision.objects.filter(digest__in=warned).values_list("digest", "operation_id")
-        add_events(Operation, [(slug, event) for digest, slug in slugs for event in warned[digest]])
+
+    def _store_operation_events(self, entries: list[Entry], wording: Wording) -> None:
+        events = {
+            (wording.of(entry).operation.slug, event): None for entry in entries for event in entry.operation_events
+        }
+        add_events(Operation, list(events))
 
     def _link_successors(self, external_ids: list[str]) -> None:
         changes = list(succession_changes(external_ids))
         for change in changes:
-            run, successor = cast(Run, change.row), change.derived.get("superseded_by")
-            # An old result that arrives after its successor has replaced nothing.
-            if (
-                successor
-                and not run.superseded_by
-                and (successor.hex in self.new_ids or run.id.hex not in self.new_ids)
-            ):
+            run, successor = cast(Run, change.row), change.columns.get("superseded_by")
+            if not successor or run.superseded_by:
+                continue
+            # An old result that arrives after its successor was never current, so nothing has replaced it.
+            arrived_late = run.id.hex in self.new_ids and successor.hex not in self.new_ids
+            if not arrived_late:
                 self.replaced_ids.update([run.id.hex])
         self._apply(changes)
 

@@ -1,38 +1,5 @@
-"""The two ways to hold the catalog still."""
+"""Released names, kept where they were. They live in runs.catalog.transactions."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from runs.catalog.transactions import snapshot, writing
 
-from django.db import connection, transaction
-from django.db.models import F
-
-from runs.models import CatalogState
-
-
-@contextmanager
-def writing() -> Iterator[None]:
-    """One atomic write to the catalog. Writers take turns; readers carry on and see all of it or none."""
-    with transaction.atomic():
-        # An UPDATE locks the row on both databases, which select_for_update does not.
-        while not CatalogState.objects.update(version=F("version") + 1):
-            CatalogState.objects.bulk_create([CatalogState(id=1)], ignore_conflicts=True)
-        yield
-
-
-@contextmanager
-def snapshot() -> Iterator[None]:
-    """Every query inside sees the same catalog, and no writer has to wait."""
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    else:
-        # atomic() would begin IMMEDIATE and so take SQLite's write lock.
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
+__all__ = ["snapshot", "writing"]

@@ -1,17 +1,15 @@
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api.base import CatalogView, described
+from runs.api import as_json, json_types
+from runs.api.base import CatalogView
+from runs.api.description import route
 from sources.imports.overview import overviews
 
 
-class SourceRow(TypedDict):
+class SourceRow(json_types.Named):
     """`breadth` counts operations, and `hardware` GPUs."""
 
-    slug: str
-    name: str
     kind: str
     url: str | None
     license: str | None
@@ -29,8 +27,8 @@ class SourceList(TypedDict):
 
 
 class Sources(CatalogView):
-    @described("Each source with its terms and coverage", SourceList)
-    def get(self, request: Request) -> Response:
+    @route("Each source with its terms and coverage")
+    def get(self, request: Request) -> SourceList:
         rows = [
             SourceRow(
                 slug=source.info.slug,
@@ -43,8 +41,8 @@ class Sources(CatalogView):
                 indexed=source.coverage.get("runs", 0),
                 breadth=source.coverage.get("operations", 0),
                 hardware=source.coverage.get("gpus", 0),
-                lastFetched=parts.instant(source.last_success.finished_at if source.last_success else None),
+                lastFetched=as_json.instant(source.last_success.finished_at if source.last_success else None),
             )
             for source in overviews()
         ]
-        return Response(SourceList(sources=rows, generatedAt=parts.now()))
+        return {"sources": rows, "generatedAt": as_json.now()}

@@ -9,18 +9,25 @@ class SourcesConfig(AppConfig):
     name = "sources"
 
     def ready(self) -> None:
-        from accounts.personal_data import HOLDINGS
+        from accounts.personal_data import ACCOUNT_SECTIONS
+        from runs.hooks import PARTY_FINDERS, TITLE_FINDERS
         from runs.sections import SECTIONS
+        from sources.submissions.preview import previewed_title
         from sources.submissions.sections import SUBMISSIONS, SUBMITTER
+        from sources.submissions.submitters import submitters_of
 
         SECTIONS.append(SUBMITTER)
-        HOLDINGS.append(SUBMISSIONS)
+        ACCOUNT_SECTIONS.append(SUBMISSIONS)
+        PARTY_FINDERS.append(submitters_of)
+        TITLE_FINDERS.append(previewed_title)
         post_migrate.connect(_add_upstreams, sender=self)
 
 
 def _add_upstreams(**kwargs: Any) -> None:
-    from sources.imports.options import add_new_upstreams
     from sources.models import Upstream
+    from sources.registry import UPSTREAMS
 
     if Upstream._meta.db_table in connection.introspection.table_names():
-        add_new_upstreams()
+        known = set(Upstream.objects.values_list("slug", flat=True))
+        # With an empty list nothing is written, so a command that starts does not wait for an import.
+        Upstream.objects.bulk_create([Upstream(slug) for slug in UPSTREAMS if slug not in known], ignore_conflicts=True)

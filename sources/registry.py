@@ -1,28 +1,19 @@
 """Every name that `import_source` takes."""
 
-from sources.readers import (
-    flashinfer,
-    kernelbench,
-    kernelbench_files,
-    liger,
-    manifests,
-    nvbench,
-    runner_result,
-    traces,
-    triton_csv,
-)
-from sources.readers.base import Reader
+from sources.kit.reader import Reader
+from sources.readers import flashinfer, kernelbench, liger, manifests, nvbench, runner_result, triton_csv
 
+# An upload goes to the first of these that recognises it, so add new readers at the end.
 READERS: dict[str, Reader] = {
     "flashinfer": flashinfer.READER,
     "kernelbench": kernelbench.READER,
-    "kernelbench-eval": kernelbench_files.EVAL_READER,
-    "kernelbench-timing": kernelbench_files.TIMING_READER,
     "liger": liger.READER,
-    "manifests": manifests.READER,
-    "nvbench": nvbench.READER,
     "runner-result": runner_result.READER,
-    "traces": traces.READER,
+    "kernelbench-timing": kernelbench.TIMING_READER,
+    "traces": flashinfer.TRACES_READER,
+    "nvbench": nvbench.READER,
+    "kernelbench-eval": kernelbench.EVAL_READER,
+    "manifests": manifests.READER,
     "triton-csv": triton_csv.READER,
 }
 

@@ -1,11 +1,10 @@
 from datetime import timedelta
 
 from background.kinds import ON_EACH_TICK, TaskKind, declare
-from sources.imports.scheduling import close_abandoned_imports, forget_old_checks, queue_due_imports
-from sources.submissions.decisions import PUBLISH
-from sources.submissions.drafts import READ, forget_old_drafts
-
-__all__ = ["PUBLISH", "READ"]
+from sources.imports.history import close_abandoned_imports
+from sources.imports.scheduling import forget_old_checks, queue_due_imports
+from sources.submissions import decisions  # noqa: F401 (it declares a task)
+from sources.submissions.drafts import forget_old_drafts
 
 ON_EACH_TICK += [queue_due_imports, close_abandoned_imports]
 declare(TaskKind("forget old upstream checks", forget_old_checks, every=timedelta(days=1)))

@@ -15,12 +15,13 @@ SKIPPED_PER_PAGE = 100
 
 @require_safe
 def source_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "sources/list.html", {"sources": overviews(), "is_offline": settings.OFFLINE})
+    return render(request, "sources/list.jinja", {"sources": overviews(), "is_offline": settings.OFFLINE})
 
 
 @require_safe
 def source_page(request: HttpRequest, slug: str) -> HttpResponse:
-    if not (found := overviews(slug)):
+    found = overviews(slug)
+    if not found:
         raise Http404("This catalog has no such source.")
     imports = Import.objects.public().filter(source=slug, source__in=UPSTREAMS).defer("skipped").order_by("-id")
     context = {
@@ -29,13 +30,13 @@ def source_page(request: HttpRequest, slug: str) -> HttpResponse:
         "page": Paginator(imports, IMPORTS_PER_PAGE).get_page(request.GET.get("page")),
         "is_offline": settings.OFFLINE,
     }
-    return render(request, "sources/source.html", context)
+    return render(request, "sources/source.jinja", context)
 
 
 @require_safe
 def import_page(request: HttpRequest, slug: str, number: int) -> HttpResponse:
-    record = Import.objects.public().filter(source=slug, id=number).first() if slug in UPSTREAMS else None
-    if record is None:
+    found = Import.objects.public().filter(source=slug, id=number).first() if slug in UPSTREAMS else None
+    if found is None:
         raise Http404("This source has no such import.")
-    page = Paginator(record.skipped, SKIPPED_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "sources/import.html", {"info": UPSTREAMS[slug], "record": record, "page": page})
+    page = Paginator(found.skipped, SKIPPED_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "sources/import.jinja", {"info": UPSTREAMS[slug], "import": found, "page": page})

@@ -1,11 +1,17 @@
-import os
+import gc
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.browser import launch_chromium
-from tests.support.needs import absent
-from tests.support.site import Site
+from tests.support.needs import require_postgresql, require_pytorch
+from tests.support.site import MIGRATED, STARTER, Site, keeping_templates
+
+_DATABASE_FIXTURES_AND_MARKERS = {
+    *("db", "transactional_db", "django_db_setup", "django_db", "postgresql"),
+    *("site", "migrated_site", "starter_site", "server", "starter_server"),
+}
 
 settings.register_profile(
     "seeded",
@@ -18,17 +24,31 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        cleanup = ExitStack()
+        cleanup.enter_context(keeping_templates())
+        config.add_cleanup(cleanup.close)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        uses = {"db", "django_db", "site", "server", "starter_server", "postgresql"}
-        if uses & {*item.fixturenames, *(marker.name for marker in item.iter_markers())}:
+        if _DATABASE_FIXTURES_AND_MARKERS & {*item.fixturenames, *(marker.name for marker in item.iter_markers())}:
             item.add_marker("database")
+        if "starter_server" in item.fixturenames:
+            # Or each worker would start its own.
+            item.add_marker(pytest.mark.xdist_group("starter server"))
+
+
+def pytest_collection_finish():
+    # What is loaded by now stays, so the collector need not scan it again.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("postgresql") and not os.environ.get("DATABASE_URL", "").startswith("postgres"):
-        absent("this needs PostgreSQL: run scripts/with-postgres scripts/test")
+    if item.get_closest_marker("postgresql"):
+        require_postgresql()
 
 
 @pytest.fixture
@@ -38,11 +58,30 @@ def site():
         yield site
 
 
+@pytest.fixture
+def migrated_site():
+    """The same with its tables made, for a test that is not about a first start."""
+    with Site(database=MIGRATED) as site:
+        yield site
+
+
+@pytest.fixture
+def starter_site():
+    """The same with the starter catalog too."""
+    with Site(database=STARTER) as site:
+        yield site
+
+
 @pytest.fixture(scope="session")
 def starter_server():
     """One running site with the starter catalog, shared by the tests that only read it."""
     with Site() as site, site.serving("--offline") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def pytorch():
+    require_pytorch()
 
 
 @pytest.fixture

@@ -1,18 +1,21 @@
 """Runs and operations: nothing can be edited, only added to their public history."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.utils import timezone
-from django.utils.html import format_html_join
 
-from accounts.admin_tools import ReadOnlyAdmin, reasoned_action
+from accounts.admin_tools import ActionResult, ReadOnlyAdmin, Waiting, reasoned_action
 from accounts.models import User
-from attestations.moderation import mark_operations, mark_runs
+from attestations.admin.dates import DateRangeFilter
+from attestations.histories import EVENTS, MODERATE_RUN, WARN_OPERATION, moderate_operations, moderate_runs
+from runs.display import warnings
 from runs.display.formatting import format_latency
-from runs.manifests.provenance import Event, EventKind
+from runs.manifests.provenance import RERUN_SOURCE, Event, EventKind
 from runs.models import Operation, Run
 from runs.policy.states import would_change
 from runs.queries.filters import OperationFilter, filtered
@@ -21,19 +24,20 @@ _OPERATIONS = 20
 _PUBLIC = "This goes into the public history. A warning shows it word for word."
 
 
-def _event_action(kind: EventKind, label: str, mark: Any = mark_runs, permission: str = "runs.moderate_run") -> Any:
-    return reasoned_action(
-        kind,
-        label,
-        lambda actor, rows, reason: mark(actor, list(rows.values_list("pk", flat=True)), reason, kind),
-        permission=permission,
-        audience=_PUBLIC,
-    )
+def _run_action(kind: EventKind) -> Any:
+    def add_event(actor: User, runs: QuerySet[Run], reason: str) -> ActionResult:
+        if kind == "cleared":
+            runs = runs.filter(faster_than_possible=True)
+        return moderate_runs(actor, list(runs.values_list("pk", flat=True)), kind, reason)
+
+    return reasoned_action(kind, EVENTS[kind].button, add_event, permission=MODERATE_RUN, audience=_PUBLIC)
 
 
-def _mark_impossible_runs(actor: User, run_ids: list[object], reason: str, kind: EventKind) -> int:
-    impossible = set(Run.objects.filter(faster_than_possible=True).values_list("id", flat=True))
-    return mark_runs(actor, [key for key in run_ids if key in impossible], reason, kind)
+def _operation_action(kind: EventKind) -> Any:
+    def add_event(actor: User, operations: QuerySet[Operation], reason: str) -> ActionResult:
+        return moderate_operations(actor, list(operations), kind, reason)
+
+    return reasoned_action(kind, EVENTS[kind].button, add_event, permission=WARN_OPERATION, audience=_PUBLIC)
 
 
 class ReviewFilter(admin.SimpleListFilter):
@@ -51,44 +55,50 @@ class HistoryAdmin(ReadOnlyAdmin):
         return would_change(row.history, Event.model_construct(kind=action, at=timezone.now(), reason=""))  # type: ignore[arg-type]
 
     def public_history(self, row: Run | Operation) -> str:
-        lines = ((event.at.date(), event.kind, event.reason) for event in row.history)
-        return format_html_join("", "<div>{} · {}: {}</div>", lines) or "Nothing yet"
+        return render_to_string("attestations/admin/history.html", {"history": row.history})
 
 
 @admin.register(Run)
 class RunAdmin(HistoryAdmin):
-    list_display = ["title", "gpu", "latency", "rank", "state"]
-    fields = [*list_display, "workload", "evidence", "status", "external_id", "digest", "public_history"]
-    list_filter = [ReviewFilter, "is_retracted", "is_disputed", "is_withheld", "source"]
+    list_display = ["title", "gpu", "latency", "rank", "state", "observed"]
+    fields = [*list_display, "published", "workload", "evidence", "status", "external_id", "digest", "public_history"]
+    list_filter = [
+        ReviewFilter,
+        ("observed_at", DateRangeFilter),
+        ("published_at", DateRangeFilter),
+        "is_retracted",
+        "is_disputed",
+        "is_withheld",
+        "source",
+    ]
     search_fields = ["external_id"]
     search_help_text = f"A run's id, digest or external id; or words, for the runs of up to {_OPERATIONS} operations."
     ordering = ["-id"]
-    actions = [
-        _event_action("disputed", "Mark as disputed"),
-        _event_action("dispute_closed", "Close the dispute"),
-        _event_action("retracted", "Retract"),
-        _event_action("restored", "Restore"),
-        _event_action("withheld", "Withhold source text and artifacts"),
-        _event_action("released", "Show source text and artifacts again"),
-        _event_action("warned", "Put up a warning"),
-        _event_action("warning_removed", "Take down the warning"),
-        _event_action("cleared", "Clear for ranking", _mark_impossible_runs),
-        _event_action("held_again", "Hold for review again"),
-    ]
+    actions = [_run_action(kind) for kind in EVENTS]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
-        return Run.objects.for_tables().select_related("operation")
+        return Run.objects.for_lists()
 
     def applies(self, action: str, row: Run) -> bool:
-        return row.is_held if action == "cleared" else super().applies(action, row)
+        if action == "cleared":
+            return row.is_held
+        return action == "disputed" or super().applies(action, row)
 
     def describe(self, row: Run) -> str:
         return f"{self.title(row)} · {self.gpu(row)} · {self.workload(row)}"
 
+    def details(self, action: str, row: Run) -> str:
+        rank = f"rank {row.rank}" if row.rank else "not ranked"
+        facts = [self.latency(row), rank, self.state(row), f"observed {self.observed(row)}", row.source_id, str(row.id)]
+        return " · ".join(filter(None, facts))
+
+    def waiting(self) -> Iterator[Waiting]:
+        yield Waiting("Runs held for review", Run.objects.held_for_review(), "review=held")
+
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
-        named = queryset.named(search_term.rsplit("/", 1)[-1])
         if not search_term.strip():
             return queryset, False
+        named = queryset.named(search_term)
         for exact in (named, queryset.filter(external_id=search_term.strip())):
             if exact.exists():
                 return exact, False
@@ -99,7 +109,8 @@ class RunAdmin(HistoryAdmin):
 
     @admin.display(description="run")
     def title(self, run: Run) -> str:
-        return f"{run.operation.title} · {run.implementation.title}"
+        name = f"{run.operation.title} · {run.implementation.title}"
+        return f"Rerun of {name}" if run.source_id == RERUN_SOURCE else name
 
     @admin.display(description="GPU")
     def gpu(self, run: Run) -> str:
@@ -111,10 +122,14 @@ class RunAdmin(HistoryAdmin):
     def latency(self, run: Run) -> str | None:
         return format_latency(run.latency_ns) if run.latency_ns else None
 
+    def observed(self, run: Run) -> str:
+        return run.observed_at.date().isoformat()
+
+    def published(self, run: Run) -> str:
+        return run.published_at.date().isoformat()
+
     def state(self, run: Run) -> str:
-        in_force = (run.retraction, run.dispute, run.withholding, run.warning, run.vanishing)
-        others = ["superseded"] * bool(run.superseded_by) + ["held for review"] * run.is_held
-        return ", ".join([event.kind for event in in_force if event] + others)
+        return ", ".join(warnings.labels_of(run))
 
 
 @admin.register(Operation)
@@ -123,10 +138,13 @@ class OperationAdmin(HistoryAdmin):
     fields = [*list_display, "public_history"]
     search_fields = ["title", "reference", "slug"]
     ordering = ["sort_key"]
-    actions = [
-        _event_action("warned", "Put up a warning", mark_operations, "runs.warn_operation"),
-        _event_action("warning_removed", "Take down the warning", mark_operations, "runs.warn_operation"),
-    ]
+    actions = [_operation_action("warned"), _operation_action("warning_removed")]
+
+    def describe(self, row: Operation) -> str:
+        return " · ".join(filter(None, [row.title, row.reference]))
+
+    def details(self, action: str, row: Operation) -> str:
+        return f"Its warning: {row.warning.reason}" if row.warning else ""
 
     def current_warning(self, operation: Operation) -> str | None:
         return operation.warning.reason if operation.warning else None

@@ -8,10 +8,12 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
-from accounts.admin_tools import Outcome, ReadOnlyAdmin, reasoned_action
+from accounts.action_results import ActionResult, decide_each
+from accounts.admin_tools import ReadOnlyAdmin, Waiting, reasoned_action
 from accounts.models import User
 from attestations.models import Report
-from attestations.moderation import DECISIONS, DecisionRefused, decide_report
+from attestations.moderation import DECIDE_REPORT, DECISIONS, decide_report
+from attestations.outcomes import undoing
 
 _PRIVATE = "The reporter can read this."
 _PUBLIC = "The reporter can read this, and it goes into the run's public history."
@@ -19,16 +21,14 @@ _TO_AUTHOR = "The reporter and the note's author can read this."
 
 
 def _decision_action(name: str, label: str, audience: str) -> Any:
-    def decide(actor: User, reports: QuerySet[Report], reason: str) -> Outcome:
-        decided, refusals = 0, []
-        for report in reports:
-            try:
-                decided += decide_report(actor, report, DECISIONS[name], reason)
-            except DecisionRefused as refused:
-                refusals.append(f"{report.reference} is still open, and nothing was changed. {refused}")
-        return Outcome(decided, refusals)
+    def decide(actor: User, reports: QuerySet[Report], reason: str) -> ActionResult:
+        return decide_each(
+            reports,
+            lambda report: decide_report(actor, report, DECISIONS[name], reason),
+            lambda report: f"{report.reference} is still open, and nothing was changed.",
+        )
 
-    return reasoned_action(name, label, decide, permission="attestations.decide_report", audience=audience)
+    return reasoned_action(name, label, decide, permission=DECIDE_REPORT, audience=audience)
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -45,7 +45,8 @@ class StatusFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Report]) -> QuerySet[Report]:
         # An action takes the reports that were ticked even if they have just been decided, and says so.
-        if self.value() == "all" or (request.POST.get("select_across", "0") == "0" and request.method == "POST"):
+        is_action_on_ticked = request.method == "POST" and request.POST.get("select_across", "0") == "0"
+        if self.value() == "all" or is_action_on_ticked:
             return queryset
         return queryset.filter(status=self.value() or Report.Status.OPEN)
 
@@ -56,7 +57,7 @@ class ReportAdmin(ReadOnlyAdmin):
     fields = [
         "reference",
         "about",
-        "note",
+        "reported_note",
         "kind",
         "body",
         "contact",
@@ -66,6 +67,7 @@ class ReportAdmin(ReadOnlyAdmin):
         "outcome",
         "reason",
         "decided_at",
+        "since_then",
     ]
     list_filter = [StatusFilter, "kind", "run__source", "created_at"]
     search_fields = ["reference", "body", "run__operation__title"]
@@ -94,6 +96,18 @@ class ReportAdmin(ReadOnlyAdmin):
 
     def applies(self, action: str, row: Report) -> bool:
         return row.status == Report.Status.OPEN and DECISIONS[action].fits(row)
+
+    def details(self, action: str, row: Report) -> str:
+        return render_to_string("attestations/admin/report.html", {"report": row, "run": row.run, "note": row.note})
+
+    def waiting(self) -> Iterator[Waiting]:
+        yield Waiting("Open reports", Report.objects.filter(status=Report.Status.OPEN))
+
+    def reported_note(self, report: Report) -> str:
+        return render_to_string("attestations/admin/note.html", {"note": report.note}) if report.note else "-"
+
+    def since_then(self, report: Report) -> str:
+        return undoing(report) or "-"
 
     def about(self, report: Report) -> str:
         return render_to_string("attestations/admin/run_facts.html", {"run": report.run})

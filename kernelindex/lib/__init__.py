@@ -1,0 +1,1 @@
+"""Plumbing that imports no app."""

@@ -27,11 +27,9 @@ class LargeSet:
         return (item for (item,) in self._spill().execute("SELECT item FROM items ORDER BY rowid"))
 
     def __len__(self) -> int:
-        return (
-            len(self._recent)
-            if self._disk is None
-            else int(self._spill().execute("SELECT count(*) FROM items").fetchone()[0])
-        )
+        if self._disk is None:
+            return len(self._recent)
+        return int(self._spill().execute("SELECT count(*) FROM items").fetchone()[0])
 
     def _spill(self) -> sqlite3.Connection:
         if self._disk is None:

@@ -1,0 +1,1 @@
+"""Running a site: `serve`, upgrades, backups, health and logs."""

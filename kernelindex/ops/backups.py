@@ -4,7 +4,6 @@ import os
 import sqlite3
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,8 +20,9 @@ from django.db.migrations.loader import MigrationLoader
 from accounts.models import User
 from kernelindex.environment import database_from
 from kernelindex.lib.batches import batched
+from kernelindex.lib.files import replacing, scratch_folder
+from runs.catalog.transactions import snapshot
 from runs.models import Activity, Run
-from runs.transactions import snapshot
 
 _FILE = "backup file"
 
@@ -34,8 +34,7 @@ def back_up(path: Path) -> None:
         raise CommandError(f"{path}: this is the site's own database; name another file")
     if not path.parent.is_dir() or path.is_dir():
         raise CommandError(f"{path}: name a file in a folder that exists")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
-        draft = Path(folder) / "draft.sqlite3"
+    with replacing(path) as draft:
         if live.vendor == "sqlite":
             _copy_file(Path(live.settings_dict["NAME"]), draft)
         else:
@@ -45,9 +44,6 @@ def back_up(path: Path) -> None:
         with closing(sqlite3.connect(draft)) as copy:
             copy.execute("PRAGMA journal_mode=DELETE")
         draft.chmod(0o600)
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
 
 
 def restore(path: Path) -> None:
@@ -56,8 +52,8 @@ def restore(path: Path) -> None:
         raise CommandError("This database already has runs or users. Restore into a new one, before the first `serve`.")
     if not path.is_file():
         raise CommandError(f"{path}: there is no such file")
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix=".restore-") as folder:
-        copy = Path(folder) / "copy.sqlite3"
+    with scratch_folder(settings.DATA_DIR) as folder:
+        copy = folder / "copy.sqlite3"
         try:
             _copy_file(path, copy)
             _check_origin(copy, path)
@@ -88,9 +84,8 @@ def _migrate(path: Path) -> None:
         "DATABASE_URL": f"sqlite:///{quote(str(path.resolve()))}",
         "PYTHONPATH": os.pathsep.join(sys.path),
     }
-    done = subprocess.run(
-        [sys.executable, "-m", "django", "migrate", "--no-input"], env=environment, capture_output=True, text=True
-    )
+    command = [sys.executable, "-m", "django", "migrate", "--no-input", "--skip-checks"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise CommandError(f"Could not migrate the backup: {done.stderr.strip().splitlines()[-1]}")
 

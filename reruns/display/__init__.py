@@ -1,0 +1,1 @@
+"""Reruns and jobs as pages and the API show them."""

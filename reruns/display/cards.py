@@ -1,10 +1,12 @@
 """A result of the runner as a page shows it."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 from django.db.models import QuerySet
 
+from reruns.display.explanations import explain_verdict
 from reruns.models import Rerun
 from reruns.results.linking import signed_result_of
 from reruns.results.verdicts import CONFIRMED, OPENS_A_REPORT
@@ -13,6 +15,7 @@ from runs.display.formatting import format_latency
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.manifests.runner_result import Result
 from runs.models import Run
+from runs.models.run_queries import MANIFEST_RELATIONS
 
 _POINTS_SHOWN = 200
 
@@ -20,7 +23,8 @@ _POINTS_SHOWN = 200
 def reruns_around(run: Run) -> QuerySet[Rerun]:
     """Those of this run, newest first, or the one that it is."""
     reruns = Rerun.objects.filter(run=run) if run.source_id == RERUN_SOURCE else run.reruns.all()
-    return reruns.select_related("run__logs_file", "original", "runner").order_by("-pk")
+    originals = [f"original__{relation}" for relation in MANIFEST_RELATIONS]
+    return reruns.select_related("run__logs_file", "runner", *originals).order_by("-pk")
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class Plot:
 def plot(samples: list[int], claimed: int | None, band_percent: int) -> Plot | None:
     if not any(samples):
         return None
-    shown, claim = samples[:: -(-len(samples) // _POINTS_SHOWN)], claimed or 0
+    step = math.ceil(len(samples) / _POINTS_SHOWN)
+    shown, claim = samples[::step], claimed or 0
     # One slow sample must not flatten the rest. It is drawn at the top edge.
     typical = sorted(samples)[len(samples) // 2] or max(samples)
     top = 1.15 * max(min(max(samples), 3 * typical), claim)
@@ -56,6 +61,7 @@ class Card:
     result: Result | None
     plot: Plot | None
     rerun: Rerun | None = None
+    explanation: str | None = None
 
     @classmethod
     def of_rerun(cls, rerun: Rerun) -> Self:
@@ -63,7 +69,8 @@ class Card:
         if not (file and file.is_available and (signed := signed_result_of(rerun.run))):
             return cls(None, None, rerun)
         result, band = signed.contents.result, signed.contents.job.band_percent
-        return cls(result, plot(result.samples_ns, rerun.original.latency_ns, band) if result.is_timed else None, rerun)
+        samples = plot(result.samples_ns, rerun.original.latency_ns, band) if result.is_timed else None
+        return cls(result, samples, rerun, explain_verdict(rerun, rerun.original.to_entry(), signed.contents))
 
     @classmethod
     def of_result(cls, text: bytes) -> Self | None:
@@ -89,7 +96,9 @@ class Card:
         assert self.rerun
         if self.withdrawal:
             return "warn"
-        return "good" if self.rerun.verdict == CONFIRMED else "bad" if self.rerun.verdict in OPENS_A_REPORT else "warn"
+        if self.rerun.verdict == CONFIRMED:
+            return "good"
+        return "bad" if self.rerun.verdict in OPENS_A_REPORT else "warn"
 
     @property
     def checks_passed(self) -> int:
@@ -114,6 +123,6 @@ class Card:
             "sandbox": procedure.sandbox,
             "calibration drift": calibration and f"{calibration.drift_percent:.1f}%",
             "outside clock": supervisor
-            and ("bears out the samples" if supervisor.bears_out else "the calls are too short for it to tell"),
+            and ("bears out the samples" if supervisor.confirms_samples else "the calls are too short for it to tell"),
         }
         return [(name, str(value)) for name, value in facts.items() if value]

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 
+from kernelindex.lib.web.links import url_to
 from reruns.display.cards import Card, reruns_around
 from reruns.kinds.pytorch_module import NO_SOURCE, commands_for, lasting_obstacle, plan_for
 from reruns.models import Job, Rerun
@@ -20,9 +21,9 @@ RERUNS_IN_JSON = 50
 
 def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
     plan, source_file = plan_for(run), run.implementation.source_file
-    is_held = bool(source_file and source_file.is_available)
+    has_source = bool(source_file and source_file.is_available)
     reruns = list(reruns_around(run)[: RERUNS_ON_RUN_PAGE + 1]) if _has_any(run) else []
-    why_not = lasting_obstacle(run) or ("" if is_held else NO_SOURCE)
+    why_not = lasting_obstacle(run) or ("" if has_source else NO_SOURCE)
     job = None if why_not or not _has_any(run) else run.jobs.order_by("-created_at").first()
     return {
         "is_rerun": run.source_id == RERUN_SOURCE,
@@ -31,7 +32,7 @@ def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
         "has_more": len(reruns) > RERUNS_ON_RUN_PAGE,
         "obstacle": why_not,
         "job": job if job and job.state != Job.State.DONE else None,
-        "commands": commands_for(run, plan, is_held=is_held) if plan and not run.is_withheld else "",
+        "commands": commands_for(run, plan, has_source=has_source) if plan and not run.is_withheld else "",
         "band": settings.RERUN_BAND_PERCENT,
     }
 
@@ -48,29 +49,30 @@ def _own_card(run: Run) -> Card | None:
     """For a run that its author measured with the runner."""
     if not (run.group.is_strict and run.logs_file_id) or run.source_id == RERUN_SOURCE:
         return None
-    record = Artifact.objects.available().filter(digest=run.logs_file_id).first()
-    return Card.of_result(record.data) if record else None
+    file = Artifact.objects.available().filter(digest=run.logs_file_id).first()
+    return Card.of_result(file.data) if file else None
 
 
 def _json(run: Run) -> list[dict[str, Any]]:
     if run.source_id == RERUN_SOURCE or not _has_any(run):
         return []
-    reruns = run.reruns.select_related("run", "runner").order_by("-pk")[:RERUNS_IN_JSON]
-    return [
-        {
-            "runId": rerun.run_id,
-            "verdict": rerun.verdict,
-            "explanation": None if rerun.run.is_withheld else rerun.explanation,
-            "withdrawn": Card(None, None, rerun).withdrawal or None,
-            "statistic": run.group.statistic,
-            "publishedNs": run.latency_ns,
-            "measuredNs": rerun.figure_ns,
-            "observedAt": format_instant(rerun.run.observed_at),
-            "runner": {"name": rerun.run.machine, "publicKey": rerun.runner_id},
-            "signedResult": f"{settings.SITE_URL}/artifacts/{rerun.run.logs_file_id}",
-        }
-        for rerun in reruns
-    ]
+    return [_rerun_json(rerun) for rerun in reruns_around(run)[:RERUNS_IN_JSON]]
+
+
+def _rerun_json(rerun: Rerun) -> dict[str, Any]:
+    card = Card.of_rerun(rerun)
+    return {
+        "runId": rerun.run_id,
+        "verdict": rerun.verdict,
+        "explanation": card.explanation,
+        "withdrawn": card.withdrawal or None,
+        "statistic": rerun.original.group.statistic,
+        "publishedNs": rerun.original.latency_ns,
+        "measuredNs": rerun.figure_ns,
+        "observedAt": format_instant(rerun.run.observed_at),
+        "runner": {"name": rerun.run.machine, "publicKey": rerun.runner_id},
+        "signedResult": url_to("artifact", rerun.run.logs_file_id),
+    }
 
 
 RERUNS = Section(key="reruns", json=_json, template="reruns/section.jinja", context=_context, has_any=_any_exists)

@@ -1,0 +1,1 @@
+"""From the wish for a rerun to a runner that works on it."""

@@ -8,14 +8,17 @@ from django.utils import timezone
 
 from background.kinds import TaskKind, declare
 from background.queueing import enqueue
+from reruns.kinds.pytorch_module import obstacle
 from reruns.models import Job, Rerun, Runner
 from reruns.results.verdicts import CONFIRMED
+from runs.models import Run
 
 TRIES = 3
 
 
 def dispatch() -> None:
-    take_back(_lapsed(), "Its runner fell silent.")
+    take_back(_expired_leases(), "Its runner fell silent.")
+    _end_stranded_jobs()
     for job, runner in _pairings():
         Job.objects.filter(id=job.id, state=Job.State.WAITING).update(
             state=Job.State.ASSIGNED, runner=runner, lease_until=timezone.now() + settings.RERUN_LEASE
@@ -30,31 +33,47 @@ def ask_for_dispatch() -> None:
 
 
 def dispatch_if_needed() -> None:
-    if _lapsed().exists() or next(_pairings(), None):
+    if _expired_leases().exists() or stranded_jobs().exists() or next(_pairings(), None):
         ask_for_dispatch()
 
 
-def take_back(jobs: QuerySet[Job], remark: str) -> None:
-    jobs.filter(attempts__gte=TRIES).update(
+def take_back(jobs: QuerySet[Job], remark: str) -> int:
+    """Returns how many of them were still there to take."""
+    abandoned = jobs.filter(attempts__gte=TRIES).update(
         state=Job.State.ABANDONED, ended_at=timezone.now(), remark=f"Given up after {TRIES} tries. {remark}"
     )
-    jobs.update(state=Job.State.WAITING, runner=None, lease_until=None, remark=remark)
+    return abandoned + jobs.update(state=Job.State.WAITING, runner=None, lease_until=None, remark=remark)
 
 
-def _lapsed() -> QuerySet[Job]:
-    return Job.objects.held().filter(lease_until__lt=timezone.now())
+def stranded_jobs() -> QuerySet[Job]:
+    """Those whose run can no longer be rerun. One that is being measured is left to finish."""
+    unlisted = ~Exists(Run.objects.listed().filter(pk=OuterRef("run")))
+    withheld = Q(run__implementation__source_file__is_withheld=True) | Q(
+        run__group__workload__revision__reference_file__is_withheld=True
+    )
+    return Job.objects.open().exclude(state=Job.State.RUNNING).filter(unlisted | withheld)
+
+
+def _end_stranded_jobs() -> None:
+    for run in Run.objects.with_manifests().filter(id__in=stranded_jobs().values("run")):
+        if why_not := obstacle(run, needs_approval=False):
+            jobs = Job.objects.open().exclude(state=Job.State.RUNNING).filter(run=run)
+            jobs.update(state=Job.State.ABANDONED, ended_at=timezone.now(), remark=why_not)
+
+
+def _expired_leases() -> QuerySet[Job]:
+    return Job.objects.leased().filter(lease_until__lt=timezone.now())
 
 
 def _pairings() -> Iterator[tuple[Job, Runner]]:
     """The oldest job that suits each idle runner. Each is looked up only when the one before has been assigned."""
     online = Runner.objects.online()
-    for runner in list(online.exclude(Exists(Job.objects.held().filter(runner=OuterRef("pk")))).order_by("id")):
+    for runner in list(online.exclude(Exists(Job.objects.leased().filter(runner=OuterRef("pk")))).order_by("id")):
         waiting = Job.objects.filter(state=Job.State.WAITING, model_key=runner.model_key)
         confirmed = Rerun.objects.filter(original=OuterRef("run"), verdict=CONFIRMED)
         # A second confirmation is worth more from a second runner, so it is left to one that is online.
         others = online.filter(model_key=runner.model_key).exclude(id=runner.id)
-        better = Q(*(~Exists(confirmed.filter(runner=other)) for other in others), _connector=Q.OR)
-        if better:
-            waiting = waiting.exclude(Q(Exists(confirmed.filter(runner=runner))) & better)
+        for other in others:
+            waiting = waiting.exclude(Exists(confirmed.filter(runner=runner)) & ~Exists(confirmed.filter(runner=other)))
         if job := waiting.order_by("created_at").first():
             yield job, runner

@@ -13,22 +13,22 @@ from reruns.kinds.pytorch_module import must_read_all_inputs, obstacle, plan_for
 from reruns.models import Job, Runner
 from reruns.refusals import Refusal
 from reruns.results.signed import Terms
-from runs.manifests.runner_result import File
+from runs.manifests.runner_result import File, Precision
 from runs.models import Artifact, Run
-from runs.policy.gpus import find_gpu
+from runs.vocabulary.gpus import find_gpu
 
 # The site's, whatever the run was first checked with.
-TOLERANCES = {"fp32": 1e-4, "fp16": 1e-2, "bf16": 1e-2}
+TOLERANCES: dict[Precision, float] = {"fp32": 1e-4, "fp16": 1e-2, "bf16": 1e-2}
 WARMUPS, SAMPLES = 10, 100
 
 
 def claim(runner: Runner) -> dict[str, Any] | None:
     """The job's terms and files. A runner that asks again has been restarted, and starts its next try."""
-    _note_sign_of_life(runner)
-    job = Job.objects.held().filter(runner=runner).order_by("created_at").first()
+    _note_last_seen(runner)
+    job = Job.objects.leased().filter(runner=runner).order_by("created_at").first()
     if job is None:
         return None
-    this_try = Job.objects.held().filter(id=job.id, runner=runner, attempts=job.attempts)
+    this_try = Job.objects.leased().filter(id=job.id, runner=runner, attempts=job.attempts)
     run = Run.objects.with_manifests().get(id=job.run_id)
     if why_not := obstacle(run):
         this_try.update(state=Job.State.ABANDONED, ended_at=timezone.now(), remark=why_not)
@@ -58,22 +58,28 @@ def leased_job(runner: Runner, job_id: UUID | str, nonce: str) -> Job:
     return job
 
 
-def unchanged(job: Job) -> Any:
+def still_leased(job: Job) -> Any:
     """The job's row, unless someone has ended or taken back this lease since it was read."""
     return Job.objects.filter(id=job.id, state=Job.State.RUNNING, terms_json=job.terms_json)
 
 
 def renew(runner: Runner, job_id: UUID, nonce: str) -> None:
-    unchanged(leased_job(runner, job_id, nonce)).update(lease_until=timezone.now() + settings.RERUN_LEASE)
-    _note_sign_of_life(runner)
+    if not still_leased(leased_job(runner, job_id, nonce)).update(lease_until=timezone.now() + settings.RERUN_LEASE):
+        raise _just_ended()
+    _note_last_seen(runner)
 
 
 def release(runner: Runner, job_id: UUID, nonce: str, cause: str) -> None:
-    take_back(unchanged(leased_job(runner, job_id, nonce)), f"{runner.name} gave it back: {cause}")
+    if not take_back(still_leased(leased_job(runner, job_id, nonce)), f"{runner.name} gave it back: {cause}"):
+        raise _just_ended()
     ask_for_dispatch()
 
 
-def _note_sign_of_life(runner: Runner) -> None:
+def _just_ended() -> Refusal:
+    return Refusal(409, "job_ended", "The job has just been ended or taken back.")
+
+
+def _note_last_seen(runner: Runner) -> None:
     Runner.objects.filter(id=runner.id).update(last_seen_at=timezone.now())
 
 
@@ -81,27 +87,26 @@ def _terms_for(job: Job, run: Run) -> Terms:
     plan = plan_for(run)
     assert plan
     gpu = find_gpu(run.group.environment.gpu) if plan.device == "cuda" else None
-    return Terms.model_validate(
-        {
-            "id": str(job.id),
-            "nonce": secrets.token_hex(16),
-            "run": run.digest,
-            "device": plan.device,
-            "problem": File(file_name="problem.py", digest=plan.problem),
-            "candidate": plan.candidate and File(file_name="candidate.py", digest=plan.candidate),
-            "compile_mode": plan.compile_mode,
-            "cast_to": plan.cast_to,
-            "tolerances": TOLERANCES,
-            # PyTorch's defaults.
-            "tf32_matmul": False,
-            "tf32_cudnn": True,
-            "warmups": WARMUPS,
-            "samples": SAMPLES,
-            "time_limit_seconds": settings.RERUN_TIME_LIMIT.total_seconds(),
-            "lease_seconds": settings.RERUN_LEASE.total_seconds(),
-            "peak_bytes_per_second": gpu and gpu.peak_gigabytes_per_second and gpu.peak_gigabytes_per_second * 10**9,
-            "reads_all_inputs": must_read_all_inputs(run),
-            "band_percent": settings.RERUN_BAND_PERCENT,
-            "drift_percent": settings.RERUN_DRIFT_PERCENT,
-        }
+    peak_gigabytes = gpu.peak_gigabytes_per_second if gpu else None
+    return Terms(
+        id=str(job.id),
+        nonce=secrets.token_hex(16),
+        run=run.digest,
+        device=plan.device,
+        problem=File(file_name="problem.py", digest=plan.problem),
+        candidate=File(file_name="candidate.py", digest=plan.candidate) if plan.candidate else None,
+        compile_mode=plan.compile_mode,
+        cast_to=plan.cast_to,
+        tolerances=TOLERANCES,
+        # PyTorch's defaults.
+        tf32_matmul=False,
+        tf32_cudnn=True,
+        warmups=WARMUPS,
+        samples=SAMPLES,
+        time_limit_seconds=settings.RERUN_TIME_LIMIT.total_seconds(),
+        lease_seconds=settings.RERUN_LEASE.total_seconds(),
+        peak_bytes_per_second=peak_gigabytes * 10**9 if peak_gigabytes else None,
+        reads_all_inputs=must_read_all_inputs(run),
+        band_percent=settings.RERUN_BAND_PERCENT,
+        drift_percent=settings.RERUN_DRIFT_PERCENT,
     )

@@ -2,18 +2,19 @@
 
 import shlex
 from dataclasses import dataclass
-from typing import cast, get_args
+from typing import Literal, cast, get_args
 
-from django.conf import settings
-
+from kernelindex.lib.web.links import url_to
 from reruns.models import ReviewedFile
+from runs.display.install_commands import is_safe_to_paste
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.manifests.runner_result import CompileMode, Precision
 from runs.models import Artifact, Run
 from runs.policy.bandwidth import reads_all_inputs
 from runs.queries.lookup import upstream_problems
+from sources.kit.pytorch import CANDIDATE_INTERFACE
 from sources.readers.runner_result.entries import cast_in
-from sources.readers.runner_result.subjects import CANDIDATE_INTERFACE, mode_of
+from sources.readers.runner_result.subjects import mode_of
 
 COMPILE_MODES: dict[str, CompileMode | None] = {mode_of(m).interface: m for m in (None, *get_args(CompileMode))}
 INTERFACES = [*COMPILE_MODES, CANDIDATE_INTERFACE]
@@ -23,7 +24,7 @@ _STATISTICS = ("mean", "median", "min", "minimum")
 
 @dataclass(frozen=True)
 class Plan:
-    device: str
+    device: Literal["cpu", "cuda"]
     # Digests.
     problem: str
     candidate: str | None
@@ -65,19 +66,19 @@ def must_read_all_inputs(run: Run) -> bool:
 def lasting_obstacle(run: Run) -> str:
     """Why this run cannot be rerun, as far as the run itself tells; empty if it can."""
     hardware = run.environment.spec.hardware
-    obstacles = {
-        "It is a rerun itself.": run.source_id == RERUN_SOURCE,
-        "It has been retracted or superseded.": not run.is_listed,
-        "It has no passed measurement to confirm.": run.status != "passed" or run.latency_ns is None,
-        "The runner measures a PyTorch module with Model, get_inputs and get_init_inputs, and this run has none.": (
-            plan_for(run) is None
-        ),
-        f"The runner gives no {run.group.statistic} to compare with.": run.group.statistic not in _STATISTICS,
-        "The runner measures on one NVIDIA GPU, or on a CPU.": (
-            not hardware.is_cpu and (hardware.vendor not in ("nvidia", "unknown") or (hardware.count or 1) > 1)
-        ),
-    }
-    return next((sentence for sentence, holds in obstacles.items() if holds), "")
+    if run.source_id == RERUN_SOURCE:
+        return "It is a rerun itself."
+    if not run.is_listed:
+        return "It has been retracted or superseded."
+    if run.status != "passed" or run.latency_ns is None:
+        return "It has no passed measurement to confirm."
+    if plan_for(run) is None:
+        return "The runner measures a PyTorch module with Model, get_inputs and get_init_inputs, and this run has none."
+    if run.group.statistic not in _STATISTICS:
+        return f"The runner gives no {run.group.statistic} to compare with."
+    if not hardware.is_cpu and (hardware.vendor not in ("nvidia", "unknown") or (hardware.count or 1) > 1):
+        return "The runner measures on one NVIDIA GPU, or on a CPU."
+    return ""
 
 
 def obstacle(run: Run, *, needs_approval: bool = True) -> str:
@@ -102,20 +103,24 @@ def is_approved(run: Run, plan: Plan) -> bool:
     )
 
 
-def commands_for(run: Run, plan: Plan, *, is_held: bool) -> str:
+def commands_for(run: Run, plan: Plan, *, has_source: bool) -> str:
     """For a shell. Files get fixed names, since their own are somebody's text."""
     reference = run.group.workload.revision.manifest.reference_file
-    addresses = {"problem.py": f"{settings.SITE_URL}/artifacts/{plan.problem}"}
-    if not is_held:
-        if plan.candidate or not (reference and reference.uri.startswith("https://github.com/")):
+    addresses = {"problem.py": url_to("artifact", plan.problem)}
+    if not has_source:
+        address = reference.uri if reference else ""
+        if plan.candidate or not (address.startswith("https://github.com/") and is_safe_to_paste(address)):
             return ""
-        addresses["problem.py"] = f"{reference.uri}?raw=true"
+        addresses["problem.py"] = f"{address}?raw=true"
     measure = ["kernelindex-runner", "measure", "problem.py", "--device", plan.device]
     if plan.candidate:
-        addresses["candidate.py"] = f"{settings.SITE_URL}/artifacts/{plan.candidate}"
+        addresses["candidate.py"] = url_to("artifact", plan.candidate)
         measure += ["--candidate", "candidate.py"]
-    for flag, value in (("--compile", plan.compile_mode), ("--cast", plan.cast_to)):
-        measure += [flag, value] if value else []
+    if plan.compile_mode:
+        measure += ["--compile", plan.compile_mode]
+    if plan.cast_to:
+        measure += ["--cast", plan.cast_to]
     if not must_read_all_inputs(run):
         measure.append("--partial-reads")
-    return "\n".join(map(shlex.join, [*(["curl", "-fsSLo", name, url] for name, url in addresses.items()), measure]))
+    downloads = [["curl", "-fsSLo", name, url] for name, url in addresses.items()]
+    return "\n".join(shlex.join(command) for command in (*downloads, measure))

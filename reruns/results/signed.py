@@ -38,7 +38,7 @@ class Terms(Part):
     band_percent: Count
     drift_percent: Count
 
-    def were_kept_by(self, result: Result) -> bool:
+    def were_followed_by(self, result: Result) -> bool:
         code, how = result.implementation, result.protocol
         done = (result.problem, code.candidate, code.compile_mode, how.cast_to, how.warmups, how.samples)
         asked = (self.problem, self.candidate, self.compile_mode, self.cast_to, self.warmups, self.samples)

@@ -12,9 +12,11 @@ from typing import Any
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, default_device, measure
 from kernelindex_runner.harness.request import CASTS, COMPILE_MODES, DEVICES
-from kernelindex_runner.source_files import CANDIDATE_NAMES, PROBLEM_NAMES, read_source
+from kernelindex_runner.source_files import read_source
 from kernelindex_runner.summary import summarize
-from kernelindex_runner.wire import Json
+from kernelindex_runner.wire import CANDIDATE_NAMES, PROBLEM_NAMES, Json
+
+_UNIT_BYTES = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 
 def add_command(subparsers: Any) -> None:
@@ -40,7 +42,7 @@ def byte_count(text: str) -> int:
     match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?([KMGT]?)(?:I?B)?", text.upper())
     if not match:
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 512M or 8G")
-    return int(float(match[1]) * 1024 ** ("", "K", "M", "G", "T").index(match[2]))
+    return int(float(match[1]) * _UNIT_BYTES[match[2]])
 
 
 def run(arguments: argparse.Namespace) -> int:

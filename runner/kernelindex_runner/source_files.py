@@ -10,8 +10,6 @@ from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import SourceFile
 
 MAX_BYTES = 1_000_000
-PROBLEM_NAMES = ("Model", "get_inputs", "get_init_inputs")
-CANDIDATE_NAMES = ("ModelNew",)
 
 
 def read_source(path: Path, required_names: Sequence[str]) -> SourceFile:

@@ -1,26 +1,34 @@
 """What the supervisor and its children agree on. They exchange JSON lines and raw bytes, never pickles."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
-# The result's name for a dtype: PyTorch's name, and the bytes in one value.
+
+class Dtype(NamedTuple):
+    torch_name: str
+    size_bytes: int
+
+
+# By the result's name for each.
 DTYPES = {
-    "fp64": ("float64", 8),
-    "fp32": ("float32", 4),
-    "fp16": ("float16", 2),
-    "bf16": ("bfloat16", 2),
-    "fp8_e4m3": ("float8_e4m3fn", 1),
-    "fp8_e5m2": ("float8_e5m2", 1),
-    "complex64": ("complex64", 8),
-    "complex128": ("complex128", 16),
-    "int64": ("int64", 8),
-    "int32": ("int32", 4),
-    "int16": ("int16", 2),
-    "int8": ("int8", 1),
-    "uint8": ("uint8", 1),
-    "bool": ("bool", 1),
+    "fp64": Dtype("float64", 8),
+    "fp32": Dtype("float32", 4),
+    "fp16": Dtype("float16", 2),
+    "bf16": Dtype("bfloat16", 2),
+    "fp8_e4m3": Dtype("float8_e4m3fn", 1),
+    "fp8_e5m2": Dtype("float8_e5m2", 1),
+    "complex64": Dtype("complex64", 8),
+    "complex128": Dtype("complex128", 16),
+    "int64": Dtype("int64", 8),
+    "int32": Dtype("int32", 4),
+    "int16": Dtype("int16", 2),
+    "int8": Dtype("int8", 1),
+    "uint8": Dtype("uint8", 1),
+    "bool": Dtype("bool", 1),
 }
+PROBLEM_NAMES = ("Model", "get_inputs", "get_init_inputs")
+CANDIDATE_NAMES = ("ModelNew",)
 MAX_TENSORS = 64
 MAX_DIMENSIONS = 16
 WITNESS_VALUES = 512

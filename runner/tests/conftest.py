@@ -1,9 +1,17 @@
 import os
+import sys
+from importlib.util import find_spec
 
 import pytest
 from runner_support import why_no_device
 
 from kernelindex_runner.harness import job, sandbox_problem
+
+
+def why_no_pytorch():
+    if not find_spec("torch"):
+        return f"PyTorch is missing. Install it with: {sys.executable} -m pip install torch"
+    return None
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +20,7 @@ def measuring_host():
     with pytest.MonkeyPatch.context() as patch:
         # Tests run side by side, and OpenMP's threads spin while they wait for each other.
         patch.setenv("OMP_NUM_THREADS", "1")
-        if reason := sandbox_problem() or why_no_device("cpu"):
+        if reason := why_no_pytorch() or sandbox_problem() or why_no_device("cpu"):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
         yield
 
@@ -26,7 +34,7 @@ def no_calibration(monkeypatch):
 @pytest.fixture
 def cuda(measuring_host):
     if reason := why_no_device("cuda"):
-        pytest.skip(reason)
+        pytest.skip(f"{reason} Install a CUDA build of PyTorch on a machine with an NVIDIA GPU.")
     return "cuda"
 
 

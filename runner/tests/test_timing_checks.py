@@ -4,7 +4,7 @@ import pytest
 from runner_support import candidate, problem
 
 from kernelindex_runner.harness import Request
-from kernelindex_runner.harness.result import JobEnded, Record
+from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.session import Call
 from kernelindex_runner.harness.timing_checks import check_physical_bound, check_supervisor_clock
 from kernelindex_runner.summary import confidence_interval
@@ -12,15 +12,15 @@ from kernelindex_runner.summary import confidence_interval
 MS = 1_000_000
 
 
-def new_record(request):
-    return Record(request, {"protocol": {"cpuThreads": 1}, "device": {}, "software": {}}, sandboxed=True)
+def new_result(request):
+    return ResultBuilder(request, {"protocol": {"cpuThreads": 1}, "device": {}, "software": {}}, sandboxed=True)
 
 
 def supervise(claimed_ms, seen_ms, empty_ms=1, is_eager=False):
-    record = new_record(Request(problem(), candidate=None if is_eager else candidate()))
+    result = new_result(Request(problem(), candidate=None if is_eager else candidate()))
     calls = [Call(0, int(ours * MS), int(seen * MS), [], "") for ours, seen in zip(claimed_ms, seen_ms, strict=True)]
-    check_supervisor_clock(record, calls, [empty_ms * MS] * 3)
-    return record.finished()
+    check_supervisor_clock(result, calls, [empty_ms * MS] * 3)
+    return result.finished()
 
 
 def test_long_calls_are_borne_out_less_the_cost_of_an_empty_call():
@@ -67,9 +67,9 @@ def test_a_machine_that_stalls_on_every_call_does_not_accuse_the_problems_own_co
 )
 def test_the_physical_bound_accuses_only_a_candidate_that_must_read_its_inputs(options, sample_ms, outcomes):
     request = Request(problem(), peak_bytes_per_second=1e12, **options)
-    record = new_record(request)
-    check_physical_bound(record, request, [int(sample_ms * MS)], input_bytes=10**9)
-    assert [check["outcome"] for check in record.finished()["checks"]] == outcomes
+    result = new_result(request)
+    check_physical_bound(result, request, [int(sample_ms * MS)], input_bytes=10**9)
+    assert [check["outcome"] for check in result.finished()["checks"]] == outcomes
 
 
 @pytest.mark.parametrize(("count", "t"), [(2, 12.706), (10, 2.262), (100, 1.984)])

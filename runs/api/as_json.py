@@ -1,17 +1,19 @@
-"""Builds the parts that replies share. Load the runs `for_results`."""
+"""Rows as the JSON that several replies share. Load the runs `for_results`."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import cast
+from itertools import pairwise
+from typing import Any, cast
 
 from django.utils import timezone
 
-from runs.api import json_types as shapes
-from runs.display import facts
+from kernelindex.lib.web.paging import Page
+from runs.api import json_types
+from runs.display import facts, warnings
 from runs.display.install_commands import install_command
 from runs.hooks import NOTE_COUNTERS
 from runs.manifests.fields import format_instant
-from runs.models import ComparisonGroup, Implementation, Operation, Run
+from runs.models import ComparisonGroup, Implementation, Operation, Run, Workload
 
 
 def now() -> str:
@@ -22,24 +24,28 @@ def instant(moment: datetime | None) -> str | None:
     return format_instant(moment) if moment else None
 
 
-def level(run: Run) -> shapes.Level:
-    return cast(shapes.Level, run.evidence)
+def listing(page: Page[Any]) -> json_types.Listing:
+    return {"nextCursor": page.next_cursor, "generatedAt": now()}
 
 
-def named(row: Operation | Implementation) -> shapes.Named:
+def level(run: Run) -> json_types.Level:
+    return cast(json_types.Level, run.evidence)
+
+
+def named(row: Operation | Implementation) -> json_types.Named:
     return {"name": row.title, "slug": row.slug}
 
 
-def project_of(implementation: Implementation) -> shapes.Named:
+def project_of(implementation: Implementation) -> json_types.Named:
     project = implementation.project
     return {"name": project.name, "slug": project.slug} if project else {"name": "unknown", "slug": "unknown"}
 
 
-def pairs(found: facts.Facts) -> list[shapes.Pair]:
+def pairs(found: facts.Facts) -> list[json_types.Pair]:
     return [{"key": key, "value": value} for key, value in found]
 
 
-def primary(run: Run) -> shapes.Primary | None:
+def primary(run: Run) -> json_types.Primary | None:
     if run.latency_ns is None:
         return None
     return {
@@ -52,17 +58,37 @@ def primary(run: Run) -> shapes.Primary | None:
     }
 
 
-def licence(implementation: Implementation) -> shapes.Licence:
+def notices(run: Run) -> list[json_types.Notice]:
+    return [
+        {"code": each.code, "label": each.label, "message": each.meaning, "reason": each.reason or None}
+        for each in warnings.warnings_of(run)
+    ]
+
+
+def written_warnings(*subjects: Run | Operation) -> list[json_types.WrittenWarning]:
+    events = filter(None, (subject.warning for subject in subjects))
+    return [{"at": format_instant(event.at), "reason": event.reason} for event in events]
+
+
+def licence(implementation: Implementation) -> json_types.Licence:
     licensing = implementation.manifest.spec.licensing
-    return {"declared": licensing.declared, "concluded": licensing.concluded}
+    return {"declared": implementation.declared_licence, "concluded": licensing.concluded}
 
 
-def install(implementation: Implementation) -> shapes.Install | None:
-    found = install_command(implementation)
-    return {"kind": found.kind, "command": found.command} if found else None
+def licence_names(implementation: Implementation) -> set[str]:
+    return {str(name) for name in licence(implementation).values() if name}
 
 
-def profile(group: ComparisonGroup) -> shapes.Profile:
+def workload_heading(workload: Workload) -> json_types.WorkloadHeading:
+    return {
+        "id": workload.digest,
+        "digest": workload.digest,
+        "label": workload.label,
+        "axes": workload.manifest.spec.axes,
+    }
+
+
+def profile(group: ComparisonGroup) -> json_types.Profile:
     return "strict_exact" if group.is_strict else "source_native"
 
 
@@ -71,43 +97,50 @@ def framework(run: Run) -> str | None:
     return used.name if used else None
 
 
-def is_tied(run: Run, previous: Run | None) -> bool:
-    return bool(previous and run.rank and (previous.group_id, previous.rank) == (run.group_id, run.rank))
+def runs_in_group(runs: Sequence[Run]) -> list[json_types.RunInGroup]:
+    tied = {run for before, run in pairwise(runs) if run.rank == before.rank and run.group_id == before.group_id}
+    return [
+        {
+            "runId": str(run.id),
+            "comparisonKey": run.group_id,
+            "implementation": named(run.implementation),
+            "project": project_of(run.implementation),
+            "operation": named(run.operation),
+            "primary": primary(run),
+            "evidence": level(run),
+            "rank": run.rank,
+            "tiedWithPrevious": run.rank is not None and run in tied,
+            "install": install_command(run.implementation),
+            "sourceAvailable": run.has_source,
+            "license": licence(run.implementation),
+            "mayLead": run.may_lead,
+            "notices": notices(run),
+        }
+        for run in runs
+    ]
 
 
-def results(runs: Sequence[Run]) -> list[shapes.Result]:
+def results(runs: Sequence[Run]) -> list[json_types.Result]:
     notes = {key: count for counter in NOTE_COUNTERS for key, count in counter([run.id for run in runs]).items()}
-    return [_result(run, before, notes.get(run.id, 0)) for before, run in zip([None, *runs], runs, strict=False)]
+    return [_result(run, row, notes.get(run.id, 0)) for run, row in zip(runs, runs_in_group(runs), strict=True)]
 
 
-def _result(run: Run, previous: Run | None, notes: int) -> shapes.Result:
+def _result(run: Run, in_group: json_types.RunInGroup, notes: int) -> json_types.Result:
     implementation, environment = run.implementation, run.group.environment
-    command = install(implementation)
     return {
-        "runId": str(run.id),
-        "comparisonKey": run.group_id,
-        "implementation": named(implementation),
-        "install": command,
-        "project": project_of(implementation),
+        **in_group,
         "revision": implementation.manifest.revision,
-        "operation": named(run.operation),
         "workloadSummary": run.group.workload.label,
         "hardware": {"model": environment.gpu, "architecture": environment.manifest.spec.hardware.architecture},
         "framework": framework(run),
         "language": implementation.manifest.spec.callable.language,
-        "primary": primary(run),
         "speedUp": run.speed_up,
         "solScore": None,
         "baseline": implementation.is_baseline,
-        "evidence": level(run),
         "match": "exact",
         "mismatches": [],
-        "rank": run.rank,
-        "tiedWithPrevious": is_tied(run, previous),
         "cohortSize": run.group.ranked_count,
-        "sourceAvailable": run.source_held,
-        "installable": command is not None,
-        "license": licence(implementation),
+        "installable": in_group["install"] is not None,
         "lastTestedAt": format_instant(run.confirmed_at or run.observed_at),
         "indexedAt": format_instant(run.published_at),
         "stale": run.is_stale,
@@ -117,30 +150,30 @@ def _result(run: Run, previous: Run | None, notes: int) -> shapes.Result:
     }
 
 
-def implementation_summaries(runs: Iterable[Run]) -> list[shapes.ImplementationSummary]:
+def implementation_summaries(runs: Iterable[Run]) -> list[json_types.ImplementationSummary]:
     """Each implementation with the first of these runs that is its own."""
     firsts: dict[str, Run] = {}
     for run in runs:
         firsts.setdefault(run.implementation_id, run)
     return [
         {
-            "slug": run.implementation.slug,
-            "name": run.implementation.title,
+            **named(run.implementation),
             "project": project_of(run.implementation),
             "operation": named(run.operation),
             "language": run.implementation.manifest.spec.callable.language,
             "framework": framework(run),
             "evidence": level(run),
-            "bestPrimary": primary(run) if run.rank else None,
-            "sourceAvailable": run.source_held,
-            "installable": install(run.implementation) is not None,
+            "bestPrimary": primary(run) if run.may_lead else None,
+            "sourceAvailable": run.has_source,
+            "installable": install_command(run.implementation) is not None,
             "license": licence(run.implementation),
+            "notices": notices(run),
         }
         for run in firsts.values()
     ]
 
 
-def cohort(member: Run) -> shapes.Cohort:
+def group_of(member: Run) -> json_types.Cohort:
     group = member.group
     about = [("workload", group.workload.label), ("statistic", group.statistic)]
     return {
@@ -151,21 +184,24 @@ def cohort(member: Run) -> shapes.Cohort:
     }
 
 
-def head(run: Run) -> shapes.Head | None:
+def leader(run: Run) -> json_types.Head | None:
     figure = primary(run)
-    return (
-        {"runId": str(run.id), "implementation": named(run.implementation), "primary": figure}
-        if figure and run.rank
-        else None
-    )
+    if figure is None or not run.may_lead:
+        return None
+    return {
+        "runId": str(run.id),
+        "implementation": named(run.implementation),
+        "primary": figure,
+        "notices": notices(run),
+    }
 
 
-def cohort_option(first: Run) -> shapes.CohortOption:
+def group_option(first: Run) -> json_types.CohortOption:
     label = f"{first.where} · {first.group.workload.label}"
-    return {"key": first.group_id, "label": label, "runs": first.group.listed_count, "head": head(first)}
+    return {"key": first.group_id, "label": label, "runs": first.group.listed_count, "head": leader(first)}
 
 
-def credit(run: Run) -> shapes.Credit:
+def credit(run: Run) -> json_types.Credit:
     source = run.source
     return {
         "name": source.name,
@@ -177,6 +213,6 @@ def credit(run: Run) -> shapes.Credit:
     }
 
 
-def credits_for(runs: Iterable[Run]) -> list[shapes.Credit]:
+def credits_for(runs: Iterable[Run]) -> list[json_types.Credit]:
     latest = {run.source_id: run for run in sorted(runs, key=lambda run: run.observed_at)}
     return [{**credit(run), "externalId": None} for _, run in sorted(latest.items())]

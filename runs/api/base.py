@@ -1,26 +1,44 @@
 """What every route that reads the catalog has in common."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+import re
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
-from drf_spectacular.utils import OpenApiParameter
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import get_conditional_response
+from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from kernelindex.lib.web.paging import BadParameter, Page, page_of
-from runs.api.json_types import Problem
+from runs.api.rate_limit import READS
+from runs.queries.filters import filtered
 
 M = TypeVar("M", bound=Model)
-F = TypeVar("F", bound=Callable[..., Any])
 Parameters = type[serializers.Serializer[None]]
-DESCRIBED: dict[Callable[..., Any], dict[str, Any]] = {}
+_GENERATED_AT = re.compile(rb'"generatedAt":"[^"]*"')
 
 
+# These views have no docstrings, since drf-spectacular would show them as the description of every route.
 class CatalogView(APIView):
-    # runs.api.middleware gives such a route its ETag, CORS headers and rate limit.
-    is_open_read = True
+    def check_throttles(self, request: Request) -> None:
+        READS.spend(request)
+
+    def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return HttpResponse(status=204)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        response = super().finalize_response(request, response, *args, **kwargs)
+        if request.method not in ("GET", "HEAD") or response.status_code != 200:
+            return response
+        # ConditionalGetMiddleware would hash the time of the reply too, and its ETag would never match.
+        content = _GENERATED_AT.sub(b"", response.render().content)
+        response["ETag"] = etag = f'W/"{hashlib.blake2b(content, digest_size=16).hexdigest()}"'
+        response["Cache-Control"] = "no-cache"
+        return get_conditional_response(request, etag, response=response)
 
 
 class Paging(serializers.Serializer[None]):
@@ -28,41 +46,28 @@ class Paging(serializers.Serializer[None]):
     limit = serializers.IntegerField(min_value=1, max_value=200, default=50)
 
 
-def validated(shape: Parameters, given: Any) -> dict[str, Any]:
-    sent = shape(data=given)
-    if sent.is_valid():
-        return dict(sent.validated_data)
-    path, causes = [], sent.errors
-    while not isinstance(causes, str):
-        name, causes = next(
-            item for item in (causes.items() if isinstance(causes, dict) else enumerate(causes)) if item[1]
-        )
-        path += [name] if isinstance(name, str) and name != "non_field_errors" else []
-    raise BadParameter(".".join(path)[:100] or "body", causes)
+class ListView(CatalogView):
+    filter_backends = [DjangoFilterBackend]
+    filterset_class: Any
+    paging: Parameters = Paging
+
+    def page(self, rows: QuerySet[M], order: Sequence[str]) -> Page[M]:
+        rows = filtered(self.filterset_class, self.request.query_params, rows)
+        asked = validated(self.paging, self.request.query_params)
+        return page_of(rows, order, asked.get("cursor"), asked["limit"])
 
 
-def paged(request: Request, rows: QuerySet[M], order: Sequence[str], shape: Parameters = Paging) -> Page[M]:
-    paging = validated(shape, request.query_params)
-    return page_of(rows, order, paging.get("cursor"), paging["limit"])
+def validated(parameters: Parameters, given: Any) -> dict[str, Any]:
+    sent = parameters(data=given)
+    if not sent.is_valid():
+        raise _first_error(sent.errors, path=[])
+    return dict(sent.validated_data)
 
 
-class Shape:
-    """Stands for a TypedDict in the description. runs.api.description expands it."""
-
-    def __init__(self, typed_dict: Any) -> None:
-        self.typed_dict = typed_dict
-
-
-def described(summary: str, reply: Any, *, status: int = 200, **more: Any) -> Callable[[F], F]:
-    """Takes what `extend_schema` does. That is applied on first use, since it loads 13 MB into every web process."""
-    responses = {status: reply and Shape(reply), ("4XX", "application/problem+json"): Shape(Problem)}
-
-    def note(method: F) -> F:
-        DESCRIBED[method] = {"summary": summary, "responses": responses, **more}
-        return method
-
-    return note
-
-
-def in_path(name: str, meaning: str) -> OpenApiParameter:
-    return OpenApiParameter(name, str, OpenApiParameter.PATH, description=meaning)
+def _first_error(errors: Any, path: list[str]) -> BadParameter:
+    """DRF nests errors as the input is nested. The first is named by its fields, such as `operation.axes.m`."""
+    if isinstance(errors, str):
+        return BadParameter(".".join(path)[:100] or "body", errors)
+    key = next(iter(errors)) if isinstance(errors, dict) else 0
+    is_field = isinstance(key, str) and key != "non_field_errors"
+    return _first_error(errors[key], [*path, str(key)] if is_field else path)

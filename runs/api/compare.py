@@ -1,39 +1,27 @@
 from django.http import Http404
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api import json_types as shapes
-from runs.api.base import CatalogView, described, validated
+from runs.api import as_json, json_types
+from runs.api.base import CatalogView, validated
+from runs.api.description import route
+from runs.display.warnings import warnings_of
 from runs.manifests.fields import format_instant
 from runs.models import Run
-from runs.queries.comparison import MATERIAL_SECTIONS, MAX_RUNS, differences, side_by_side, verdict
+from runs.queries.comparison import MATERIAL_SECTIONS, MAX_RUNS, Difference, differences, side_by_side, verdict
 from runs.queries.lookup import find_runs
 
 
-class ComparedRun(TypedDict):
+class ComparedRun(json_types.RunInGroup):
     """`rank` is null unless all the runs are in one group."""
 
-    runId: str
     digest: str
-    implementation: shapes.Named
-    project: shapes.Named
-    operation: shapes.Named
     workloadLabel: str
     hardware: str
-    primary: shapes.Primary | None
-    evidence: shapes.Level
     status: str
-    comparisonKey: str
-    rank: int | None
-    tiedWithPrevious: bool
     eligible: bool
     ineligibleReasons: list[str]
-    license: shapes.Licence
-    install: shapes.Install | None
-    sourceAvailable: bool
     observedAt: str
 
 
@@ -48,7 +36,7 @@ class Comparison(TypedDict):
     illustrative: bool
     runs: list[ComparedRun]
     comparable: bool
-    profile: shapes.Profile | None
+    profile: json_types.Profile | None
     comparisonKey: str | None
     fields: list[ComparedField]
     firstMaterialMismatch: str | None
@@ -58,28 +46,23 @@ class Comparison(TypedDict):
 
 
 class Selection(serializers.Serializer[None]):
-    runs = serializers.ListField(child=serializers.CharField(max_length=200), min_length=2, max_length=MAX_RUNS)
+    runs = serializers.ListField(child=serializers.CharField(max_length=2000), min_length=2, max_length=MAX_RUNS)
 
 
 class Compare(CatalogView):
-    @described("2 to 8 runs side by side, by id or digest", Comparison, request=Selection)
-    def post(self, request: Request) -> Response:
-        found = find_runs(validated(Selection, request.data)["runs"], Run.objects.with_manifests().with_source_held())
+    @route("2 to 8 runs side by side, by id, digest or address", body=Selection)
+    def post(self, request: Request) -> Comparison:
+        found = find_runs(validated(Selection, request.data)["runs"], Run.objects.with_manifests().with_source_flag())
         runs = list({run.id: run for run in found.values() if run}.values())
         if not runs:
-            raise Http404("No run has any of these ids or digests.")
-        apart = differences(runs)
-        comparable = len(runs) > 1 and not apart
-        if apart:
-            sentences = ["These runs are not comparable, so there is no winner.", *map(str, apart)]
-        else:
-            sentences = [(comparable and verdict(runs)) or "There is only one run, and nothing to compare it with."]
-        sentences += [f"{run.implementation.title} is disputed." for run in runs if run.is_disputed]
-        comparison: Comparison = {
+            raise Http404(f"No run has any of these ids or digests: {', '.join(text[:200] for text in found)}")
+        differing = differences(runs)
+        comparable = len(runs) > 1 and not differing
+        return {
             "illustrative": False,
-            "runs": [_run(run, before, comparable) for before, run in zip([None, *runs], runs, strict=False)],
+            "runs": _compared(runs, comparable),
             "comparable": comparable,
-            "profile": parts.profile(runs[0].group) if comparable else None,
+            "profile": as_json.profile(runs[0].group) if comparable else None,
             "comparisonKey": runs[0].group_id if comparable else None,
             "fields": [
                 {
@@ -91,33 +74,42 @@ class Compare(CatalogView):
                 for title, rows in side_by_side(runs)
                 for row in rows
             ],
-            "firstMaterialMismatch": apart[0].field if apart else None,
-            "explanation": " ".join(sentences),
+            "firstMaterialMismatch": differing[0].field if differing else None,
+            "explanation": _explanation(runs, differing),
             "missingIds": [reference for reference, run in found.items() if run is None],
-            "policyVersion": shapes.POLICY_VERSION,
+            "policyVersion": json_types.POLICY_VERSION,
         }
-        return Response(comparison)
 
 
-def _run(run: Run, previous: Run | None, comparable: bool) -> ComparedRun:
-    return {
-        "runId": str(run.id),
-        "digest": run.digest,
-        "implementation": parts.named(run.implementation),
-        "project": parts.project_of(run.implementation),
-        "operation": parts.named(run.operation),
-        "workloadLabel": run.group.workload.label,
-        "hardware": run.group.environment.gpu,
-        "primary": parts.primary(run),
-        "evidence": parts.level(run),
-        "status": run.status,
-        "comparisonKey": run.group_id,
-        "rank": run.rank if comparable else None,
-        "tiedWithPrevious": comparable and parts.is_tied(run, previous),
-        "eligible": run.rank is not None,
-        "ineligibleReasons": run.reasons_unranked,
-        "license": parts.licence(run.implementation),
-        "install": parts.install(run.implementation),
-        "sourceAvailable": run.source_held,
-        "observedAt": format_instant(run.observed_at),
-    }
+def _explanation(runs: list[Run], differing: list[Difference]) -> str:
+    if differing:
+        sentences = ["These runs are not comparable, so there is no winner.", *map(str, differing)]
+    elif len(runs) > 1 and (sentence := verdict(runs)):
+        sentences = [sentence]
+    else:
+        sentences = ["There is only one run, and nothing to compare it with."]
+    return " ".join(sentences + [sentence for run in runs for sentence in _grave_warnings(run)])
+
+
+def _grave_warnings(run: Run) -> list[str]:
+    name = run.implementation.title
+    grave = [warning for warning in warnings_of(run) if warning.tone != "mild"]
+    return [f"{name} is disputed." if each.code == "disputed" else f"{name}: {each.label}." for each in grave]
+
+
+def _compared(runs: list[Run], comparable: bool) -> list[ComparedRun]:
+    return [
+        {
+            **in_group,
+            "rank": run.rank if comparable else None,
+            "tiedWithPrevious": comparable and in_group["tiedWithPrevious"],
+            "digest": run.digest,
+            "workloadLabel": run.group.workload.label,
+            "hardware": run.group.environment.gpu,
+            "status": run.status,
+            "eligible": run.rank is not None,
+            "ineligibleReasons": run.reasons_unranked,
+            "observedAt": format_instant(run.observed_at),
+        }
+        for run, in_group in zip(runs, as_json.runs_in_group(runs), strict=True)
+    ]

@@ -1,49 +1,62 @@
-"""The OpenAPI description, which drf-spectacular makes of the views. It is large, so import it only when asked."""
+"""Declaring a route, and the OpenAPI description that drf-spectacular makes of the routes."""
 
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, Generic, TypeVar
 
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.plumbing import ResolvedComponent
-from drf_spectacular.utils import extend_schema
-from pydantic import TypeAdapter
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import ConfigDict, RootModel
+from rest_framework.response import Response
 
-from accounts.api import Me
-from runs.api.base import DESCRIBED, Shape
+from runs.api.problems import Problem
 
-
-class ShapeSchema(AutoSchema):
-    def _get_response_for_code(self, serializer: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(serializer, Shape):
-            serializer = self._register(serializer.typed_dict)
-        return super()._get_response_for_code(serializer, *args, **kwargs)  # type: ignore[no-untyped-call]
-
-    def _register(self, typed_dict: Any) -> dict[str, str]:
-        # Within a list, the outermost shape gets a name of its own too.
-        schema = TypeAdapter(list[typed_dict]).json_schema(ref_template="#/components/schemas/{model}")
-        for name, definition in schema["$defs"].items():
-            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, definition, name)  # type: ignore[no-untyped-call]
-            self.registry.register_on_missing(component)
-        return dict(schema["items"])
+T = TypeVar("T")
+Method = Callable[..., Any]
 
 
-class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class = "accounts.api.BearerKey"
-    name = "apiKey"
+class Reply(RootModel[T], Generic[T]):
+    # drf-spectacular describes a TypedDict only within a pydantic model. No reply is ever passed through this one.
+    model_config = ConfigDict(defer_build=True)
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
+        return f"{params[0].__name__}Reply"
+
+
+def replies(body: Any, status: int = 200) -> dict[Any, Any]:
+    """A route's `responses`: this TypedDict, or no body for None, and otherwise a problem document."""
+    return {status: Reply[body] if body else None, ("4XX", "application/problem+json"): Reply[Problem]}
+
+
+def route(
+    summary: str, *, query: Any = None, body: Any = None, status: int = 200, name: str | None = None, **in_path: str
+) -> Callable[[Method], Method]:
+    """For a view's method that returns its reply as a TypedDict, so that the type which mypy checks is described.
+
+    `query` and `body` are the serializers of the request. `in_path` says what each part of the address means.
+    """
+    parameters = [query] if query else []
+    parameters += [OpenApiParameter(part, location="path", description=meaning) for part, meaning in in_path.items()]
+
+    def declare(method: Method) -> Method:
+        @extend_schema(
+            summary=summary,
+            operation_id=name,
+            parameters=parameters,
+            filters=True,
+            request=body,
+            responses=replies(method.__annotations__["return"], status),
+        )
+        @wraps(method)
+        def respond(*args: Any, **kwargs: Any) -> Response:
+            return Response(method(*args, **kwargs), status)
+
+        return respond
+
+    return declare
 
 
 @cache
 def api_description() -> dict[str, Any]:
-    me = {
-        "summary": "Names the key and its scopes",
-        "responses": {200: dict, ("4XX", "application/problem+json"): dict},
-    }
-    descriptions: dict[Any, dict[str, Any]] = {Me.get: me, **DESCRIBED}
-    for method, description in descriptions.items():
-        extend_schema(**description)(method)
     return dict(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]

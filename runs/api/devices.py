@@ -1,14 +1,13 @@
-"""The catalog as a whole: its hardware, its export, and the API's own description."""
-
-from django.http import Http404, HttpResponse, HttpResponseRedirect
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api.base import CatalogView, described
-from runs.models import Device, PublicExport
+from runs.api import as_json
+from runs.api.base import CatalogView, validated
+from runs.api.description import route
+from runs.api.filtered_list import Words
+from runs.models import Device
 from runs.models.index import pairs_of
+from runs.queries import table_filters
 from runs.queries.totals import with_totals
 
 
@@ -31,8 +30,9 @@ class HardwareList(TypedDict):
 
 
 class Hardware(CatalogView):
-    @described("Each GPU with what has been measured on it", HardwareList)
-    def get(self, request: Request) -> Response:
+    @route("Each GPU with what has been measured on it", query=Words)
+    def get(self, request: Request) -> HardwareList:
+        matching = table_filters.GPUS.condition(validated(Words, request.query_params)["filter"])
         families = pairs_of("device-family")
         rows = [
             HardwareRow(
@@ -45,25 +45,8 @@ class Hardware(CatalogView):
                 servingRuns=0,
                 operations=device.operations,
                 families=len(families.get(device.slug, ())),
-                lastObservedAt=parts.instant(device.last_observed_at),
+                lastObservedAt=as_json.instant(device.last_observed_at),
             )
-            for device in with_totals(Device.objects.all(), "device").order_by("-runs", "slug")
+            for device in with_totals(Device.objects.all(), "device").filter(matching).order_by("-runs", "slug")
         ]
-        return Response(HardwareList(hardware=rows, generatedAt=parts.now()))
-
-
-class LatestExport(CatalogView):
-    @described("Redirects to the latest export of the whole catalog", None, status=302)
-    def get(self, request: Request) -> HttpResponse:
-        if export := PublicExport.objects.latest_first().first():
-            return HttpResponseRedirect(export.get_absolute_url())
-        raise Http404("No export is ready yet. One is made in the background; ask again in a minute.")
-
-
-class Description(CatalogView):
-    schema = None
-
-    def get(self, request: Request) -> Response:
-        from runs.api.description import api_description
-
-        return Response(api_description())
+        return {"hardware": rows, "generatedAt": as_json.now()}

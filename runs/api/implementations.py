@@ -1,61 +1,57 @@
-"""Implementations, and the projects that they belong to."""
-
-from typing import Any, Literal, NotRequired
+from typing import Literal, NotRequired
 
 from django.db.models import F
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api import json_types as shapes
-from runs.api.base import CatalogView, described, in_path, validated
-from runs.api.records import Record, records_of
+from runs.api import as_json, json_types
+from runs.api.base import CatalogView, validated
+from runs.api.description import route
+from runs.display.install_commands import Install, own_command
 from runs.models import Implementation, Run
-from runs.models.index import totals_of
+from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
+from runs.models.run_queries import RunQuerySet
 from runs.policy.evidence import MEANINGS
-from runs.queries.lookup import find_implementation, find_project
-from runs.queries.totals import devices_of
+from runs.queries.lookup import find_implementation
 from runs.search.facets import LEVELS
 
 _MOST = 50
-_LANGUAGES: dict[str, Literal["python", "cpp"]] = {
-    "python": "python",
-    "triton": "python",
-    "cuda": "cpp",
-    "cuda_cpp": "cpp",
-    "cpp": "cpp",
-}
+Syntax = Literal["python", "cpp", "text"]
+_SYNTAXES: dict[str, Syntax] = {"python": "python", "triton": "python", "cuda": "cpp", "cuda_cpp": "cpp", "cpp": "cpp"}
 
 
 class Usage(TypedDict):
-    install: shapes.Install | None
+    install: Install | None
     invocationExample: None
     requirements: list[dict[str, str]]
 
 
 class Trust(TypedDict):
-    evidence: shapes.Level | None
+    evidence: json_types.Level | None
     summary: str
 
 
 class Origin(TypedDict):
-    source: shapes.Credit | None
+    source: json_types.Credit | None
     authors: list[str]
+    submittedBy: str | None
     importedAt: str | None
 
 
 class SourceCode(TypedDict):
     fileName: str | None
-    language: Literal["python", "cpp", "text"]
+    language: Syntax
     content: NotRequired[str]
     license: str | None
     attribution: dict[str, str | None] | None
 
 
 class ImplementationDossier(TypedDict):
-    """`bestResults` has at most 50 runs, the best rank first. Each is ranked in its own group."""
+    """`bestResults` has at most 50 runs, the best rank first. Each is ranked in its own group.
+
+    Runs that others have submitted are among them, and count towards no other field.
+    """
 
     illustrative: bool
     implementation: dict[str, str | None]
@@ -67,7 +63,7 @@ class ImplementationDossier(TypedDict):
     license: dict[str, str | None]
     trust: Trust
     standing: dict[str, int]
-    bestResults: list[shapes.Result]
+    bestResults: list[json_types.Result]
     limitations: list[str]
     provenance: Origin
     sourceCode: SourceCode | None
@@ -78,31 +74,21 @@ class Include(serializers.Serializer[None]):
 
 
 class ImplementationDetail(CatalogView):
-    @described(
-        "An implementation", ImplementationDossier, parameters=[Include, in_path("reference", "Its slug or digest")]
-    )
-    def get(self, request: Request, reference: str) -> Response:
+    @route("An implementation", query=Include, reference="Its slug or digest")
+    def get(self, request: Request, reference: str) -> ImplementationDossier:
         with_text = "include" in validated(Include, request.query_params)
-        return Response(_dossier(find_implementation(reference), with_text))
+        return _dossier(find_implementation(reference), with_text)
 
 
 def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
-    manifest, own = row.manifest, Run.objects.listed().filter(implementation=row)
+    manifest, listed = row.manifest, Run.objects.listed().filter(implementation=row)
+    own = listed.filter(FROM_ITS_DESCRIBER)
     spec, licensing, support = manifest.spec, manifest.spec.licensing, manifest.spec.support
-    runs = list(own.for_results().order_by(F("rank").asc(nulls_last=True), "-id")[:_MOST])
-    best = max(map(parts.level, runs), key=LEVELS.index, default=None)
-    file = row.source_file if row.source_file and row.source_file.is_available else None
-    project = parts.project_of(row)
-    code: SourceCode | None = None
-    if file and spec.source:
-        code = {
-            "fileName": spec.source.file_name,
-            "language": _LANGUAGES.get(spec.callable.language, "text"),
-            "license": licensing.concluded or licensing.declared,
-            "attribution": {"text": runs[0].source.credit, "url": runs[0].source.url or None} if runs else None,
-        }
-        if with_text:
-            code["content"] = file.text
+    anyones = _best_of(listed)
+    runs = _best_of(own) if any(run.owner not in (SITE, row.owner) for run in anyones) else anyones
+    best = max(map(as_json.level, runs), key=LEVELS.index, default=None)
+    project = as_json.project_of(row)
+    repository = row.project.manifest.spec.repository if row.project else None
     requirements = {
         name: need for variant in spec.build_variants or () for name, need in (variant.requirements or {}).items()
     }
@@ -116,13 +102,9 @@ def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
             "revision": manifest.revision,
             "supersededById": None,
         },
-        "project": {
-            "name": project["name"],
-            "slug": project["slug"],
-            "repositoryUrl": row.project.manifest.spec.repository if row.project else None,
-        },
+        "project": {"name": project["name"], "slug": project["slug"], "repositoryUrl": repository},
         "usage": {
-            "install": parts.install(row),
+            "install": own_command(row),
             "invocationExample": None,
             "requirements": [{"name": name, "constraint": need} for name, need in requirements.items()],
         },
@@ -140,85 +122,44 @@ def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
             "axes": support.axes or [],
         },
         "source": {
-            "available": bool(file),
+            "available": bool(row.source_file and row.source_file.is_available),
             "url": spec.project_revision.repository,
             "commit": spec.project_revision.commit,
             "treeDigest": spec.project_revision.tree_digest,
         },
         "license": {
-            "declared": licensing.declared,
+            "declared": row.declared_licence,
             "concluded": licensing.concluded,
             "evidencePath": licensing.evidence.path if licensing.evidence else None,
         },
         "trust": {"evidence": best, "summary": MEANINGS[best] if best else "It has no listed run."},
         "standing": {"records": own.filter(holds_record=True).count()},
-        "bestResults": parts.results([run for run in runs if run.rank]),
+        "bestResults": as_json.results([run for run in anyones if run.rank]),
         "limitations": sorted({f"A run ended with {run.status}." for run in runs if run.status != "passed"}),
         "provenance": {
-            "source": parts.credit(runs[0]) if runs else None,
-            "authors": [name for author in manifest.metadata.authors or () if (name := author.name or author.github)],
-            "importedAt": parts.instant(min((run.published_at for run in runs), default=None)),
+            "source": as_json.credit(runs[0]) if runs else None,
+            "authors": row.authors,
+            "submittedBy": row.credit,
+            "importedAt": as_json.instant(min((run.published_at for run in runs), default=None)),
         },
-        "sourceCode": code,
+        "sourceCode": _source_code(row, runs, with_text),
     }
 
 
-class ProjectStats(TypedDict):
-    implementations: int
-    runs: int
-    hardware: list[str]
-    lastObservedAt: str | None
+def _best_of(runs: RunQuerySet) -> list[Run]:
+    return list(runs.for_results().order_by(F("rank").asc(nulls_last=True), "-id")[:_MOST])
 
 
-class ProjectDossier(TypedDict):
-    """`implementations` has the first 50 by slug, and `records` the newest 50 that those hold."""
-
-    illustrative: bool
-    project: dict[str, Any]
-    stats: ProjectStats
-    records: list[Record]
-    implementations: list[shapes.ImplementationSummary]
-    claim: dict[str, str | None]
-    sources: list[shapes.Credit]
-
-
-class ProjectDetail(CatalogView):
-    @described(
-        "A project", ProjectDossier, parameters=[in_path("slug", "Its slug; the digits at the end may be left off")]
-    )
-    def get(self, request: Request, slug: str) -> Response:
-        project = find_project(slug)
-        spec, totals = project.manifest.spec, totals_of(f"project:{project.slug}")
-        first = list(project.implementations.order_by("slug").values_list("digest", flat=True)[:_MOST])
-        own = Run.objects.listed().filter(implementation__in=first)
-        rows = list(own.order_by(F("rank").asc(nulls_last=True), "-id").values_list("implementation", "id"))
-        newest = list(own.filter(holds_record=True).few_newest_first().values_list("id", flat=True)[:_MOST])
-        best = dict(reversed(rows)).values()
-        loaded = Run.objects.for_results().in_bulk([*best, *newest])
-        runs, holders = (
-            sorted(map(loaded.__getitem__, best), key=lambda run: run.implementation.slug),
-            list(map(loaded.__getitem__, newest)),
-        )
-        licences = {name for run in runs for name in parts.licence(run.implementation).values() if name}
-        dossier: ProjectDossier = {
-            "illustrative": False,
-            "project": {
-                "slug": project.slug,
-                "name": project.name,
-                "kind": spec.kind or "library",
-                "repositoryUrl": spec.repository,
-                "host": spec.host.to_json() if spec.host else None,
-                "licenses": sorted(map(str, licences)),
-            },
-            "stats": {
-                "implementations": totals.implementations,
-                "runs": totals.runs,
-                "hardware": [device.name for device in devices_of("project", project.slug)],
-                "lastObservedAt": parts.instant(totals.last_observed_at),
-            },
-            "records": records_of(holders),
-            "implementations": parts.implementation_summaries(runs),
-            "claim": {"state": "unclaimed", "by": None},
-            "sources": parts.credits_for(runs),
-        }
-        return Response(dossier)
+def _source_code(row: Implementation, runs: list[Run], with_text: bool) -> SourceCode | None:
+    spec, file = row.manifest.spec, row.source_file
+    if not (spec.source and file and file.is_available):
+        return None
+    code: SourceCode = {
+        "fileName": spec.source.file_name,
+        "language": _SYNTAXES.get(spec.callable.language, "text"),
+        "license": row.licence,
+        "attribution": {"text": runs[0].source.credit, "url": runs[0].source.url or None} if runs else None,
+    }
+    if with_text:
+        code["content"] = file.text
+    return code

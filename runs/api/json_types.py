@@ -1,24 +1,15 @@
-"""The parts that the API's replies share. mypy holds the code to these, and the OpenAPI description is made of them."""
+"""The types that the API's replies share. mypy holds the code to these, and the OpenAPI description is made of them."""
 
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from runs.display.install_commands import Install
+
 Level = Literal["reported", "reproducible", "verified", "replicated"]
 Profile = Literal["source_native", "strict_exact"]
 # Changes when the rules of ranking do.
 POLICY_VERSION = "ranking-v1"
-
-
-class Problem(TypedDict):
-    """An error, as RFC 9457 has it."""
-
-    type: str
-    title: str
-    status: int
-    code: str
-    detail: str
-    requestId: str
 
 
 class Named(TypedDict):
@@ -50,14 +41,16 @@ class Licence(TypedDict):
     concluded: str | None
 
 
-class Install(TypedDict):
-    kind: str
-    command: str
-
-
 class Hardware(TypedDict):
     model: str
     architecture: str | None
+
+
+class WorkloadHeading(TypedDict):
+    id: str
+    digest: str
+    label: str
+    axes: dict[str, int]
 
 
 class Mismatch(TypedDict):
@@ -66,33 +59,52 @@ class Mismatch(TypedDict):
     observed: str
 
 
-class Result(TypedDict):
-    """A run as an answer. `rank` is within the group that `comparisonKey` names."""
+class Notice(TypedDict):
+    """A warning to give wherever the run's figure is given. `reason` is what a person wrote, if anyone did."""
 
+    code: str
+    label: str
+    message: str
+    reason: str | None
+
+
+class WrittenWarning(TypedDict):
+    at: str
+    reason: str
+
+
+class RunInGroup(TypedDict):
     runId: str
     comparisonKey: str
     implementation: Named
-    install: Install | None
     project: Named
-    revision: str | None
     operation: Named
+    primary: Primary | None
+    evidence: Level
+    rank: int | None
+    tiedWithPrevious: bool
+    install: Install | None
+    sourceAvailable: bool
+    license: Licence
+    mayLead: bool
+    notices: list[Notice]
+
+
+class Result(RunInGroup):
+    """A run as an answer. `rank` is within the group that `comparisonKey` names."""
+
+    revision: str | None
     workloadSummary: str
     hardware: Hardware
     framework: str | None
     language: str
-    primary: Primary | None
     speedUp: float | None
     solScore: None
     baseline: bool
-    evidence: Level
     match: Literal["exact", "compatible"]
     mismatches: list[Mismatch]
-    rank: int | None
-    tiedWithPrevious: bool
     cohortSize: int
-    sourceAvailable: bool
     installable: bool
-    license: Licence
     lastTestedAt: str
     indexedAt: str
     stale: bool
@@ -114,6 +126,7 @@ class Head(TypedDict):
     runId: str
     implementation: Named
     primary: Primary
+    notices: list[Notice]
 
 
 class CohortOption(TypedDict):
@@ -132,9 +145,7 @@ class Credit(TypedDict):
     observedAt: str | None
 
 
-class ImplementationSummary(TypedDict):
-    slug: str
-    name: str
+class ImplementationSummary(Named):
     project: Named
     operation: Named
     language: str
@@ -144,6 +155,7 @@ class ImplementationSummary(TypedDict):
     sourceAvailable: bool
     installable: bool
     license: Licence
+    notices: list[Notice]
 
 
 class Listing(TypedDict):

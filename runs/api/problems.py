@@ -6,13 +6,26 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions
+from typing_extensions import TypedDict
 
 from accounts.limits import LimitReached
 from kernelindex.lib.web.paging import BadParameter
+from runs.api.base import CatalogView
+
+
+class Problem(TypedDict):
+    """An error, as RFC 9457 has it."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    requestId: str
 
 
 def problem_response(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
-    problem = {
+    problem: Problem = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
         "status": status,
@@ -36,7 +49,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse 
     if isinstance(error, RequestDataTooBig):
         return problem_response(request, 413, "too_large", "The request's body is too large.")
     if isinstance(error, exceptions.ValidationError):
-        is_read = getattr(context["view"], "is_open_read", False)
+        is_read = isinstance(context["view"], CatalogView)
         status, code = (400, "invalid_parameter") if is_read else (422, "invalid_body")
         return problem_response(request, status, code, _describe(error.detail))
     if isinstance(error, exceptions.APIException):

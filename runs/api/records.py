@@ -2,17 +2,16 @@ from collections import defaultdict
 
 from django.db.models import F, Window
 from django.db.models.functions import RowNumber
-from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api import json_types as shapes
-from runs.api.base import CatalogView, Paging, described, paged
+from runs.api import as_json, json_types
+from runs.api.description import route
+from runs.api.filtered_list import FilteredListView, FilteredPaging
 from runs.manifests.fields import format_instant
 from runs.models import Run
-from runs.queries.filters import RunFilter, filtered
+from runs.queries import table_filters
+from runs.queries.filters import RunFilter
 
 _HISTORY_LENGTH = 20
 
@@ -20,41 +19,41 @@ _HISTORY_LENGTH = 20
 class RecordChange(TypedDict):
     at: str
     runId: str
-    implementation: shapes.Named
-    value: shapes.Primary
-    previousValue: shapes.Primary | None
+    implementation: json_types.Named
+    value: json_types.Primary
+    previousValue: json_types.Primary | None
     improvementPct: float | None
+    notices: list[json_types.Notice]
 
 
 class Record(TypedDict):
-    """The holder of one group's record, with the newest 20 changes of leader."""
+    """The holder of one group's record, with the newest 20 runs that set one. Those include superseded runs."""
 
     cohortKey: str
-    operation: shapes.Named
+    operation: json_types.Named
     workloadId: str
     workloadSummary: str
     hardware: str
     environmentSummary: str
-    current: shapes.Result
+    current: json_types.Result
     since: str
     indexedAt: str
     history: list[RecordChange]
 
 
-class RecordPage(shapes.Listing):
+class RecordPage(json_types.Listing):
     records: list[Record]
 
 
-class RecordList(CatalogView):
+class RecordList(FilteredListView):
     queryset = Run.objects.none()
-    filter_backends = [DjangoFilterBackend]
     filterset_class = RunFilter
+    word_filter = table_filters.RECORDS
 
-    @described("Standing records, newest first", RecordPage, parameters=[Paging], filters=True)
-    def get(self, request: Request) -> Response:
-        holders = filtered(RunFilter, request.query_params, Run.objects.records().filter(holds_record=True))
-        page = paged(request, holders.for_results(), ["-record_at", "-id"])
-        return Response(RecordPage(records=records_of(page.rows), nextCursor=page.next_cursor, generatedAt=parts.now()))
+    @route("Standing records, newest first", query=FilteredPaging)
+    def get(self, request: Request) -> RecordPage:
+        page = self.page(Run.objects.holders().for_results(), ["-holder_since", "-id"])
+        return {"records": records_of(page.rows), **as_json.listing(page)}
 
 
 def records_of(holders: list[Run]) -> list[Record]:
@@ -66,29 +65,30 @@ def records_of(holders: list[Run]) -> list[Record]:
     return [
         {
             "cohortKey": run.group_id,
-            "operation": parts.named(run.operation),
+            "operation": as_json.named(run.operation),
             "workloadId": run.group.workload_id,
             "workloadSummary": run.group.workload.label,
             "hardware": run.group.environment.gpu,
             "environmentSummary": run.where,
             "current": result,
-            "since": format_instant(run.record_at or run.observed_at),
+            "since": format_instant(run.holder_since or run.observed_at),
             "indexedAt": format_instant(run.published_at),
             "history": histories[run.group_id],
         }
-        for run, result in zip(holders, parts.results(holders), strict=True)
+        for run, result in zip(holders, as_json.results(holders), strict=True)
     ]
 
 
 def _change(run: Run) -> RecordChange:
-    value = parts.primary(run)
+    value = as_json.primary(run)
     assert value and run.record_at
     before = run.beaten_ns
     return {
         "at": format_instant(run.record_at),
         "runId": str(run.id),
-        "implementation": parts.named(run.implementation),
+        "implementation": as_json.named(run.implementation),
         "value": value,
         "previousValue": {**value, "value": before, "sampleCount": None, "uncertainty": None} if before else None,
         "improvementPct": round(100 * (1 - value["value"] / before), 2) if before else None,
+        "notices": as_json.notices(run),
     }

@@ -1,12 +1,11 @@
-"""Runs in the shapes that KernelIndex clients expect."""
+"""All about one run, as the API gives it."""
 
-from typing import Any, NotRequired
+from typing import Any, NotRequired, cast
 
-from django.conf import settings
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api import json_types as shapes
+from kernelindex.lib.web.links import url_to
+from runs.api import as_json, json_types
 from runs.display import facts
 from runs.manifests.fields import format_instant
 from runs.manifests.provenance import Event
@@ -21,23 +20,24 @@ Json = dict[str, Any]
 class RunDossier(TypedDict):
     illustrative: bool
     run: dict[str, str]
-    evidence: shapes.Level
+    evidence: json_types.Level
     lifecycle: Json
-    primary: shapes.Primary | None
+    primary: json_types.Primary | None
     sourceNativeMetrics: dict[str, float] | None
     cohort: Json
     implementation: dict[str, str | None]
-    project: shapes.Named
-    operation: shapes.Named
+    project: json_types.Named
+    operation: json_types.Named
     workload: Json
     correctness: Json | None
     measurements: list[Json]
-    protocol: list[shapes.Pair]
-    environment: list[shapes.Pair]
+    protocol: list[json_types.Pair]
+    environment: list[json_types.Pair]
     artifacts: list[Json]
     provenance: Json
     caveats: list[dict[str, str]]
-    warnings: list[Json]
+    warnings: list[json_types.WrittenWarning]
+    notices: list[json_types.Notice]
     history: list[Json]
     manifest: dict[str, Json]
     attestations: NotRequired[list[Json]]
@@ -45,7 +45,7 @@ class RunDossier(TypedDict):
     reruns: NotRequired[list[Json]]
 
 
-def run_dossier(run: Run) -> Json:
+def run_dossier(run: Run) -> RunDossier:
     spec, group = run.manifest.spec, run.group
     dossier: RunDossier = {
         "illustrative": False,
@@ -55,18 +55,19 @@ def run_dossier(run: Run) -> Json:
             "status": run.status,
             "observedAt": format_instant(run.observed_at),
             "publishedAt": format_instant(run.published_at),
-            "url": settings.SITE_URL + run.get_absolute_url(),
+            "url": url_to("run", run.id),
         },
-        "evidence": parts.level(run),
+        "evidence": as_json.level(run),
         "lifecycle": _lifecycle(run),
-        "primary": parts.primary(run),
+        "primary": as_json.primary(run),
         "sourceNativeMetrics": spec.source_native.metrics if spec.source_native else None,
         "cohort": {
             "comparisonKey": group.key,
-            "profile": parts.profile(group),
+            "profile": as_json.profile(group),
             "rank": run.rank,
             "eligible": run.rank is not None,
             "ineligibleReasons": run.reasons_unranked,
+            "mayLead": run.may_lead,
             "headRunId": group.leader_id,
         },
         "implementation": {
@@ -75,30 +76,22 @@ def run_dossier(run: Run) -> Json:
             "revision": run.implementation.manifest.revision,
             "writtenByModel": run.implementation.written_by_model or None,
         },
-        "project": parts.project_of(run.implementation),
-        "operation": parts.named(run.operation),
+        "project": as_json.project_of(run.implementation),
+        "operation": as_json.named(run.operation),
         "workload": _workload(run),
         "correctness": _correctness(run),
-        "measurements": [
-            {
-                "metric": f.metric,
-                "statistic": f.statistic,
-                "value": f.value,
-                "unit": f.unit,
-                "sampleCount": f.sample_count,
-            }
-            for f in facts.figures(spec)
-        ],
-        "protocol": parts.pairs(facts.protocol_facts(group.protocol.manifest.spec)),
-        "environment": parts.pairs(facts.environment_facts(run.environment.spec)),
+        "measurements": [_measurement(figure) for figure in facts.figures(spec)],
+        "protocol": as_json.pairs(facts.protocol_facts(run)),
+        "environment": as_json.pairs(facts.environment_facts(run.environment.spec)),
         "artifacts": [_file(file) for file in files_of(run)],
         "provenance": _provenance(run),
         "caveats": [{"code": code, "message": caveats.MESSAGES[code]} for code in run.caveat_codes],
-        "warnings": [_event(event) for event in (run.warning, run.operation.warning) if event],
+        "warnings": as_json.written_warnings(run, run.operation),
+        "notices": as_json.notices(run),
         "history": [{"kind": event.kind, **_event(event)} for event in run.history],
         "manifest": run.shown_manifests(),
     }
-    return {**dossier, **{section.key: section.json(run) for section in SECTIONS}}
+    return cast(RunDossier, dossier | {section.key: section.json(run) for section in SECTIONS})
 
 
 def _event(event: Event) -> Json:
@@ -115,20 +108,16 @@ def _lifecycle(run: Run) -> Json:
         "vanished": run.vanishing and _event(run.vanishing),
         "heldForReview": run.is_held,
         "stale": run.is_stale,
-        "confirmedAt": parts.instant(run.confirmed_at),
+        "confirmedAt": as_json.instant(run.confirmed_at),
     }
 
 
 def _workload(run: Run) -> Json:
     workload = run.group.workload
-    spec = workload.manifest.spec
     return {
-        "id": workload.digest,
-        "digest": workload.digest,
-        "label": workload.label,
-        "axes": spec.axes,
-        "tensors": parts.pairs(facts.tensor_facts(workload)),
-        "tolerance": parts.pairs(facts.tolerance_facts(spec)),
+        **as_json.workload_heading(workload),
+        "tensors": as_json.pairs(facts.tensor_facts(workload)),
+        "tolerance": as_json.pairs(facts.tolerance_facts(workload.manifest.spec)),
     }
 
 
@@ -145,28 +134,37 @@ def _correctness(run: Run) -> Json | None:
     }
 
 
+def _measurement(figure: facts.Figure) -> Json:
+    return {
+        "metric": figure.metric,
+        "statistic": figure.statistic,
+        "value": figure.value,
+        "unit": figure.unit,
+        "sampleCount": figure.sample_count,
+    }
+
+
 def _file(file: RunFile) -> Json:
-    is_held = file.size is not None
+    is_stored = file.size is not None
     return {
         "role": file.role,
         "digest": file.digest,
         "mediaType": "text/plain",
         "sizeBytes": file.size,
-        "uri": f"{settings.SITE_URL}/artifacts/{file.digest}" if is_held else file.uri,
-        "availability": "public" if is_held else "upstream",
+        "uri": url_to("artifact", file.digest) if is_stored else file.uri,
+        "availability": "public" if is_stored else "upstream",
     }
 
 
 def _provenance(run: Run) -> Json:
-    provenance, external_id = run.provenance, run.external_id or None
-    recorded = provenance.recorded
+    provenance, recorded = run.provenance, run.provenance.recorded
     return {
-        "source": {**parts.credit(run), "license": provenance.licence or run.source.licence or None},
-        "externalId": external_id,
+        "source": {**as_json.credit(run), "license": provenance.licence or run.source.licence or None},
+        "externalId": run.external_id or None,
         "parserVersion": provenance.reader,
         "snapshotDigest": None,
         "machine": provenance.machine,
-        "recordedAt": parts.instant(recorded.at if recorded else None),
+        "recordedAt": as_json.instant(recorded.at if recorded else None),
         "recordedIn": recorded.sha if recorded else None,
         "remarks": provenance.remarks,
     }

@@ -1,19 +1,19 @@
-from typing import Any
+from typing import Any, cast
 
 from django.http import Http404
-from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.request import Request
-from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from runs.api import as_json as parts
-from runs.api import json_types as shapes
-from runs.api.base import CatalogView, Paging, described, in_path, paged
+from runs.api import as_json, json_types
+from runs.api.base import CatalogView
+from runs.api.description import route
+from runs.api.filtered_list import FilteredListView, FilteredPaging
 from runs.api.run_json import RunDossier, run_dossier
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.models.manifests import find_stored
-from runs.queries.filters import RunFilter, filtered
+from runs.queries import table_filters
+from runs.queries.filters import RunFilter
 from runs.queries.lookup import find_whole_run
 
 
@@ -25,8 +25,8 @@ class RunRow(TypedDict):
     hardware: str
     gpu: str
     status: str
-    primary: shapes.Primary | None
-    evidence: shapes.Level
+    primary: json_types.Primary | None
+    evidence: json_types.Level
     sourceAvailable: bool
     source: str
     observedAt: str
@@ -35,9 +35,10 @@ class RunRow(TypedDict):
     rank: int | None
     caveats: list[str]
     disputed: bool
+    notices: list[json_types.Notice]
 
 
-class RunPage(shapes.Listing):
+class RunPage(json_types.Listing):
     runs: list[RunRow]
 
 
@@ -48,23 +49,16 @@ class Manifest(TypedDict):
     spec: dict[str, Any]
 
 
-class RunList(CatalogView):
+class RunList(FilteredListView):
     queryset = Run.objects.none()
-    filter_backends = [DjangoFilterBackend]
     filterset_class = RunFilter
+    word_filter = table_filters.RUNS
 
-    @described(
-        "Runs that are neither retracted nor superseded, newest first",
-        RunPage,
-        parameters=[Paging],
-        filters=True,
-        operation_id="runs_list",
-    )
-    def get(self, request: Request) -> Response:
-        runs = filtered(RunFilter, request.query_params, Run.objects.listed())
+    @route("Runs that are neither retracted nor superseded, newest first", query=FilteredPaging, name="runs_list")
+    def get(self, request: Request) -> RunPage:
         # An id begins with the time of observation.
-        page = paged(request, runs.for_tables().with_source_held(), ["-id"])
-        return Response(RunPage(runs=list(map(_row, page.rows)), nextCursor=page.next_cursor, generatedAt=parts.now()))
+        page = self.page(Run.objects.listed().for_tables().with_source_flag(), ["-id"])
+        return {"runs": [_row(run) for run in page.rows], **as_json.listing(page)}
 
 
 def _row(run: Run) -> RunRow:
@@ -76,9 +70,9 @@ def _row(run: Run) -> RunRow:
         "hardware": run.group.environment.product,
         "gpu": run.group.environment.gpu,
         "status": run.status,
-        "primary": parts.primary(run),
-        "evidence": parts.level(run),
-        "sourceAvailable": run.source_held,
+        "primary": as_json.primary(run),
+        "evidence": as_json.level(run),
+        "sourceAvailable": run.has_source,
         "source": run.source_id,
         "observedAt": format_instant(run.observed_at),
         "externalId": run.external_id or None,
@@ -86,21 +80,20 @@ def _row(run: Run) -> RunRow:
         "rank": run.rank,
         "caveats": run.caveat_codes,
         "disputed": run.is_disputed,
+        "notices": as_json.notices(run),
     }
 
 
 class RunDetail(CatalogView):
-    @described(
-        "All about one run, whatever became of it", RunDossier, parameters=[in_path("reference", "Its id or digest")]
-    )
-    def get(self, request: Request, reference: str) -> Response:
-        return Response(run_dossier(find_whole_run(reference)))
+    @route("All about one run, whatever became of it", reference="Its id or digest")
+    def get(self, request: Request, reference: str) -> RunDossier:
+        return run_dossier(find_whole_run(reference))
 
 
 class ManifestDetail(CatalogView):
-    @described("A manifest of any kind", Manifest, parameters=[in_path("digest", "sha256: and 64 hex digits")])
-    def get(self, request: Request, digest: str) -> Response:
+    @route("A manifest of any kind", digest="sha256: and 64 hex digits")
+    def get(self, request: Request, digest: str) -> Manifest:
         stored = Run.objects.filter(digest=digest).first() or find_stored(digest)
         if stored is None:
             raise Http404("This catalog has no manifest with that digest.")
-        return Response(stored.document)
+        return cast(Manifest, stored.document)

@@ -4,15 +4,15 @@ from typing import Any
 
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from runs.api.base import CatalogView, described, validated
-from runs.api.decisions import Decision, decide
+from runs.api.base import CatalogView, validated
+from runs.api.description import route
+from runs.api.search_json import Decision, Requirements, decide
 from runs.models import Operation
 from runs.search.facets import LEVELS
 from runs.search.query import MAX_LENGTH
 
-_AXES = 16
+_MOST_AXES = 16
 
 
 class SearchParameters(serializers.Serializer[None]):
@@ -30,9 +30,9 @@ class WantedOperation(serializers.Serializer[None]):
     axes = serializers.DictField(child=serializers.IntegerField(min_value=0, max_value=10**12 - 1), required=False)
 
     def validate_axes(self, axes: dict[str, int]) -> dict[str, int]:
-        # Leaving some out would pass another case off as exact.
-        if len(axes) > _AXES:
-            raise serializers.ValidationError(f"Give at most {_AXES} axes.")
+        # Leaving some out would pass another workload off as exact.
+        if len(axes) > _MOST_AXES:
+            raise serializers.ValidationError(f"Give at most {_MOST_AXES} axes.")
         return axes
 
 
@@ -56,17 +56,23 @@ class Wanted(serializers.Serializer[None]):
 
 
 class Search(CatalogView):
-    @described("The fastest known implementations for a query", Decision, parameters=[SearchParameters])
-    def get(self, request: Request) -> Response:
+    @route("The fastest known implementations for a query", query=SearchParameters)
+    def get(self, request: Request) -> Decision:
         asked = validated(SearchParameters, request.query_params)
-        return Response(decide(asked["q"], asked["cohort"], {}))
+        return decide(asked["q"], asked["cohort"], Requirements())
 
 
 class Resolve(CatalogView):
-    @described("The same, for a structured request", Decision, request=Wanted)
-    def post(self, request: Request) -> Response:
+    @route("The same, for a structured request", body=Wanted)
+    def post(self, request: Request) -> Decision:
         wanted = validated(Wanted, request.data)
-        return Response(decide(_as_text(wanted), "", wanted.get("policy", {})))
+        policy = wanted.get("policy", {})
+        requirements = Requirements(
+            source=policy.get("sourceRequired", False),
+            install=policy.get("installableRequired", False),
+            licence=policy.get("license", ""),
+        )
+        return decide(_as_text(wanted), "", requirements)
 
 
 def _as_text(wanted: dict[str, Any]) -> str:

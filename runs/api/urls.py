@@ -1,22 +1,20 @@
 from django.urls import path
 
-from runs.api import compare, implementations, operations, records, runs
-from runs.api import devices as catalog
-from runs.api import search as resolver
+from runs.api import compare, devices, downloads, implementations, operations, projects, records, runs, search
 
 urlpatterns = [
-    path("search", resolver.Search.as_view()),
-    path("resolve/kernel", resolver.Resolve.as_view()),
-    path("runs", runs.RunList.as_view()),
-    path("runs/<reference>", runs.RunDetail.as_view()),
-    path("operations", operations.OperationList.as_view()),
-    path("operations/<reference>", operations.OperationDetail.as_view()),
-    path("implementations/<reference>", implementations.ImplementationDetail.as_view()),
-    path("projects/<slug>", implementations.ProjectDetail.as_view()),
-    path("compare", compare.Compare.as_view()),
-    path("records", records.RecordList.as_view()),
-    path("hardware", catalog.Hardware.as_view()),
-    path("manifests/<digest>", runs.ManifestDetail.as_view()),
-    path("exports/catalog.jsonl.zst", catalog.LatestExport.as_view()),
-    path("openapi.json", catalog.Description.as_view()),
+    path("search", search.Search.as_view(), name="api_search"),
+    path("resolve/kernel", search.Resolve.as_view(), name="api_resolve"),
+    path("runs", runs.RunList.as_view(), name="api_runs"),
+    path("runs/<reference>", runs.RunDetail.as_view(), name="api_run"),
+    path("operations", operations.OperationList.as_view(), name="api_operations"),
+    path("operations/<reference>", operations.OperationDetail.as_view(), name="api_operation"),
+    path("implementations/<reference>", implementations.ImplementationDetail.as_view(), name="api_implementation"),
+    path("projects/<slug>", projects.ProjectDetail.as_view(), name="api_project"),
+    path("compare", compare.Compare.as_view(), name="api_compare"),
+    path("records", records.RecordList.as_view(), name="api_records"),
+    path("hardware", devices.Hardware.as_view(), name="api_hardware"),
+    path("manifests/<digest>", runs.ManifestDetail.as_view(), name="api_manifest"),
+    path("exports/catalog.jsonl.zst", downloads.LatestExport.as_view(), name="api_export"),
+    path("openapi.json", downloads.Description.as_view(), name="api_description"),
 ]

@@ -1,0 +1,1 @@
+"""Every write to the catalog, and checking and exporting what was written."""

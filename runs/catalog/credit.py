@@ -1,7 +1,7 @@
 """Who is named for a submitted run. It is stored beside the runs, so that a deleted account can lose it."""
 
+from runs.catalog.transactions import writing
 from runs.models import Credit, PublicExport
-from runs.transactions import writing
 
 
 def remove_credit(owner: str) -> None:

@@ -1,17 +1,23 @@
 """The catalog as a file that `import_source manifests` reads back."""
 
 import json
-import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from uuid import UUID
 
 import zstandard
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from kernelindex.lib.batches import in_batches
+from kernelindex.lib.files import replacing
+from runs.catalog.transactions import snapshot
+from runs.hooks import NOTE_READERS
+from runs.manifests.base import Metadata
 from runs.manifests.export_format import ArtifactLine, Header, PublicationLine, SourceLine
+from runs.manifests.notes import PublicNote
 from runs.models import (
     Artifact,
     Credit,
@@ -25,38 +31,36 @@ from runs.models import (
     StoredManifest,
     Workload,
 )
-from runs.transactions import snapshot
+
+_WORDED: dict[str, Any] = {
+    "implementation__project": Project,
+    "group__workload__revision": OperationRevision,
+    "group__workload": Workload,
+    "implementation": Implementation,
+}
 
 
 def export_catalog(path: Path, *, operations: Collection[str] = (), artifacts: bool = True) -> int:
     """Write the whole file or leave the old one. Returns the number of runs."""
     runs = Run.objects.filter(operation_id__in=operations) if operations else Run.objects.all()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with snapshot(), draft.open("wb") as file:
-            compressor = zstandard.ZstdCompressor(level=9, write_checksum=True)
-            with (
-                compressor.stream_writer(file, closefd=False) if path.suffix == ".zst" else nullcontext(file) as stream
-            ):
-                for line in export_lines(runs, artifacts=artifacts):
-                    stream.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-            count = runs.count()
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    return count
+    with replacing(path) as draft, draft.open("wb") as file:
+        return write_export(file, runs, compressed=path.suffix == ".zst", artifacts=artifacts)
+
+
+def write_export(file: BinaryIO, runs: QuerySet[Run], *, compressed: bool, artifacts: bool = True) -> int:
+    compressor = zstandard.ZstdCompressor(level=9, write_checksum=True)
+    with snapshot(), compressor.stream_writer(file, closefd=False) if compressed else nullcontext(file) as output:
+        for line in export_lines(runs, artifacts=artifacts):
+            output.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
+        return runs.count()
 
 
 def export_lines(runs: QuerySet[Run], *, artifacts: bool) -> Iterator[dict[str, Any]]:
     """These runs and all that they name. The same catalog always gives the same lines."""
     tables = (
         Source.objects.filter(pk__in=runs.values("source_id")),
-        Project.objects.filter(pk__in=runs.values("implementation__project_id")),
-        OperationRevision.objects.filter(pk__in=runs.values("group__workload__revision_id")),
-        Workload.objects.filter(pk__in=runs.values("group__workload_id")),
-        Implementation.objects.filter(pk__in=runs.values("implementation_id")),
+        # Each digest once, in the words of its first row.
+        *(model.objects.filter(pk__in=runs.values(f"{path}__digest")) for path, model in _WORDED.items()),
         Protocol.objects.filter(pk__in=runs.values("group__protocol_id")),
         Environment.objects.filter(pk__in=runs.values("group__environment_id")),
         _artifacts_of(runs) if artifacts else Artifact.objects.none(),
@@ -64,11 +68,23 @@ def export_lines(runs: QuerySet[Run], *, artifacts: bool) -> Iterator[dict[str, 
     yield Header(lines=1 + sum(table.count() for table in tables) + 2 * runs.count()).to_json()
     for table in tables:
         yield from map(_shared_line, table.order_by("pk").iterator(chunk_size=200))
-    for batch in in_batches(runs.select_related("implementation", "operation")):
+    for batch in in_batches(runs.select_related("implementation__project", "operation")):
         names = dict(Credit.objects.filter(owner__in={run.owner for run in batch}).values_list("owner", "name"))
+        notes = {key: own for read in NOTE_READERS for key, own in read([run.id for run in batch]).items()}
+        words = _own_metadata(batch)
         for run in batch:
             yield run.document
-            yield _publication(run, names.get(run.owner)).to_json()
+            yield _publication(run, names.get(run.owner), notes.get(run.id), words.get(run.id)).to_json()
+
+
+def _own_metadata(runs: list[Run]) -> dict[UUID, dict[str, Metadata]]:
+    found: dict[UUID, dict[str, Metadata]] = defaultdict(dict)
+    submitted = Run.objects.filter(id__in=[run.id for run in runs if run.implementation.owner or run.owner])
+    for path in _WORDED:
+        later = submitted.filter(~Q(**{path: F(f"{path}__digest")}), **{f"{path}__isnull": False})
+        for run_id, digest, metadata in later.values_list("id", f"{path}__digest", f"{path}__metadata"):
+            found[run_id][digest] = Metadata.model_validate_json(metadata)
+    return found
 
 
 def _artifacts_of(runs: QuerySet[Run]) -> QuerySet[Artifact]:
@@ -91,15 +107,19 @@ def _shared_line(row: Source | Artifact | StoredManifest) -> dict[str, Any]:
     return row.document
 
 
-def _publication(run: Run, credit: str | None) -> PublicationLine:
+def _publication(
+    run: Run, credit: str | None, notes: list[PublicNote] | None, own_metadata: dict[str, Metadata] | None
+) -> PublicationLine:
     return PublicationLine(
         run=run.digest,
         source=run.source_id,
-        project=run.implementation.project_id,
+        project=run.implementation.project.digest if run.implementation.project else None,
         published_at=run.published_at,
         provenance=run.provenance,
         credit=credit,
         environment_metadata=run.environment.metadata if run.environment_metadata else None,
+        own_metadata=own_metadata,
         events=run.history or None,
         operation_events=run.operation.history or None,
+        notes=notes,
     )

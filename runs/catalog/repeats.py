@@ -1,14 +1,17 @@
-"""Entries that the catalog already has. They add no run, but may know more about one."""
+"""Entries that the catalog already has. They add no run, but may know more about one, or bring it back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
+from uuid import UUID
 
+from kernelindex.lib.db.changes import Change, compare
 from runs.catalog import rows
-from runs.catalog.derive.changes import Change, compare
-from runs.catalog.derive.succession import measured_at
+from runs.catalog.derive.succession import name_of, stored_versions
 from runs.manifests.entry import Entry
-from runs.manifests.provenance import Restatement
+from runs.manifests.provenance import Provenance, Restatement
 from runs.models import Run
+from runs.policy.succession import Version, lines_of
 
 Repeat = tuple[Entry, Run]
 
@@ -19,41 +22,101 @@ def split_repeats(entries: list[Entry]) -> tuple[list[Entry], list[Repeat]]:
     runs = Run.objects.defer("spec", "metadata")
     by_id = {run.id: run for run in runs.filter(id__in=[entry.run.id for entry in entries])}
     undated = runs.filter(undated_key__gt="", undated_key__in={key for key, _ in keyed if key})
-    by_figures = {run.undated_key: run for run in undated}
+    by_figures = {run.undated_key: run for run in undated.order_by("-is_retracted", "published_at")}
     fresh: dict[str, Entry] = {}
     repeats = []
     for key, entry in keyed:
-        if run := by_id.get(entry.run.id) or by_figures.get(key):
+        alike = by_figures.get(key)
+        # A submitter may send a retracted file again, and an export may hold both of the runs that this gives.
+        if alike and alike.owner and (alike.is_retracted or entry.published_at):
+            alike = None
+        if run := by_id.get(entry.run.id) or alike:
             repeats.append((entry, run))
         else:
-            fresh.setdefault(key or entry.run.digest, entry)
+            fresh.setdefault(key if key and not entry.published_at else entry.run.digest, entry)
     return list(fresh.values()), repeats
 
 
-def provenance_changes(repeats: list[Repeat], now: datetime) -> Iterator[Change]:
+def resubmitted(repeats: Iterable[Repeat]) -> list[Repeat]:
+    """The retracted runs that their submitter has sent again under the same digest. Approval restores them."""
+    return [(entry, run) for entry, run in repeats if run.is_retracted and run.owner and _is_said_anew(entry, run)]
+
+
+def revivals(repeats: Iterable[Repeat], is_given: Callable[[Version], bool], now: datetime) -> dict[UUID, Restatement]:
+    """The superseded runs that are current again for being given now.
+
+    `is_given` tells what is given along with them, so that a file with two versions of a run keeps their order.
+    """
+    candidates = [(entry, run) for entry, run in repeats if run.superseded_by and _is_said_anew(entry, run)]
+    stored = stored_versions({run.external_id for _, run in candidates})
+    revived = {}
+    for entry, run in candidates:
+        moment = entry.provenance.submitted_at or now
+        namesakes = stored[name_of(run)]
+        restatement = Restatement(observed_at=entry.run.observed_at, at=moment)
+        again = _restated(namesakes[run], restatement)
+        others = [
+            _restated(version, Restatement(observed_at=version.observed_at, at=moment))
+            if is_given(version)
+            else version
+            for version in namesakes.values()
+            if version.id != run.id
+        ]
+        is_outdated = any(_is_from_an_earlier_commit(entry.provenance, other.provenance) for other in others)
+        if not is_outdated and any(line[-1] is again for line in lines_of([again, *others])):
+            revived[run.id] = restatement
+    return revived
+
+
+def provenance_changes(repeats: list[Repeat], is_given: Callable[[Version], bool], now: datetime) -> Iterator[Change]:
+    revived = revivals(repeats, is_given, now)
+    restored = {run.id for _, run in resubmitted(repeats)}
     for entry, run in repeats:
-        if (run.source_id, run.owner) != (entry.source.slug, entry.provenance.owner or ""):
+        # A submitter's run comes back on the terms that they have just given.
+        has_new_terms = run.id in restored or (run.owner and run.id in revived)
+        if has_new_terms or _knows_more(entry, run):
+            restated = entry.provenance.restated or revived.get(run.id) or run.provenance.restated
+            provenance = entry.provenance.model_copy(update={"restated": restated})
+        elif run.id in revived:
+            provenance = run.provenance.model_copy(update={"restated": revived[run.id]})
+        elif _is_sent_once_more(entry, run):
+            provenance = run.provenance.model_copy(update={"resent_at": entry.provenance.submitted_at})
+        else:
             continue
-        if entry.provenance.undated and not entry.published_at:
-            yield from _restate(entry, run, now)
-        elif _knows_more(entry, run):
-            yield from compare(run, rows.run_columns(entry))
+        columns = rows.run_columns(replace(entry, provenance=provenance))
+        # An undated entry repeats a run of another date, which the run keeps.
+        yield from compare(run, columns | {"observed_at": run.observed_at})
+
+
+def _is_same_party(entry: Entry, run: Run) -> bool:
+    return (run.source_id, run.owner) == (entry.source.slug, entry.provenance.owner or "")
+
+
+def _is_said_anew(entry: Entry, run: Run) -> bool:
+    """An export only repeats what was said before."""
+    return _is_same_party(entry, run) and not entry.published_at
+
+
+def _is_sent_once_more(entry: Entry, run: Run) -> bool:
+    """A current run must then outlast whatever its owner sent in between, which may not be approved yet."""
+    sent_at, known = entry.provenance.submitted_at, run.provenance
+    before = known.resent_at or known.submitted_at or run.published_at
+    return run.is_listed and _is_said_anew(entry, run) and sent_at is not None and sent_at > before
+
+
+def _restated(version: Version, restatement: Restatement) -> Version:
+    return replace(
+        version, provenance=version.provenance.model_copy(update={"restated": restatement, "resent_at": None})
+    )
+
+
+def _is_from_an_earlier_commit(incoming: Provenance, known: Provenance) -> bool:
+    one, other = incoming.imported, known.imported
+    return one is not None and other is not None and (one.at, one.depth) < (other.at, other.depth)
 
 
 def _knows_more(entry: Entry, run: Run) -> bool:
     """A later upstream commit does, such as that the problem has changed. An earlier one does not."""
-    incoming, known = entry.provenance.imported, run.provenance.imported
-    if incoming is None or run.digest != entry.run.digest or run.provenance == entry.provenance:
+    if entry.provenance.imported is None or run.digest != entry.run.digest or not _is_same_party(entry, run):
         return False
-    return known is None or (known.at, known.depth) <= (incoming.at, incoming.depth)
-
-
-def _restate(entry: Entry, run: Run, now: datetime) -> Iterator[Change]:
-    """A file that has gone back to an earlier figure makes that run current again, unless the file is the older."""
-    if run.superseded_by is None:
-        return
-    current = Run.objects.get(source=run.source_id, owner=run.owner, external_id=run.external_id, superseded_by=None)
-    if entry.run.observed_at >= measured_at(current):
-        restated = Restatement(observed_at=entry.run.observed_at, at=now)
-        provenance = run.provenance.model_copy(update={"restated": restated})
-        yield from compare(run, {"provenance_json": rows.provenance_text(provenance)})
+    return run.provenance != entry.provenance and not _is_from_an_earlier_commit(entry.provenance, run.provenance)

@@ -1,12 +1,16 @@
-"""Stores what many runs share, each thing once: sources, manifests and comparison groups."""
+"""Stores what many runs share: sources, manifests and comparison groups."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from django.db import models
 
 from kernelindex.lib.db import bulk
+from kernelindex.lib.db.changes import Columns, apply
 from runs.catalog import rows
+from runs.catalog.derive.columns import device_changes
+from runs.catalog.derive.overruling import leave_the_sites_projects
+from runs.catalog.wording import Wording, owner_of, speaks_for_the_site
 from runs.manifests.entry import Entry
 from runs.models import (
     ComparisonGroup,
@@ -22,65 +26,73 @@ from runs.models import (
     Source,
     Workload,
 )
+from runs.models.manifests import SITE
 
-M = TypeVar("M", bound=models.Model)
+T = TypeVar("T")
 
 
 def store_sources(entries: list[Entry]) -> None:
     for info in {entry.source for entry in entries}:
-        row, known = rows.source_row(info), Source.objects.filter(slug=info.slug).first()
+        known = Source.objects.filter(slug=info.slug).first()
         # A loose file may name a source, but only the source's own reader describes it.
         if known is None or (info.kind == "upstream" and known.info != info):
-            row.save()
+            Source(**{name: value or "" for name, value in info}).save()
 
 
 def store_credits(entries: list[Entry]) -> None:
     names = {entry.provenance.owner: entry.credit for entry in entries if entry.credit is not None}
-    Credit.objects.bulk_create([Credit(owner, name) for owner, name in names.items() if owner], ignore_conflicts=True)
+    credits = [Credit(owner=owner, name=name) for owner, name in names.items() if owner]
+    Credit.objects.bulk_create(credits, ignore_conflicts=True)
 
 
-def store_shared_manifests(entries: list[Entry]) -> dict[str, str]:
-    """Store what these runs name and the catalog lacks. Returns the operation of each operation spec."""
-    by_revision = {entry.operation.digest: entry for entry in entries}
-    operation_of = dict(OperationRevision.objects.filter(digest__in=by_revision).values_list("digest", "operation_id"))
-    unknown = {digest: entry for digest, entry in by_revision.items() if digest not in operation_of}
-    operation_of |= {digest: rows.operation_slug(entry.operation) for digest, entry in unknown.items()}
-
-    _insert_absent(Operation, {operation_of[digest]: entry for digest, entry in unknown.items()}, rows.operation_row)
-    OperationRevision.objects.bulk_create(map(rows.revision_row, unknown.values()))
-    _insert_absent(Project, {e.project.digest: e for e in entries if e.project}, rows.project_row)
-    _insert_absent(Workload, {e.workload.digest: e for e in entries}, rows.workload_row)
-    _insert_absent(Implementation, {e.implementation.digest: e for e in entries}, rows.implementation_row)
-    _insert_absent(Protocol, {e.protocol.digest: e for e in entries}, rows.protocol_row)
-    _insert_absent(Device, {rows.device_slug(e): e for e in entries}, rows.device_row)
-    _insert_absent(Environment, {e.environment.digest: e for e in entries}, rows.environment_row)
-    _insert_absent(
-        ComparisonGroup,
-        {e.comparison_key: e for e in entries},
-        lambda e: rows.group_row(e, operation_of[e.operation.digest]),
-    )
-    return operation_of
-
-
-def complete_projects(entries: list[Entry]) -> set[str]:
-    """Bare manifests can bring an implementation without its project, which a later entry may know.
-
-    Returns the groups whose counts that changes.
-    """
+def store_wording(wording: Wording) -> set[str]:
+    """Returns the groups in which an implementation or a project has new words."""
+    for model in (Operation, OperationRevision, Project, Workload, Implementation):
+        bulk.insert(model, [row for row in wording.added if isinstance(row, model)])
+    for row in wording.reworded:
+        row.save(force_update=True)
     groups: set[str] = set()
-    knowing = {entry.implementation.digest: (entry.project.digest, entry) for entry in entries if entry.project}
-    for digest in Implementation.objects.filter(digest__in=knowing, project=None).values_list("digest", flat=True):
-        project, entry = knowing[digest]
-        _insert_absent(Project, {project: entry}, rows.project_row)
-        Implementation.objects.filter(digest=digest).update(project=project)
-        groups.update(Run.objects.filter(implementation=digest).values_list("group", flat=True))
+    for model, path in ((Implementation, "implementation"), (Project, "implementation__project")):
+        keys = [row.key for row in wording.reworded if isinstance(row, model)]
+        groups.update(Run.objects.filter(**{f"{path}__in": keys}).values_list("group", flat=True))
+    if any(isinstance(row, Project) and row.owner == SITE for row in (*wording.added, *wording.reworded)):
+        groups |= leave_the_sites_projects()
     return groups
 
 
-def _absent_keys(model: type[models.Model], keys: Iterable[str]) -> set[str]:
-    wanted = set(keys)
-    return wanted - set(model._default_manager.filter(pk__in=wanted).values_list("pk", flat=True))
+def store_groups(entries: list[Entry], wording: Wording) -> None:
+    """With protocols, environments and devices. A protocol has its submitter's scope, so no two voices share it."""
+    hardware = [entry.environment.spec.hardware for entry in entries]
+    _insert_missing(Protocol, {entry.protocol.digest: entry.protocol for entry in entries}, rows.stored_text)
+    _insert_missing(Device, {rows.device_slug(each): each for each in hardware}, rows.device_columns)
+    _insert_missing(Environment, {entry.environment.digest: entry for entry in entries}, _environment_columns)
+    _insert_missing(
+        ComparisonGroup,
+        {entry.comparison_key: entry for entry in entries},
+        lambda entry: rows.group_columns(entry, wording.of(entry).workload),
+    )
 
 
-def _insert_absent(model: type[M], entries: Mapping[str, Entry], build: Callable[[Entry], M]) -> None:
-    bulk.insert(model, [build(entries[key]) for key in _absent_keys(model, entries)])
+def take_over_environments(entries: list[Entry]) -> None:
+    """The site describes those that it has, and their devices. A submitter's run keeps its own title for one."""
+    given = {entry.environment.digest: entry.environment for entry in entries if speaks_for_the_site(entry)}
+    devices = {rows.device_slug(environment.spec.hardware) for environment in given.values()}
+    submitted = list(Environment.objects.filter(device__in=devices).exclude(owner=SITE, is_borrowed=False))
+    for row in submitted:
+        if row.digest in given:
+            runs = Run.objects.filter(group__environment=row, environment_metadata="")
+            if (metadata := rows.metadata_text(given[row.digest])) != row.metadata:
+                runs.update(environment_metadata=row.metadata)
+            Environment.objects.filter(pk=row.pk).update(metadata=metadata, owner=SITE, is_borrowed=False)
+    if submitted:
+        apply(device_changes(Environment.objects.filter(device__in={row.device_id for row in submitted})))
+
+
+def _environment_columns(entry: Entry) -> Columns:
+    columns = rows.stored_text(entry.environment) | rows.environment_columns(entry.environment)
+    return columns | {"owner": owner_of(entry)}
+
+
+def _insert_missing(model: type[models.Model], by_key: Mapping[str, T], columns_of: Callable[[T], Columns]) -> None:
+    missing = by_key.keys() - set(model._default_manager.filter(pk__in=by_key).values_list("pk", flat=True))
+    bulk.insert(model, [model(**{model._meta.pk.attname: key, **columns_of(by_key[key])}) for key in missing])

@@ -1,0 +1,1 @@
+"""The catalog's facts in words: figures, citations and install commands."""

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
-from django.conf import settings
 from django.utils import timezone
 
+from kernelindex.lib.web.links import url_to
+from runs.display import warnings
 from runs.display.formatting import format_latency
+from runs.manifests.identity import DIGEST_PREFIX
 from runs.models import Run
 
 _TEX = {
@@ -41,19 +43,23 @@ class Citation:
     def of(cls, run: Run) -> Self:
         figure = f"{format_latency(run.latency_ns)} {run.group.statistic}" if run.latency_ns else run.status
         host = f" ({run.machine})" if run.machine else ""
-        retracted = f"Retracted: {run.retraction.reason.rstrip('.')}" if run.retraction else "Retracted"
-        states = {retracted: run.is_retracted, "Superseded": run.superseded_by, "Disputed": run.is_disputed}
-        fate = "".join(f"{word}. " for word, holds in states.items() if holds)
+        author = run.credit or run.source.name
+        if run.provenance.is_local:
+            author += " (local copy)"
+        sentences = [
+            *warnings.sentences_of(run),
+            f"Workload: {run.group.workload.label}",
+            f"{run.evidence.capitalize()} evidence",
+            f"Digest {run.digest}",
+        ]
         return cls(
-            key=f"kernelindex-{run.digest[7:19]}",
+            key=f"kernelindex-{run.digest.removeprefix(DIGEST_PREFIX)[:12]}",
             title=_one_line(
                 f"{run.operation.title}, {run.implementation.title}: {figure} on {run.group.environment.gpu}{host}"
             ),
-            author=_one_line((run.credit or run.source.name) + " (local copy)" * run.provenance.is_local),
-            note=_one_line(
-                f"{fate}Workload: {run.group.workload.label}. {run.evidence.capitalize()} evidence. Digest {run.digest}"
-            ),
-            url=settings.SITE_URL + run.get_absolute_url(),
+            author=_one_line(author),
+            note=_one_line(". ".join(sentences)),
+            url=url_to("run", run.id),
             observed=run.observed_at.date(),
             accessed=timezone.now().date(),
         )

@@ -1,17 +1,20 @@
 """A run's manifests as lists of names and values, for the run page, the compare page and the API."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from runs.display.formatting import format_latency, format_value, in_display_order
 from runs.manifests.environment import EnvironmentBody
-from runs.manifests.protocol import ProtocolBody
 from runs.manifests.run import RunBody
 from runs.manifests.workload import DTYPE_SCALAR, OPAQUE, Scalar, Tensor, WorkloadBody
-from runs.models import Workload
-from runs.policy.gpus import MIB
+from runs.models import Run, Workload
+from runs.vocabulary.gpus import MIB
 
 Facts = list[tuple[str, str]]
+_NOT_NVIDIAS = re.compile(
+    r"\b(amd|radeon|instinct|mi\d{2,3}[a-z]?|gfx\d+\w*|intel|arc|xeon|apple|ascend|[ctnx]pu)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -80,17 +83,34 @@ def workload_facts(stored: Workload) -> Facts:
     ]
 
 
-def protocol_facts(protocol: ProtocolBody) -> Facts:
+def protocol_facts(run: Run) -> Facts:
+    protocol = run.group.protocol.manifest.spec
     harness, policy = protocol.harness, protocol.correctness
     return _present(
         {
             "harness": f"{harness.name} {harness.version}" if harness.version else harness.name,
             **protocol.measurement.to_json(),
+            **({"timer": "unknown"} if _has_misnamed_timer(run) else {}),
             **(protocol.device_policy.to_json() if protocol.device_policy else {}),
             "correctnessReference": policy and policy.reference,
             "comparabilityFamily": protocol.comparability and protocol.comparability.family,
         }
     )
+
+
+def protocol_notes(run: Run) -> str:
+    if _has_misnamed_timer(run):
+        return (
+            "How this run was timed is not known. Its manifest names the timer that the harness uses on NVIDIA GPUs, "
+            "which this device does not have. That text is kept because it is part of the run's digest."
+        )
+    comparability = run.group.protocol.manifest.spec.comparability
+    return (comparability and comparability.notes) or ""
+
+
+def _has_misnamed_timer(run: Run) -> bool:
+    timer, device = run.group.protocol.manifest.spec.measurement.timer, run.environment.spec.hardware
+    return "cupti" in timer and bool(_NOT_NVIDIAS.search(f"{device.vendor} {device.name}"))
 
 
 def environment_facts(environment: EnvironmentBody) -> Facts:

@@ -13,7 +13,9 @@ _SCALES = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
 def latency_parts(nanoseconds: float) -> tuple[str, str]:
     """The number and the unit: two decimals below 10, one above."""
     divisor, unit = _scale(nanoseconds)
-    places = 0 if unit == "ns" else 2 if nanoseconds < 10 * divisor else 1
+    if unit == "ns":
+        return _fixed(nanoseconds, 0), unit
+    places = 2 if nanoseconds < 10 * divisor else 1
     return _fixed(nanoseconds / divisor, places), unit
 
 

@@ -2,36 +2,45 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+
+from typing_extensions import TypedDict
 
 from runs.models import Implementation
+from runs.models.manifests import SITE
+from runs.policy.projects import known_project
 
-# Projects whose manifests name no package, by their repository.
-_PYPI_NAMES = {
-    "https://github.com/linkedin/Liger-Kernel": "liger-kernel",
-    "https://github.com/pytorch/pytorch": "torch",
-    "https://github.com/flashinfer-ai/flashinfer": "flashinfer-python",
-}
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]*")
+# Visible ASCII only: a terminal acts on a pasted control character, whatever quotes stand around it.
+_ADDRESS = re.compile(r"https://[!-~]+")
 
 
-@dataclass(frozen=True)
-class Install:
+class Install(TypedDict):
     kind: str
     command: str
 
 
 def install_command(implementation: Implementation) -> Install | None:
+    """For search and lists, where a command reads as the site's advice. A submitter's stays on its own page."""
+    return own_command(implementation) if implementation.owner == SITE else None
+
+
+def own_command(implementation: Implementation) -> Install | None:
     spec, project = implementation.manifest.spec, implementation.project
+    if implementation.owner != SITE and known_project(spec.project_revision.repository):
+        return None
     for variant in spec.build_variants or ():
         if variant.install.kind == "pip" and variant.install.package:
             return _pip(variant.install.package, variant.install.version)
-        if variant.install.kind == "git" and (variant.install.repository or "").startswith("https://"):
-            return Install("git", shlex.join(["git", "clone", variant.install.repository or ""]))
-    package = project and _PYPI_NAMES.get(project.manifest.spec.repository or "")
-    return _pip(package, spec.project_revision.version) if package else None
+        if variant.install.kind == "git" and is_safe_to_paste(address := variant.install.repository or ""):
+            return Install(kind="git", command=shlex.join(["git", "clone", address]))
+    known = known_project(project.manifest.spec.repository) if project else None
+    return _pip(known.package, spec.project_revision.version) if known else None
+
+
+def is_safe_to_paste(address: str) -> bool:
+    return bool(_ADDRESS.fullmatch(address))
 
 
 def _pip(package: str, version: str | None) -> Install | None:
     pinned = f"{package}=={version}" if version and _NAME.fullmatch(version) else package
-    return Install("pip", f"pip install {pinned}") if _NAME.fullmatch(package) else None
+    return Install(kind="pip", command=f"pip install {pinned}") if _NAME.fullmatch(package) else None

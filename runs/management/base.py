@@ -2,25 +2,17 @@
 
 from typing import Any
 
-from django.core.management import BaseCommand, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import BaseCommand
 
-from background.locks import exclusive
+from runs.catalog.upgrade import upgrade_database
 
 
 class CatalogCommand(BaseCommand):
-    """Finds the database migrated, even on a fresh data directory."""
+    """Finds the database up to date, even on a fresh data directory or after an upgrade."""
+
+    # The other checks load every view, which is a third of a short command's time. `manage.py check` runs them all.
+    requires_system_checks = ["models"]
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        apply_pending_migrations()
+        upgrade_database()
         return super().execute(*args, **options)
-
-
-def apply_pending_migrations() -> None:
-    """Prints nothing. Of processes that start together, one migrates and the others wait for it."""
-    # Taken before connecting: of two processes switching a new SQLite file to WAL, one fails without waiting.
-    with exclusive("migrations"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0)

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from runs.manifests.environment import ExecutionEnvironment
 from runs.manifests.identity import digest_of_json
 from runs.manifests.implementation import ImplementationRevision, SoftwareProject
+from runs.manifests.notes import PublicNote
 from runs.manifests.operation import OperationSpec
 from runs.manifests.protocol import BenchmarkProtocol
 from runs.manifests.provenance import Event, Provenance, SourceInfo
@@ -37,6 +38,7 @@ class Entry:
     published_at: datetime | None = None
     events: tuple[Event, ...] = ()
     operation_events: tuple[Event, ...] = ()
+    notes: tuple[PublicNote, ...] = ()
 
     def __post_init__(self) -> None:
         spec = self.run.spec
@@ -46,11 +48,7 @@ class Entry:
             ("the run's protocolDigest", spec.protocol_digest, self.protocol),
             ("the run's environmentDigest", spec.environment_digest, self.environment),
             ("the workload's operation", self.workload.spec.operation_spec_digest, self.operation),
-            (
-                "the implementation's operation",
-                self.implementation.spec.operation.spec_digest,
-                self.operation,
-            ),
+            ("the implementation's operation", self.implementation.spec.operation.spec_digest, self.operation),
         )
         for name, digest, manifest in links:
             if digest != manifest.digest:

@@ -1,20 +1,37 @@
 """The lines that an export holds beside its manifests. docs/formats.md describes the file."""
 
 import base64
-from typing import Final, Literal, Self
+from typing import Any, Final, Literal, Self
 
 from pydantic import AwareDatetime
 
 from runs.manifests.base import Metadata
 from runs.manifests.fields import Count, Digest, Part, Slug, Text100
 from runs.manifests.identity import digest_of_bytes
+from runs.manifests.intake import check_value
+from runs.manifests.notes import PublicNote
+from runs.manifests.parse import ManifestError, parse_part
 from runs.manifests.provenance import Event, Provenance, SourceInfo
 
-EXPORT_VERSION: Final = "kernelindex.dev/export/v1"
+V1: Final = "kernelindex.dev/export/v1"
+V2: Final = "kernelindex.dev/export/v2"
+# All that a publication could hold in v1. Whatever is added to it later makes its line a v2.
+_V1_FIELDS = {
+    *("apiVersion", "kind", "run", "source", "project", "publishedAt", "provenance", "credit"),
+    *("environmentMetadata", "events", "operationEvents"),
+}
+_V1_PROVENANCE = {
+    *("reader", "owner", "machine", "licence", "recorded", "imported", "problemChanged", "problemChangeUrl"),
+    *("undated", "restated", "isLocal", "remarks"),
+}
+_V1_EVENTS = {
+    *("retracted", "restored", "disputed", "dispute_closed", "withheld", "released", "warned", "warning_removed"),
+    *("vanished", "reappeared", "cleared", "held_again"),
+}
 
 
 class ExportLine(Part):
-    api_version: Literal["kernelindex.dev/export/v1"] = EXPORT_VERSION
+    api_version: Literal["kernelindex.dev/export/v1", "kernelindex.dev/export/v2"] = V1
 
 
 class Header(ExportLine):
@@ -55,13 +72,32 @@ class PublicationLine(ExportLine):
     provenance: Provenance
     credit: Text100 | None = None
     environment_metadata: Metadata | None = None
+    # By digest: its submitter's words, where a manifest's line has those of an earlier one.
+    own_metadata: dict[Digest, Metadata] | None = None
     events: list[Event] | None = None
     operation_events: list[Event] | None = None
+    notes: list[PublicNote] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """In the oldest version that can hold it, so that older programs read all that they can."""
+        line = super().to_json()
+        kinds = {event.kind for event in (*(self.events or ()), *(self.operation_events or ()))}
+        fits_v1 = line.keys() <= _V1_FIELDS and line["provenance"].keys() <= _V1_PROVENANCE and kinds <= _V1_EVENTS
+        return line | {"apiVersion": V1 if fits_v1 else V2}
 
 
-LINE_KINDS: dict[str, type[ExportLine]] = {
+_LINE_KINDS: dict[str, type[ExportLine]] = {
     "CatalogExport": Header,
     "Source": SourceLine,
     "Artifact": ArtifactLine,
     "Publication": PublicationLine,
 }
+
+
+def parse_export_line(document: dict[str, Any]) -> ExportLine:
+    if document["apiVersion"] not in (V1, V2):
+        raise ManifestError(f"this KernelIndex reads up to {V2}; upgrade it to read a newer export")
+    if (kind := str(document.get("kind"))) not in _LINE_KINDS:
+        raise ManifestError(f"an export has no lines of kind {kind[:60]!r}; is it from a newer KernelIndex?")
+    check_value(document)
+    return parse_part(_LINE_KINDS[kind], document)

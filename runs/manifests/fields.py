@@ -12,7 +12,10 @@ MAX_SAFE_INTEGER = 2**53 - 1
 NANOSECONDS_PER = {"ns": 1, "us": 10**3, "µs": 10**3, "ms": 10**6, "s": 10**9}
 
 _DURATION = re.compile(r"([0-9]{1,30}(?:\.[0-9]{1,30})?)\s?(ns|us|µs|ms|s)")
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d{1,9})?)?Z", re.ASCII)
+_TIME = r"\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
+_UTC_INSTANT = re.compile(rf"\d{{4}}-\d\d-\d\dT{_TIME}Z", re.ASCII)
+_ZONED_INSTANT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]{_TIME} ?(Z|[+-]\d\d(:?[0-5]\d)?)", re.ASCII | re.IGNORECASE)
+_EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 class Part(BaseModel):
@@ -41,13 +44,16 @@ def _read_duration(value: object) -> object:
     raise ValueError("should be whole nanoseconds, or a number and a unit such as '1.6 ms'")
 
 
-def _check_instant(text: str) -> str:
-    # The spelling is kept as it came, because it is part of the digest.
-    if not _INSTANT.fullmatch(text):
-        raise ValueError("should be a UTC instant such as 2026-03-05T08:38:15.000Z")
-    if datetime.fromisoformat(text).year < 1970:
-        raise ValueError("should not be before 1970")
-    return text
+def _read_instant(text: str) -> str:
+    if not _ZONED_INSTANT.fullmatch(text):
+        raise ValueError(
+            "should be an instant with its zone, such as 2026-03-05T08:38:15Z or 2026-03-05T10:38:15+02:00"
+        )
+    moment = datetime.fromisoformat(text.upper())
+    if not _EARLIEST <= moment <= _LATEST:
+        raise ValueError("should not be before 1970" if moment < _EARLIEST else "should not be after 9999")
+    # The format's own spelling is kept as it came, because it is part of the digest.
+    return text if _UTC_INSTANT.fullmatch(text) else format_instant(moment)
 
 
 def _as_set(values: list[str]) -> list[str]:
@@ -69,7 +75,7 @@ Slug = Annotated[str, Strict(), Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_lengt
 Name = Annotated[str, Strict(), Field(pattern=r"^[a-z0-9][a-z0-9._-]*$", max_length=200)]
 Digest = Annotated[str, Strict(), Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 CommitHash = Annotated[str, Strict(), Field(pattern=r"^[0-9a-f]{40}$")]
-Instant = Annotated[str, Strict(), AfterValidator(_check_instant)]
+Instant = Annotated[str, Strict(), AfterValidator(_read_instant)]
 
 Flag = Annotated[bool, Strict()]
 Integer = Annotated[int, Strict(), Field(ge=-MAX_SAFE_INTEGER, le=MAX_SAFE_INTEGER)]

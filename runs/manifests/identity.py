@@ -1,7 +1,6 @@
 """Digests, ids and names: everything that people cite."""
 
 import hashlib
-import json
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
@@ -14,29 +13,10 @@ DIGEST_PREFIX = "sha256:"
 NAME_LENGTH = 100
 SLUG_DIGITS = 12
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":")).encode
-_DOUBTFUL_NUMBER = re.compile(r"\.0(?![0-9])|e[-+][0-9]|(?:^|[:,\[])-?[0-9]{16}")
 
 
 def canonical_json(value: Any) -> str:
-    """RFC 8785. Python's own encoder gives the same for nearly every value, in a fifth of the library's time."""
-    try:
-        text = _encode(value)
-        if _DOUBTFUL_NUMBER.search(text):
-            text = _encode(json.loads(text, parse_int=_plain_number, parse_float=_plain_number))
-        # From the surrogates up, Python and the RFC order keys differently.
-        if text.isascii() or max(text) < "\ud800":
-            return text
-    except ValueError:
-        pass
     return rfc8785.dumps(value).decode()
-
-
-def _plain_number(text: str) -> float:
-    number = float(text)
-    if "e" in text or abs(number) >= 2**53:
-        raise ValueError
-    return int(number) if number.is_integer() else number
 
 
 def digest_of_bytes(content: bytes) -> str:

@@ -1,6 +1,5 @@
 """The one strict JSON parser. What passes it can be stored in either database and given a digest."""
 
-import codecs
 import json
 import math
 import re
@@ -17,12 +16,8 @@ class IntakeError(ValueError):
 
 
 def detect_encoding(start: bytes) -> str:
-    """The codec for a text file that begins with these bytes: UTF-8, or UTF-16 as Windows tools save it."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(start) >= 2 and start[:2].count(0) == 1:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+    # Zeros in front are not UTF-32 but what a crash left of a first line, and the other lines can still be read.
+    return "utf-8" if start.startswith(b"\0\0") else json.detect_encoding(start)
 
 
 def decode_text(content: bytes) -> str:
@@ -39,7 +34,7 @@ def parse_json(text: str, *, first_line: int = 1, check_values: bool = True) -> 
     so that one bad entry does not cost the others.
     """
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer, parse_float=_float)
+        value = json.loads(text, object_pairs_hook=_without_repeats, parse_int=parse_number, parse_float=parse_number)
     except json.JSONDecodeError as error:
         ends_early = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON ends too early; is the file truncated?" if ends_early else error.msg.lower()
@@ -80,13 +75,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _integer(digits: str) -> int | float:
-    # RFC 8785 knows only doubles, and writes large ones without a point.
-    number = float(digits)
-    return int(digits) if abs(number) <= MAX_SAFE_INTEGER else number
-
-
-def _float(digits: str) -> int | float:
-    # JSON has one kind of number: 100.0 is the integer 100.
+def parse_number(digits: str) -> int | float:
+    """JSON and RFC 8785 have one kind of number, a double: 100.0 is the integer 100."""
     number = float(digits)
     return int(number) if number.is_integer() and abs(number) <= MAX_SAFE_INTEGER else number

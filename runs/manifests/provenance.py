@@ -30,7 +30,7 @@ class Commit(Part):
 
 
 class Restatement(Part):
-    """An undated file gave a superseded figure again."""
+    """A file gave a superseded figure again."""
 
     observed_at: AwareDatetime
     at: AwareDatetime
@@ -40,6 +40,10 @@ class Provenance(Part):
     reader: Text100 | None = None
     # An opaque name for whoever may supersede the run, where that is not the source itself.
     owner: Text100 | None = None
+    # When the owner sent it to the moderators.
+    submitted_at: AwareDatetime | None = None
+    # When they last sent it in another submission, while it was current.
+    resent_at: AwareDatetime | None = None
     machine: Text200 | None = None
     # What a submitter has granted, where the source as a whole has no licence.
     licence: Text100 | None = None
@@ -57,6 +61,11 @@ class Provenance(Part):
     # Whole sentences for the run page, such as which facts the importer stated by hand.
     remarks: tuple[Text500, ...] = ()
 
+    @property
+    def is_ready_made(self) -> bool:
+        """Someone wrote the manifests themselves, and none of our readers did."""
+        return (self.reader or "").startswith("manifests/")
+
 
 EventKind = Literal[
     "retracted",
@@ -71,6 +80,7 @@ EventKind = Literal[
     "reappeared",
     "cleared",
     "held_again",
+    "self_moderated",
 ]
 
 

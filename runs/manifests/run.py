@@ -168,4 +168,5 @@ class BenchmarkRun(Manifest):
 
     @property
     def external_id(self) -> str:
-        return (self.spec.source_native and self.spec.source_native.external_id) or ""
+        native = self.spec.source_native
+        return native.external_id if native and native.external_id else ""

@@ -4,10 +4,8 @@ from typing import Annotated, Final, Literal, Self
 
 from pydantic import Field, model_validator
 
-from runs.manifests.environment import Hardware
 from runs.manifests.fields import Count, Digest, Flag, Instant, Magnitude, Part, PositiveCount, Text, Text2000
 from runs.manifests.identity import digest_of_bytes
-from runs.policy.gpus import cpu_named, hardware_named
 
 RESULT_FORMAT: Final = "kernelindex.dev/runner-result/v1"
 
@@ -66,10 +64,6 @@ class Device(Part):
     power_limit_watts: Magnitude | None
     clocks_mhz: tuple[Count, Count] | None
 
-    @property
-    def hardware(self) -> Hardware:
-        return cpu_named(self.name) if self.kind == "cpu" else hardware_named(self.name)
-
 
 class Versions(Part):
     torch: Short
@@ -97,7 +91,7 @@ class Accuracy(Part):
 class Supervisor(Part):
     samples_ns: Samples
     empty_call_ns: Count
-    bears_out: Flag
+    confirms_samples: Flag = Field(alias="bearsOut")
 
 
 class Calibration(Part):

@@ -32,4 +32,5 @@ def with_scope(protocol: BenchmarkProtocol, scope: str) -> BenchmarkProtocol:
 
 
 def _notes(protocol: BenchmarkProtocol) -> str:
-    return (protocol.spec.comparability and protocol.spec.comparability.notes) or ""
+    known = protocol.spec.comparability
+    return known.notes if known and known.notes else ""

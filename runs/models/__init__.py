@@ -15,6 +15,7 @@ from runs.models.manifests import (
     Workload,
 )
 from runs.models.run import Run
+from runs.models.words import OperationWords
 
 __all__ = [
     "Activity",
@@ -31,6 +32,7 @@ __all__ = [
     "OperationEvent",
     "OperationRevision",
     "OperationTerm",
+    "OperationWords",
     "Project",
     "Protocol",
     "PublicExport",

@@ -4,8 +4,9 @@ from typing import Self
 
 from django.db import models
 
+from kernelindex.lib.web.links import path_to
 from runs.manifests.provenance import SourceInfo
-from runs.policy.gpus import Gpu, find_gpu
+from runs.vocabulary.gpus import Gpu, find_gpu
 
 DIGEST_LENGTH = 71
 
@@ -17,6 +18,8 @@ class CatalogState(models.Model):
     sample_size = models.PositiveIntegerField(default=0)
     # Goes up with every write.
     version = models.BigIntegerField(default=0)
+    # A fingerprint of the code that last rebuilt the derived values.
+    derived_by = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return "the catalog"
@@ -70,7 +73,7 @@ class Device(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/gpus/{self.slug}"
+        return path_to("gpu", self.slug)
 
     @property
     def gpu(self) -> Gpu | None:

@@ -4,6 +4,8 @@ from typing import Self
 
 from django.db import models
 
+from kernelindex.lib.web.links import path_to
+
 
 class PublicExportQuerySet(models.QuerySet["PublicExport"]):
     def latest_first(self) -> Self:
@@ -23,7 +25,7 @@ class PublicExport(models.Model):
         return f"catalog-{self.sha256}.jsonl.zst"
 
     def get_absolute_url(self) -> str:
-        return f"/exports/{self}"
+        return path_to("export", self.sha256)
 
 
 class ExportPart(models.Model):

@@ -1,5 +1,6 @@
 from django.db import models
 
+from kernelindex.lib.web.links import path_to
 from runs.models.catalog import DIGEST_LENGTH
 from runs.models.manifests import Environment, Operation, Protocol, Workload
 
@@ -15,10 +16,12 @@ class ComparisonGroup(models.Model):
     statistic = models.TextField()
     is_strict = models.BooleanField()
 
-    # Derived by runs.derive.
+    # Derived by runs.catalog.derive.
     listed_count = models.PositiveIntegerField(default=0)
     ranked_count = models.PositiveIntegerField(default=0)
+    # The leader and the baseline are among its runs that may lead, so a group with ranks can have neither.
     leader_id = models.UUIDField(null=True)
+    leading_ns = models.BigIntegerField(null=True)
     baseline_id = models.UUIDField(null=True)
     baseline_ns = models.BigIntegerField(null=True)
     # For search: its runs' sources and evidence levels.
@@ -28,4 +31,4 @@ class ComparisonGroup(models.Model):
         return self.key
 
     def get_absolute_url(self) -> str:
-        return f"/operations/{self.operation_id}?group={self.key}"
+        return f"{path_to('operation', self.operation_id)}?group={self.key}"

@@ -1,4 +1,4 @@
-"""What search reads, and what counts come from. runs.derive.index keeps it in step with the listed runs."""
+"""What search reads, and what counts come from. runs.catalog.derive.index keeps it in step with the listed runs."""
 
 from django.db import models
 

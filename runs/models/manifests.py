@@ -2,11 +2,15 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import Any, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from django.db import models
+from django.db.models.functions import Coalesce
 
+from accounts.models import DELETED_ACCOUNT
+from kernelindex.lib.web.links import path_to
 from runs.manifests.base import Manifest
 from runs.manifests.environment import ExecutionEnvironment
 from runs.manifests.implementation import ImplementationRevision, SoftwareProject
@@ -14,10 +18,14 @@ from runs.manifests.intake import parse_json
 from runs.manifests.operation import OperationSpec
 from runs.manifests.protocol import BenchmarkProtocol
 from runs.manifests.workload import WorkloadCase
-from runs.models.catalog import DIGEST_LENGTH, Artifact, Device
+from runs.models.catalog import DIGEST_LENGTH, Artifact, Credit, Device
 from runs.models.history import WithHistory
 
 M = TypeVar("M", bound=Manifest)
+# The owner of what the site's own sources have published.
+SITE = ""
+# The runs that count for an implementation and its project: not those that a submitter made of another's code.
+FROM_ITS_DESCRIBER = models.Q(owner=SITE) | models.Q(owner=models.F("implementation__owner"))
 _LONG_NUMBER = re.compile(r"[:,\[]-?[0-9]{16}")
 
 
@@ -61,14 +69,67 @@ class StoredManifest(models.Model):
         }
 
 
-class Project(StoredManifest):
+class OwnedManifest(StoredManifest):
+    """Its metadata is one voice's. `runs.catalog.voices` has the rule."""
+
+    owner = models.TextField(blank=True)
+    # The site's, but in a submitter's words, which release 9d333d0 kept for being first. An import replaces them.
+    is_borrowed = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @cached_property
+    def credit(self) -> str | None:
+        return credit_of(self.owner)
+
+
+class WordedManifest(OwnedManifest):
+    """A digest has a row for each voice that words it."""
+
+    # Whether each submitter has a row of their own even where they agree, and may change its words.
+    is_personal: ClassVar[bool] = False
+
+    # The digest, for the first row that has it.
+    key = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
+    digest = models.CharField(max_length=DIGEST_LENGTH)
+
+    class Meta:
+        abstract = True
+        indexes = [models.Index(fields=["digest"], name="%(class)s_by_digest")]
+
+
+W = TypeVar("W", bound=WordedManifest)
+
+
+def shown_row(rows: Iterable[W], owner: str) -> W:
+    """Of one digest's rows, the site's, or else the owner's. A submitter who has none has agreed with the first."""
+    return min(rows, key=lambda row: (row.owner != SITE, row.owner != owner, row.key != row.digest))
+
+
+def credit_of(owner: str) -> str | None:
+    """The submitter's public name."""
+    if owner == SITE:
+        return None
+    return Credit.objects.filter(owner=owner).values_list("name", flat=True).first() or DELETED_ACCOUNT
+
+
+def submitter_name() -> models.Case:
+    """The same for an annotation, and empty for the site."""
+    name = Credit.objects.filter(owner=models.OuterRef("owner")).exclude(name="").values("name")
+    known = Coalesce(models.Subquery(name), models.Value(DELETED_ACCOUNT), output_field=models.TextField())
+    return models.Case(models.When(owner=SITE, then=models.Value("")), default=known, output_field=models.TextField())
+
+
+class Project(WordedManifest):
     manifest = parsed_as(SoftwareProject)
+    is_personal = True
 
     slug = models.CharField(max_length=100, unique=True)
     name = models.TextField()
 
     def get_absolute_url(self) -> str:
-        return f"/projects/{self.slug}"
+        return path_to("project", self.slug)
 
 
 class OperationQuerySet(models.QuerySet["Operation"]):
@@ -89,7 +150,7 @@ class Operation(WithHistory):
     reference = models.TextField(blank=True)
     sort_key = models.TextField()
 
-    # Derived by runs.derive, from its listed runs.
+    # Derived by runs.catalog.derive, from its listed runs.
     run_count = models.PositiveIntegerField(default=0)
     group_count = models.PositiveIntegerField(default=0)
     workload_count = models.PositiveIntegerField(default=0)
@@ -108,10 +169,10 @@ class Operation(WithHistory):
         return self.title
 
     def get_absolute_url(self) -> str:
-        return f"/operations/{self.slug}"
+        return path_to("operation", self.slug)
 
 
-class OperationRevision(StoredManifest):
+class OperationRevision(WordedManifest):
     manifest = parsed_as(OperationSpec)
 
     operation = models.ForeignKey(Operation, models.PROTECT, related_name="revisions")
@@ -121,10 +182,10 @@ class OperationRevision(StoredManifest):
     variant = models.TextField(blank=True)
 
     def get_absolute_url(self) -> str:
-        return f"/operations/{self.operation_id}"
+        return path_to("operation", self.operation_id)
 
 
-class Workload(StoredManifest):
+class Workload(WordedManifest):
     manifest = parsed_as(WorkloadCase)
 
     revision = models.ForeignKey(OperationRevision, models.PROTECT, related_name="+", db_index=False)
@@ -145,34 +206,57 @@ class ImplementationQuerySet(models.QuerySet["Implementation"]):
         return self.filter(models.Exists(runs.listed().filter(implementation=models.OuterRef("pk"))))
 
 
-class Implementation(StoredManifest):
+class Implementation(WordedManifest):
     manifest = parsed_as(ImplementationRevision)
+    is_personal = True
 
     slug = models.CharField(max_length=100, unique=True)
     title = models.TextField()
+    sort_key = models.TextField(default="")
     project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="implementations", db_index=False)
     revision = models.ForeignKey(OperationRevision, models.PROTECT, related_name="+", db_index=False)
+    # Its project's version or commit.
+    version = models.TextField(blank=True)
     is_baseline = models.BooleanField()
     interface = models.TextField(blank=True)
     # The language model that wrote it, where the source says so.
     written_by_model = models.TextField(blank=True)
-    # Named by digest whether or not we hold the file. Read it through select_related, which gives None if not.
+    # Named by digest whether or not the file is stored. Read it through select_related, which gives None if not.
     source_file = models.ForeignKey(Artifact, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
+    # What its submitter has granted for its figures and its source text.
+    granted_licence = models.TextField(blank=True)
 
     objects = ImplementationQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "slug"], name="implementation_by_project")]
+        indexes = [
+            *WordedManifest.Meta.indexes,
+            models.Index(fields=["sort_key", "slug"], name="implementation_order"),
+            models.Index(fields=["project", "sort_key", "slug"], name="implementation_by_project"),
+        ]
 
     def get_absolute_url(self) -> str:
-        return f"/implementations/{self.slug}"
+        return path_to("implementation", self.slug)
+
+    @property
+    def authors(self) -> list[str]:
+        return [name for author in self.manifest.metadata.authors or () if (name := author.name or author.github)]
+
+    @property
+    def declared_licence(self) -> str | None:
+        """Of the code, which a submitter's grant covers only where they name its source."""
+        return self.manifest.spec.licensing.declared or (self.source_file_id and self.granted_licence) or None
+
+    @property
+    def licence(self) -> str | None:
+        return self.manifest.spec.licensing.concluded or self.declared_licence
 
 
 class Protocol(StoredManifest):
     manifest = parsed_as(BenchmarkProtocol)
 
 
-class Environment(StoredManifest):
+class Environment(OwnedManifest):
     manifest = parsed_as(ExecutionEnvironment)
 
     product = models.TextField()
@@ -194,9 +278,12 @@ SHARED_MANIFESTS: tuple[type[StoredManifest], ...] = (
 )
 
 
-def find_stored(digest: str) -> StoredManifest | None:
-    return next((row for model in SHARED_MANIFESTS for row in model._default_manager.filter(digest=digest)), None)
+def find_stored(digest: str, owner: str = SITE) -> StoredManifest | None:
+    for model in SHARED_MANIFESTS:
+        if rows := list(model._default_manager.filter(digest=digest)):
+            return shown_row(cast(list[WordedManifest], rows), owner) if len(rows) > 1 else rows[0]
+    return None
 
 
-def find_manifest(digest: str) -> Manifest | None:
-    return cast(Manifest, row.manifest) if (row := find_stored(digest)) else None
+def find_manifest(digest: str, owner: str = SITE) -> Manifest | None:
+    return cast(Manifest, row.manifest) if (row := find_stored(digest, owner)) else None

@@ -1,5 +1,7 @@
 """Runs, and what became of them."""
 
+import json
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -7,18 +9,18 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.models import DELETED_ACCOUNT
+from kernelindex.lib.web.links import path_to
 from runs.manifests.base import Metadata
 from runs.manifests.entry import Entry
 from runs.manifests.environment import ExecutionEnvironment
 from runs.manifests.provenance import Provenance
 from runs.manifests.run import BenchmarkRun
-from runs.models.catalog import DIGEST_LENGTH, Artifact, Credit, Device, Source
+from runs.models.catalog import DIGEST_LENGTH, Artifact, Device, Source
 from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
-from runs.models.manifests import Implementation, Operation, StoredManifest, parsed_as
+from runs.models.manifests import Implementation, Operation, StoredManifest, credit_of, parsed_as
 from runs.models.run_queries import RunQuerySet
-from runs.policy import caveats, evidence
+from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.bandwidth import Bandwidth, achieved_bandwidth
 from runs.policy.ranking import Contender
 
@@ -27,8 +29,8 @@ _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "noisy", "sprea
 
 class Run(StoredManifest, WithHistory):
     manifest = parsed_as(BenchmarkRun)
-    # Only `with_source_held`.
-    source_held: bool
+    # Only `with_source_flag`.
+    has_source: bool
 
     id = models.UUIDField(primary_key=True)
     digest = models.CharField(max_length=DIGEST_LENGTH)
@@ -42,7 +44,7 @@ class Run(StoredManifest, WithHistory):
     # stored one.
     environment_metadata = models.TextField(blank=True)
 
-    # Copied out of the manifests and the provenance by runs.rows.
+    # Copied out of the manifests and the provenance by runs.catalog.rows.
     device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
     owner = models.TextField(blank=True)
     external_id = models.TextField(blank=True)
@@ -69,7 +71,7 @@ class Run(StoredManifest, WithHistory):
     spread_unknown = models.BooleanField()
     faster_than_possible = models.BooleanField()
 
-    # Derived by runs.derive. Nobody sets these.
+    # Derived by runs.catalog.derive. Nobody sets these.
     supersedes = models.UUIDField(null=True)
     superseded_by = models.UUIDField(null=True)
     is_retracted = models.BooleanField(default=False)
@@ -77,6 +79,10 @@ class Run(StoredManifest, WithHistory):
     is_withheld = models.BooleanField(default=False)
     is_vanished = models.BooleanField(default=False)
     is_cleared = models.BooleanField(default=False)
+    # For a rerun: codes of runs.policy.rerun_doubts with spaces between, and the reasons that people gave for them.
+    doubt_codes = models.TextField(blank=True)
+    doubt_reasons_json = models.TextField(blank=True)
+    original_superseded_at = models.DateTimeField(null=True)
     rank = models.PositiveIntegerField(null=True)
     # The row in the group's table, unranked runs last. Unlike a rank it is never shared, so a page can ask for
     # a fixed number of rows.
@@ -85,7 +91,9 @@ class Run(StoredManifest, WithHistory):
     record_at = models.DateTimeField(null=True)
     # The figure of the record that this one broke.
     beaten_ns = models.BigIntegerField(null=True)
+    # The holder need not have set a record: the lead passes to it when a faster run is superseded.
     holds_record = models.BooleanField(default=False)
+    holder_since = models.DateTimeField(null=True)
     evidence = models.TextField(default="reported")
     confirmed_at = models.DateTimeField(null=True)
 
@@ -100,6 +108,7 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["source", "id"], name="run_by_source"),
             models.Index(fields=["device", "id"], name="run_by_device"),
             models.Index(fields=["record_at", "id"], name="run_records", condition=Q(record_at__isnull=False)),
+            models.Index(fields=["holder_since", "id"], name="run_holders", condition=Q(holder_since__isnull=False)),
             models.Index(fields=["implementation"], name="run_by_implementation"),
             models.Index(fields=["external_id"], name="run_by_external_id"),
             models.Index(fields=["id"], name="run_withheld", condition=Q(is_withheld=True)),
@@ -116,7 +125,7 @@ class Run(StoredManifest, WithHistory):
         return f"run {self.id}"
 
     def get_absolute_url(self) -> str:
-        return f"/runs/{self.id}"
+        return path_to("run", self.id)
 
     @cached_property
     def provenance(self) -> Provenance:
@@ -125,9 +134,7 @@ class Run(StoredManifest, WithHistory):
     @cached_property
     def credit(self) -> str | None:
         """Who submitted it, if anyone did."""
-        if not self.owner:
-            return None
-        return Credit.objects.filter(owner=self.owner).values_list("name", flat=True).first() or DELETED_ACCOUNT
+        return credit_of(self.owner)
 
     @property
     def caveat_codes(self) -> list[str]:
@@ -174,15 +181,46 @@ class Run(StoredManifest, WithHistory):
         return achieved_bandwidth(self.group.workload.bytes_read, self.latency_ns, self.group.environment.gpu)
 
     @property
+    def doubts(self) -> list[str]:
+        return self.doubt_codes.split()
+
+    @cached_property
+    def doubt_reasons(self) -> dict[str, str]:
+        return dict(json.loads(self.doubt_reasons_json)) if self.doubt_reasons_json else {}
+
+    @property
     def reasons_unranked(self) -> list[str]:
-        reasons = {
-            f"STATUS_{self.status.upper()}": self.status != "passed",
-            "RETRACTED": self.is_retracted,
-            "SUPERSEDED": self.superseded_by is not None,
-            "MISSING_PRIMARY_METRIC": self.latency_ns is None,
-            "HELD_FOR_REVIEW": self.is_held,
-        }
-        return [reason for reason, holds in reasons.items() if holds]
+        reasons = []
+        if self.status != "passed":
+            reasons.append(f"STATUS_{self.status.upper()}")
+        if self.is_retracted:
+            reasons.append("RETRACTED")
+        if self.superseded_by is not None:
+            reasons.append("SUPERSEDED")
+        if self.latency_ns is None:
+            reasons.append("MISSING_PRIMARY_METRIC")
+        if self.is_held:
+            reasons.append("HELD_FOR_REVIEW")
+        return reasons + [code.upper() for code in self.doubts if code in rerun_doubts.VOIDING]
+
+    @property
+    def counts_in_history(self) -> bool:
+        """A superseded figure was good in its day. Any other reason not to lead says that it never was."""
+        return set(self.reasons_unranked) <= {"SUPERSEDED"} and set(self.doubts).isdisjoint(rerun_doubts.UNSOUND)
+
+    @property
+    def may_lead(self) -> bool:
+        """Whether it may be called the fastest, anywhere."""
+        return not self.reasons_unranked and not self._is_demoted
+
+    @property
+    def _is_demoted(self) -> bool:
+        return any(code in rerun_doubts.DEMOTING for code in self.doubts)
+
+    @property
+    def counts_from(self) -> datetime:
+        """A submitter states the date, so a record of theirs counts from its approval."""
+        return self.published_at if self.owner else self.observed_at
 
     @cached_property
     def environment(self) -> ExecutionEnvironment:
@@ -191,11 +229,18 @@ class Run(StoredManifest, WithHistory):
             return shared
         return shared.model_copy(update={"metadata": Metadata.model_validate_json(self.environment_metadata)})
 
-    def as_contender(self) -> Contender:
+    def as_contender(self, superseded_at: datetime | None = None) -> Contender:
         assert self.latency_ns is not None
         interval = None if self.low_ns is None or self.high_ns is None else (self.low_ns, self.high_ns)
-        # A submitter states the date, so a record of theirs counts from its approval.
-        return Contender(self.digest, self.latency_ns, interval, self.published_at if self.owner else self.observed_at)
+        return Contender(
+            digest=self.digest,
+            latency=self.latency_ns,
+            interval=interval,
+            observed_at=self.counts_from,
+            superseded_at=superseded_at or self.original_superseded_at,
+            is_one_sample=self.sample_count == 1,
+            may_lead=not self._is_demoted,
+        )
 
     def shown_manifests(self) -> dict[str, Any]:
         environment = self.group.environment.document | {"metadata": self.environment.metadata.to_json()}

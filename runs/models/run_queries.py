@@ -10,16 +10,25 @@ from django.db.models.functions import Coalesce, Length
 
 from runs.manifests.identity import DIGEST_PREFIX
 from runs.models.catalog import Artifact
+from runs.models.run_references import reference_in
 
 if TYPE_CHECKING:
     from runs.models.run import Run  # noqa: F401
 
 RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DIGEST_START = re.compile(r"[0-9a-f]{12,64}")
+MANIFEST_RELATIONS = (
+    "source",
+    "operation",
+    "implementation__project",
+    "group__workload__revision",
+    "group__protocol",
+    "group__environment",
+)
 
 
-def _naming(reference: str) -> Q | None:
-    reference = reference.strip().lower()
+def named_by(reference: str) -> Q | None:
+    reference = reference_in(reference).lower()
     if RUN_ID.fullmatch(reference):
         return Q(id=UUID(reference))
     digits = reference.removeprefix(DIGEST_PREFIX).rstrip("…")
@@ -39,18 +48,11 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def named(self, *references: str) -> Self:
         """The runs that an id, a digest, or 12 or more of a digest's first digits could mean."""
-        conditions = [condition for condition in map(_naming, references) if condition]
+        conditions = [condition for condition in map(named_by, references) if condition]
         return self.filter(Q(*conditions, _connector=Q.OR)) if conditions else self.none()
 
     def with_manifests(self) -> Self:
-        return self.select_related(
-            "source",
-            "operation",
-            "implementation__project",
-            "group__workload__revision",
-            "group__protocol",
-            "group__environment",
-        )
+        return self.select_related(*MANIFEST_RELATIONS)
 
     def with_files(self) -> Self:
         """The source text, and the size of each other file that may be shown."""
@@ -67,26 +69,31 @@ class RunQuerySet(models.QuerySet["Run"]):
             for table in ("", "implementation__", "group__environment__")
             for column in ("spec", "metadata")
         ]
-        return self.select_related("implementation", "group__environment").defer("provenance_json", *texts)
+        return self.select_related("operation", "implementation", "group__environment").defer("provenance_json", *texts)
 
     def for_lists(self) -> Self:
         """The same, where the rows are of several groups."""
-        rows = self.for_tables().select_related("operation", "group__workload")
+        rows = self.for_tables().select_related("group__workload")
         return rows.defer("group__workload__spec", "group__workload__metadata")
 
-    def with_source_held(self) -> Self:
-        held = Artifact.objects.available().filter(digest=OuterRef("implementation__source_file_id"))
-        return self.annotate(source_held=Exists(held))
+    def with_source_flag(self) -> Self:
+        stored = Artifact.objects.available().filter(digest=OuterRef("implementation__source_file_id"))
+        return self.annotate(has_source=Exists(stored))
 
     def for_results(self) -> Self:
         """What the API says of a run in a ranking."""
         rows = self.select_related(
             "source", "operation", "implementation__project", "group__workload", "group__environment"
         )
-        return rows.defer("spec", "metadata", "provenance_json", "group__workload__spec").with_source_held()
+        return rows.defer("spec", "metadata", "provenance_json", "group__workload__spec").with_source_flag()
 
     def records(self) -> Self:
+        """Each run that set a record, whether or not it has been beaten or superseded since."""
         return self.filter(record_at__isnull=False)
+
+    def holders(self) -> Self:
+        """The run that holds each group's record today."""
+        return self.filter(holder_since__isnull=False)
 
     def few_newest_first(self) -> Self:
         """For the records of one group or operation. By the bare column, PostgreSQL would walk everyone's records."""

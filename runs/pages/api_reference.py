@@ -1,59 +1,72 @@
 import json
 import shlex
 from typing import Any
+from urllib.parse import unquote
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
+from kernelindex.lib.web.links import path_to
 from runs.models import Project, Run
 
 
-@require_safe
 def api_reference(request: HttpRequest) -> HttpResponse:
     from runs.api.description import api_description
 
     examples = _examples()
     routes = [
-        {"method": method.upper(), "path": path, **route, **examples.get(path.removeprefix("/api/v1/"), {})}
+        {
+            "method": method.upper(),
+            "path": path,
+            "summary": route.get("summary", ""),
+            "parameters": [(each["name"], _allowed_values(each)) for each in route.get("parameters", [])],
+            "example": examples.get(path),
+        }
         for path, methods in api_description()["paths"].items()
         for method, route in methods.items()
     ]
-    order = [f"/api/v1/{path}" for path in examples]
-    routes.sort(key=lambda route: order.index(route["path"]) if route["path"] in order else len(order))
-    return render(request, "runs/api.html", {"routes": routes, "limit": settings.API_READS_PER_MINUTE})
+    places = {path: place for place, path in enumerate(examples)}
+    routes.sort(key=lambda route: places.get(route["path"], len(places)))
+    return render(request, "runs/api.jinja", {"routes": routes, "limit": settings.API_READS_PER_MINUTE})
+
+
+def _allowed_values(parameter: dict[str, Any]) -> str:
+    schema = parameter["schema"]
+    if "enum" in schema:
+        return ", ".join(map(str, schema["enum"]))
+    if "maximum" in schema:
+        return f"{schema['minimum']} to {schema['maximum']}; by default {schema['default']}"
+    return str(parameter.get("description") or schema.get("type", ""))
 
 
 def _examples() -> dict[str, dict[str, str]]:
-    """With this catalog's own ids, so that each works as it stands."""
-    paths: dict[str, tuple[str, Any]] = {
-        "search": ("search?q=softmax+h100", None),
-        "resolve/kernel": (
-            "resolve/kernel",
-            {"operation": {"name": "softmax"}, "environment": {"hardwareProduct": "H100"}},
-        ),
-        "runs": ("runs?status=passed&limit=2", None),
-        "operations": ("operations?family=gemm&limit=5", None),
-        "records": ("records?limit=2", None),
-        **{name: (name, None) for name in ("hardware", "sources", "exports/catalog.jsonl.zst")},
-    }
-    newest = Run.objects.filter(position=2).select_related("implementation", "group").order_by("-id")
-    if run := newest.first():
-        paths |= {
-            "runs/{reference}": (f"runs/{run.id}", None),
-            "operations/{reference}": (f"operations/{run.operation_id}", None),
-            "implementations/{reference}": (f"implementations/{run.implementation.slug}", None),
-            "manifests/{digest}": (f"manifests/{run.digest}", None),
-            "compare": ("compare", {"runs": [str(run.id), str(run.group.leader_id or run.id)]}),
-        }
+    """By the path as the description spells it. They have this catalog's own ids, so that each works as it stands."""
+    examples = [
+        _example("api_search", query="?q=softmax+h100"),
+        _example("api_resolve", body={"operation": {"name": "softmax"}, "environment": {"hardwareProduct": "H100"}}),
+        _example("api_runs", query="?status=passed&limit=2"),
+        _example("api_operations", query="?family=gemm&limit=5"),
+        _example("api_records", query="?limit=2"),
+        *map(_example, ("api_hardware", "api_sources", "api_export")),
+    ]
+    if run := Run.objects.filter(position=2).select_related("implementation", "group").order_by("-id").first():
+        examples += [
+            _example("api_run", reference=run.id),
+            _example("api_operation", reference=run.operation_id),
+            _example("api_implementation", reference=run.implementation.slug),
+            _example("api_manifest", digest=run.digest),
+            _example("api_compare", body={"runs": [str(run.id), str(run.group.leader_id or run.id)]}),
+        ]
     if project := Project.objects.order_by("slug").first():
-        paths["projects/{slug}"] = (f"projects/{project.slug}", None)
-    return {route: _example(*example) for route, example in paths.items()}
+        examples.append(_example("api_project", slug=project.slug))
+    return dict(examples)
 
 
-def _example(path: str, body: Any) -> dict[str, str]:
-    address = f"{settings.SITE_URL}/api/v1/{path}"
+def _example(route: str, query: str = "", body: Any = None, **arguments: object) -> tuple[str, dict[str, str]]:
+    path = path_to(route, *arguments.values()) + query
     options = ["-H", "Content-Type: application/json", "-d", json.dumps(body)] if body else []
-    options += ["-Lo", "catalog.jsonl.zst"] if path.startswith("exports") else []
-    return {"command": shlex.join(["curl", *options, address]), "link": "" if options else f"/api/v1/{path}"}
+    if route == "api_export":
+        options += ["-Lo", "catalog.jsonl.zst"]
+    example = {"command": shlex.join(["curl", *options, settings.SITE_URL + path]), "link": "" if options else path}
+    return unquote(path_to(route, *(f"{{{name}}}" for name in arguments))), example

@@ -1,61 +1,33 @@
-"""Geometry for SVG charts, in percent of the plot, so that they stretch and their text does not."""
-
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, Self
-
+from kernelindex.lib.web.charts import Dot, Line, LineChart, LogScale, Tick
 from runs.display.formatting import format_latency
+from runs.display.warnings import labels_of
+from runs.models import Run
 from runs.queries.sweeps import Sweep
 
-_MARGIN = 4
+# In percent of the plot's width.
+_LABEL_WIDTH = 17
 
 
-@dataclass(frozen=True)
-class LogScale:
-    low: float
-    high: float
+def sweep_chart(sweep: Sweep, chosen_key: str) -> LineChart:
+    sizes = LogScale.around(list(sweep.positions.values()))
+    latencies = LogScale.around([run.latency_ns or 1 for runs in sweep.series.values() for run in runs])
+    x_of_group = {key: sizes.percent(size) for key, size in sweep.positions.items()}
 
-    @classmethod
-    def around(cls, values: Iterable[float]) -> Self:
-        low, *_, high = sorted([*values] * 2)
-        return cls(low, high) if high > 1.5 * low else cls(low / 1.25, high * 1.25)
+    def y_of(latency_ns: float) -> float:
+        return round(100 - latencies.percent(latency_ns), 1)
 
-    def percent(self, value: float) -> float:
-        return round(_MARGIN + (100 - 2 * _MARGIN) * math.log(value / self.low) / math.log(self.high / self.low), 1)
+    def dot(run: Run) -> Dot:
+        label = " · ".join([f"{run.implementation.title}: {format_latency(run.latency_ns or 0)}", *labels_of(run)])
+        return Dot(x_of_group[run.group_id], y_of(run.latency_ns or 1), label, run.get_absolute_url())
 
-    def ticks(self, most: int = 6) -> list[float]:
-        """Round values, as fine as there is room for."""
-        powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-        for steps in ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 5), (1, 3), (1,)):
-            found = [value for p in powers for step in steps if self.low <= (value := step * 10.0**p) <= self.high]
-            if len(found) <= most:
-                break
-        return found[:: math.ceil(len(found) / most) or 1]
-
-
-def sweep_chart(sweep: Sweep, chosen: str) -> dict[str, Any]:
-    sizes = sorted(sweep.positions.values())
-    across = LogScale.around(sizes)
-    up = LogScale.around(run.latency_ns or 1 for runs in sweep.series.values() for run in runs)
-    lines = []
-    for title, runs in sweep.series.items():
-        points = [
-            (across.percent(sweep.positions[run.group_id]), round(100 - up.percent(run.latency_ns or 1), 1), run)
-            for run in runs
-        ]
-        lines.append({"title": title, "points": points, "segments": [(*a[:2], *b[:2]) for a, b in pairwise(points)]})
-    labelled: list[tuple[float, int]] = []
-    for size in sizes:
-        if not labelled or across.percent(size) - labelled[-1][0] >= 17:
-            labelled.append((across.percent(size), size))
-    by_size = [{sweep.positions[run.group_id]: run for run in runs} for runs in sweep.series.values()]
-    return {
-        "sweep": sweep,
-        "lines": lines,
-        "across": labelled,
-        "up": [(round(100 - up.percent(tick), 1), format_latency(tick)) for tick in up.ticks()],
-        "chosen": across.percent(sweep.positions[chosen]) if chosen in sweep.positions else None,
-        "rows": [(size, [runs.get(size) for runs in by_size]) for size in sizes],
-    }
+    series = [[dot(run) for run in runs] for runs in sweep.series.values()]
+    x_ticks: list[Tick] = []
+    for key, size in sweep.positions.items():
+        if not x_ticks or x_of_group[key] - x_ticks[-1][0] >= _LABEL_WIDTH:
+            x_ticks.append((x_of_group[key], str(size)))
+    return LineChart(
+        lines=[Line([(each.x, each.y) for each in dots], dots) for dots in series],
+        x_ticks=x_ticks,
+        y_ticks=[(y_of(tick), format_latency(tick)) for tick in latencies.ticks()],
+        rule=x_of_group.get(chosen_key),
+    )

@@ -1,37 +1,40 @@
 """The columns that tables of runs share. Load the runs `for_lists`."""
 
+from kernelindex.lib.web.tables import COUNT, Column, Format, address_column
+from runs.display import warnings
+from runs.display.formatting import format_latency, format_ratio
+from runs.manifests.fields import format_instant
 from runs.models import Run
-from runs.pages.tables import Column, address_column
+
+RATIO = Format(on_page=format_ratio, in_file=lambda ratio: round(ratio, 4))
+DATE = Format(on_page="{:%Y-%m-%d}".format, in_file=format_instant, sorts_largest_first=True)
 
 
-def doubts(run: Run) -> list[str]:
-    """What must not be missed wherever its figure stands without the run's own page."""
-    found = {
-        run.status.replace("_", " "): run.status != "passed",
-        "held for review": run.is_held,
-        "disputed": run.is_disputed,
-        "warning": run.warning,
-        "noisy": run.noisy,
-    }
-    return [word for word, holds in found.items() if holds]
+def _warning_codes(run: Run) -> str:
+    return " ".join(warning.code for warning in warnings.warnings_of(run))
+
+
+def _warnings_in_words(run: Run) -> str:
+    return ". ".join(warnings.sentences_of(run))
 
 
 OPERATION = Column("operation", "Operation", "operation.title", link=Run.get_absolute_url)
 IMPLEMENTATION = Column("implementation", "Implementation", "implementation.title", is_wide=True)
 WORKLOAD = Column("workload", "Workload", "group.workload.label", is_detail=True)
 GPU = Column("gpu", "GPU", "where", is_wide=True)
-LATENCY = Column("latency_ns", "Latency", "latency_ns", "latency", tags=doubts)
-RANK = Column("rank", "Rank", "rank", "count", is_wide=True)
-SPEED_UP = Column("speed_up", "Speed-up", "speed_up", "ratio")
+LATENCY = Column("latency_ns", "Latency", "latency_ns", Format(format_latency), tags=warnings.warnings_of)
+RANK = Column("rank", "Rank", "rank", COUNT, is_wide=True)
+SPEED_UP = Column("speed_up", "Speed-up", "speed_up", RATIO)
 # An id begins with the time of observation.
-OBSERVED = Column("observed", "Observed", "observed_at", "date", sort="pk", is_wide=True)
+OBSERVED = Column("observed", "Observed", "observed_at", DATE, sort="pk", is_wide=True)
 IN_FILES = [
     Column("statistic", "", "group.statistic"),
     Column("status", "", "status"),
     Column("evidence", "", "evidence"),
-    Column("caveats", "", lambda run: " ".join(run.caveat_codes + ["disputed"] * run.is_disputed)),
+    Column("caveats", "", _warning_codes),
     Column("source", "", "source_id"),
     Column("comparison_key", "", "group_id"),
     Column("digest", "", "digest"),
     address_column(Run.get_absolute_url),
+    Column("warnings", "", _warnings_in_words),
 ]

@@ -1,47 +1,56 @@
 """Runs side by side. Only runs of one comparison group get a verdict."""
 
 from urllib.parse import urlencode
+from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from kernelindex.lib.web.formats import download
+from kernelindex.lib.web.links import path_to
 from runs.models import Run
 from runs.queries.comparison import MAX_RUNS, differences, side_by_side, verdict
 from runs.queries.lookup import find_run, find_runs
 from runs.queries.source_diff import diff_sources
 
 
-@require_safe
+def compare_url(*run_ids: UUID) -> str:
+    return f"{path_to('compare')}?{urlencode({'run': run_ids}, doseq=True)}"
+
+
 def compare_page(request: HttpRequest) -> HttpResponse:
-    # People paste a whole permalink as often as an id.
-    references = [text.strip().rstrip("/").rsplit("/", 1)[-1] for text in request.GET.getlist("run") if text.strip()]
+    references = list(dict.fromkeys(text.strip() for text in request.GET.getlist("run") if text.strip()))
     if len(references) > MAX_RUNS:
-        return render(
-            request,
-            "runs/compare_form.html",
-            {"error": f"Compare at most {MAX_RUNS} runs at once."},
-            status=400,
-        )
+        fields = dict.fromkeys(references[:MAX_RUNS], "")
+        return render(request, "runs/compare_form.jinja", {"fields": fields, "most": MAX_RUNS}, status=400)
     found = find_runs(references, Run.objects.with_manifests().with_files())
-    runs = list({(run := known or find_run(text)).id: run for text, known in found.items()}.values())
+    if None in found.values():
+        fields = {reference: "" if run else _why_no_run(reference) for reference, run in found.items()}
+        return render(request, "runs/compare_form.jinja", {"fields": fields}, status=404)
+    # Two references can name one run.
+    runs = list(dict.fromkeys(run for run in found.values() if run))
     if len(runs) < 2:
-        return render(request, "runs/compare_form.html", {"first": runs[0] if runs else None})
+        return render(request, "runs/compare_form.jinja", {"fields": {str(run.id): "" for run in runs}})
     sections = side_by_side(runs)
     if "format" in request.GET:
         lines: list[tuple[str | None, ...]] = [("Run", "implementation", *(run.implementation.title for run in runs))]
         lines += [(title, row.name, *row.values) for title, rows in sections for row in rows]
-        return download(
-            "comparison", request.GET["format"], ["section", "field", *(str(run.id) for run in runs)], lines
-        )
+        names = ["section", "field", *(str(run.id) for run in runs)]
+        return download("comparison", request.GET["format"], names, lines)
     context = {
         "runs": runs,
         "has_room": len(runs) < MAX_RUNS,
-        "columns": [(run, urlencode([("run", other.id) for other in runs if other != run])) for run in runs],
         "diffs": [diff_sources(runs[0], other) for other in runs[1:]],
         "differences": differences(runs),
         "verdict": verdict(runs),
         "sections": sections,
     }
-    return render(request, "runs/compare.html", context)
+    return render(request, "runs/compare.jinja", context)
+
+
+def _why_no_run(reference: str) -> str:
+    try:
+        find_run(reference)
+    except Http404 as cause:
+        return str(cause)
+    return ""

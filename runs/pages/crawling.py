@@ -1,82 +1,76 @@
 """robots.txt and the sitemap."""
 
-from collections.abc import Iterable
-from xml.sax.saxutils import escape
-
 from django.conf import settings
+from django.contrib.sitemaps import Sitemap
+from django.contrib.sitemaps.views import sitemap
 from django.http import Http404, HttpRequest, HttpResponse
-from django.views.decorators.http import require_safe
+from django.shortcuts import render
 
+from kernelindex.lib.web.links import path_to, url_to
 from runs.models import Device, OperationRevision, Project, Run, Source
 from runs.models.index import EVERYTHING, totals_of
 
-_PER_FILE = 2000
-_LISTS = ["/", "/operations", "/records", "/gpus", "/projects", "/sources", "/reruns", "/methodology", "/api"]
-# Forms, private pages, and addresses that come in endless combinations.
-_DISALLOWED = [
-    "/admin/",
-    "/account",
-    "/reports/",
-    "/submit",
-    "/search",
-    "/compare",
-    "/api/v1/",
-    "/*/new$",
-    "/*/report$",
-]
-_DISALLOWED += [f"/*{name}=" for name in ("sort", "filter", "format")]
+_RUNS_PER_PART = 2000
+_LISTS = ["home", "operations", "records", "gpus", "projects", "sources", "rerun_queue", "methodology", "api_reference"]
+_PRIVATE = ["/admin/", "/account", "/reports/", "/submit"]
+_ENDLESS = ["/search", "/compare", "/api/v1/"]
+_FORMS = ["/*/new$", "/*/report$"]
+_TABLE_OPTIONS = ["/*sort=", "/*filter=", "/*format="]
 
 
-@require_safe
+class Paths(Sitemap):  # type: ignore[type-arg]
+    """These paths under the site's own address, whichever host the request named."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+        self.protocol, self.domain = settings.SITE_URL.split("://")
+
+    def items(self) -> list[str]:
+        return self.paths
+
+    def location(self, path: str) -> str:
+        return path
+
+    def get_domain(self, site: object = None) -> str:
+        return self.domain
+
+
 def robots(request: HttpRequest) -> HttpResponse:
-    lines = [
-        "User-agent: *",
-        *(f"Disallow: {path}" for path in _DISALLOWED),
-        f"Sitemap: {settings.SITE_URL}/sitemap.xml",
-    ]
+    rules = [f"Disallow: {path}" for path in _PRIVATE + _ENDLESS + _FORMS + _TABLE_OPTIONS]
+    lines = ["User-agent: *", *rules, f"Sitemap: {url_to('sitemap')}"]
     return HttpResponse("\n".join(lines) + "\n", content_type="text/plain")
 
 
-@require_safe
 def sitemap_index(request: HttpRequest) -> HttpResponse:
-    parts = [f"/sitemaps/runs-{number}.xml" for number in range(_part_count())]
-    return _sitemap("sitemapindex", "sitemap", ["/sitemaps/pages.xml", *parts])
+    """Django's own view takes the request's host, and counts the rows of every part."""
+    parts = [url_to("sitemap_pages"), *(url_to("sitemap_runs", number) for number in range(_part_count()))]
+    context = {"sitemaps": [{"location": part, "last_mod": None} for part in parts]}
+    return render(request, "sitemap_index.xml", context, content_type="application/xml")
 
 
-@require_safe
 def sitemap_of_pages(request: HttpRequest) -> HttpResponse:
-    paths = [*_LISTS]
-    for folder, model in (("gpus", Device), ("projects", Project), ("sources", Source)):
-        paths += [
-            f"/{folder}/{slug}" for slug in model.objects.order_by("slug").values_list("slug", flat=True)[:10_000]
-        ]
-    return _sitemap("urlset", "url", paths)
+    paths = [path_to(route) for route in _LISTS]
+    for route, model in (("gpu", Device), ("project", Project), ("source", Source)):
+        slugs = model.objects.order_by("slug").values_list("slug", flat=True)[:10_000]
+        paths += [path_to(route, slug) for slug in slugs]
+    return sitemap(request, {"pages": Paths(paths)})
 
 
-@require_safe
 def sitemap_of_runs(request: HttpRequest, number: int) -> HttpResponse:
     """Digests are spread evenly, so a range of them is a part that an index finds without counting rows."""
     count = _part_count()
     if number >= count:
         raise Http404("The sitemap has no such part.")
-    start, end = (
-        f"sha256:{part * 16**6 // count:06x}" if part < count else "sha256:g" for part in (number, number + 1)
-    )
-    within = {"digest__gte": start, "digest__lt": end}
-    operations = OperationRevision.objects.filter(**within, operation__run_count__gt=0).values_list(
-        "operation", flat=True
-    )
-    runs = Run.objects.listed().filter(**within).values_list("id", flat=True)
-    return _sitemap(
-        "urlset", "url", [*(f"/operations/{s}" for s in sorted(set(operations))), *(f"/runs/{r}" for r in runs)]
-    )
+    in_part = {"digest__gte": _first_digest(number, count), "digest__lt": _first_digest(number + 1, count)}
+    revisions = OperationRevision.objects.filter(**in_part, operation__run_count__gt=0)
+    paths = [path_to("operation", slug) for slug in sorted(set(revisions.values_list("operation", flat=True)))]
+    paths += [path_to("run", key) for key in Run.objects.listed().filter(**in_part).values_list("id", flat=True)]
+    return sitemap(request, {"runs": Paths(paths)})
 
 
 def _part_count() -> int:
-    return 1 + totals_of(EVERYTHING).runs // _PER_FILE
+    return 1 + totals_of(EVERYTHING).runs // _RUNS_PER_PART
 
 
-def _sitemap(root: str, item: str, paths: Iterable[str]) -> HttpResponse:
-    items = "".join(f"<{item}><loc>{escape(settings.SITE_URL + path)}</loc></{item}>\n" for path in paths)
-    text = f'<?xml version="1.0" encoding="UTF-8"?>\n<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{items}</{root}>\n'
-    return HttpResponse(text, content_type="application/xml")
+def _first_digest(part: int, count: int) -> str:
+    return f"sha256:{part * 16**6 // count:06x}" if part < count else "sha256:g"

@@ -1,8 +1,8 @@
 import json
 
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.views.decorators.http import require_safe
 
+from kernelindex.lib.web.links import path_to
 from runs.display.citation import Citation
 from runs.models import Artifact, ExportPart, PublicExport
 from runs.queries.lookup import find_run
@@ -10,7 +10,6 @@ from runs.queries.lookup import find_run
 _TEXT = "text/plain; charset=utf-8"
 
 
-@require_safe
 def manifests(request: HttpRequest, reference: str) -> HttpResponse:
     """The run with every manifest that it names, as `import_source manifests` reads them."""
     run = find_run(reference)
@@ -25,13 +24,11 @@ def manifests(request: HttpRequest, reference: str) -> HttpResponse:
     return _attachment(text, "application/json", f"run-{run.id}.json")
 
 
-@require_safe
 def digested_bytes(request: HttpRequest, reference: str) -> HttpResponse:
     """The exact bytes whose SHA-256 is the run's digest."""
     return HttpResponse(find_run(reference).spec, content_type="application/json")
 
 
-@require_safe
 def citation(request: HttpRequest, reference: str, extension: str) -> HttpResponse:
     cited = Citation.of(find_run(reference))
     text, media_type = {
@@ -42,22 +39,20 @@ def citation(request: HttpRequest, reference: str, extension: str) -> HttpRespon
     return _attachment(text, media_type, f"{cited.key}.{extension}")
 
 
-@require_safe
 def artifact(request: HttpRequest, digest: str) -> HttpResponse:
-    held = Artifact.objects.filter(digest=digest).first()
-    if held and held.is_withheld:
+    file = Artifact.objects.filter(digest=digest).first()
+    if file and file.is_withheld:
         return HttpResponse("A moderator has withheld this file.\n", content_type=_TEXT, status=410)
-    if held is None or not held.is_available:
+    if file is None or not file.is_available:
         raise Http404("This catalog holds no file with that digest.")
     # Always plain text, so that a browser never runs what upstream wrote.
-    return HttpResponse(held.data, content_type=_TEXT)
+    return HttpResponse(file.data, content_type=_TEXT)
 
 
-@require_safe
 def export(request: HttpRequest, sha256: str) -> StreamingHttpResponse:
     found = PublicExport.objects.latest_first().filter(sha256=sha256).first()
     if found is None:
-        raise Http404("This export has been replaced. /api/v1/exports/catalog.jsonl.zst leads to the latest.")
+        raise Http404(f"This export has been replaced. {path_to('api_export')} leads to the latest.")
     keys = list(found.parts.order_by("id").values_list("id", flat=True))
     headers = {"Content-Length": str(found.size), "Access-Control-Allow-Origin": "*", "Content-Encoding": "identity"}
     parts = (bytes(ExportPart.objects.get(id=key).content) for key in keys)
@@ -65,8 +60,5 @@ def export(request: HttpRequest, sha256: str) -> StreamingHttpResponse:
 
 
 def _attachment(text: str, media_type: str, name: str) -> HttpResponse:
-    return HttpResponse(
-        text + "\n",
-        content_type=media_type,
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
-    )
+    disposition = f'attachment; filename="{name}"'
+    return HttpResponse(text + "\n", content_type=media_type, headers={"Content-Disposition": disposition})

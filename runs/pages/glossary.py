@@ -20,7 +20,11 @@ TERMS = {
         "are within 2%."
     ),
     "rank": "A run's place in its comparison group, lowest latency first; equal runs share one and none is skipped.",
-    "record": "A change of a comparison group's leader.",
+    "record": "A figure that beat the leader of its comparison group in its day, or was the group's first.",
+    "fastest known": (
+        "The lowest figure among the comparison groups that match a search and measured the same "
+        "pass, dtypes and sizes."
+    ),
     "baseline": "The implementation that a source compares the others with, such as PyTorch in eager mode.",
     "speed-up": "The baseline's latency divided by the run's, within one comparison group.",
     "caveat": "A reason to read a figure with care, derived from the run and its neighbours.",
@@ -29,7 +33,9 @@ TERMS = {
     "superseded": "Replaced by a newer measurement from the same source and machine; the old run keeps its page.",
     "retracted": "Withdrawn for a stated reason; the run keeps its page and leaves all ranks and lists.",
     "disputed": "A moderator has found a doubt about the run worth showing; it keeps its rank until that is settled.",
-    "held for review": "Faster than the GPU's memory allows, and so not ranked until a moderator clears it.",
+    "held for review": (
+        "Faster than a GPU can launch a kernel or read the inputs, and so not ranked until a moderator clears it."
+    ),
     "note": "A signed-in user's account of trying a run, which never changes its rank or evidence level.",
     "runner": "A machine that this site's operator has enrolled, and whose signed results the site believes.",
     "rerun": "A runner's measurement of a published run, on matching hardware, which is published as a run of its own.",

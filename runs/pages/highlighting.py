@@ -1,52 +1,75 @@
-"""Source text as HTML. It is tokenised and escaped, never run.
+"""Source text as HTML. It is tokenised and escaped, never run."""
 
-Five kinds of token are all that a page shows. Pygments would take longer over them than all the rest of the page.
-"""
+import time
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
 
-import keyword
-import re
-from dataclasses import dataclass
-from functools import lru_cache
-from html import escape
+import pygments
+from django.core.cache.backends.locmem import LocMemCache
+from markupsafe import Markup
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.c_like import CudaLexer
+from pygments.lexers.python import PythonLexer
+from pygments.token import Token
 
-from django.utils.safestring import SafeString
+from kernelindex.lib.web.links import path_to
+from runs.models import Artifact
 
 # Keeps a run page small. The whole file is a link away.
 MAX_CHARACTERS = 24_000
-_C_KEYWORDS = """auto bool break case char class const constexpr continue default do double else enum extern
-    false float for if inline int long namespace nullptr return sizeof static struct switch template true typedef
-    typename unsigned using void while __device__ __global__ __host__ __restrict__ __shared__"""
-# Each alternative runs to its end or to the end of the text, so that no input is scanned twice.
-_STRINGS = r"""(?P<s>"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)"""
-_NUMBERS = r"(?P<n>[0-9][\w.]*)"
-_PYTHON = re.compile(
-    rf"""(?P<c>\#[^\n]*|\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z))|{_STRINGS}"""
-    rf"""|\b(?:{_NUMBERS}|(?P<k>{"|".join(keyword.kwlist)})\b|(?P<f>(?<=def )\w+|(?<=class )\w+))""",
-    re.DOTALL,
-)
-_C = re.compile(
-    rf"""(?P<c>//[^\n]*|/\*.*?(?:\*/|\Z))|{_STRINGS}|\b(?:{_NUMBERS}|(?P<k>{"|".join(_C_KEYWORDS.split())})\b)""",
-    re.DOTALL,
-)
-_SYNTAX = {"python": _PYTHON, "triton": _PYTHON, "cuda": _C, "cuda_cpp": _C, "cpp": _C}
+# A lexer can take quadratic time on hostile text. A file with a longer line has no colour, nor has what is left of
+# any file after this much time.
+_LONGEST_LINE = 1000
+_CPU_SECONDS = 0.3
+# Tags around every other character would make a listing, and so the cache, fifteen times as large.
+_LARGEST_HTML = 5 * MAX_CHARACTERS
+_COLOURED = (Token.Comment, Token.Keyword, Token.String, Token.Number, Token.Name.Function, Token.Name.Class)
+# With the state to start in. C's own first state looks for function definitions, which can take cubic time.
+_PYTHON, _CUDA = (PythonLexer(), "root"), (CudaLexer(), "function")  # type: ignore[no-untyped-call]
+_LEXERS = {"python": _PYTHON, "triton": _PYTHON, "cuda": _CUDA, "cuda_cpp": _CUDA, "cpp": _CUDA}
+_FORMATTER = HtmlFormatter(nowrap=True)
+_CACHE = LocMemCache("listings", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 256}})
 
 
-@dataclass(frozen=True)
-class Listing:
-    html: SafeString
+class Listing(NamedTuple):
+    html: Markup
     is_cut: bool
+    # Of the whole file.
+    address: str
 
 
-def highlight(text: str, language: str) -> Listing:
+def listing_of(file: Artifact | None, language: str) -> Listing | None:
+    # Before the cache is asked, since a file may have been withheld after it was shown.
+    if file is None or not file.is_available:
+        return None
+    return _CACHE.get_or_set(f"{file.digest}/{language}", lambda: _highlight(file, language))
+
+
+def _highlight(file: Artifact, language: str) -> Listing:
+    text = file.text
     is_cut = len(text) > MAX_CHARACTERS
     shown = text[:MAX_CHARACTERS].rsplit("\n", 1)[0] if is_cut else text
-    return Listing(_markup(shown, language), is_cut)
+    has_colour = language in _LEXERS and max(map(len, shown.split("\n"))) <= _LONGEST_LINE
+    tokens = _tokens(shown, language) if has_colour else [(Token.Text, shown)]
+    html = pygments.format(tokens, _FORMATTER)
+    if len(html) > _LARGEST_HTML:
+        html = pygments.format([(Token.Text, shown)], _FORMATTER)
+    return Listing(Markup(html), is_cut, path_to("artifact", file.digest))
 
 
-@lru_cache(maxsize=128)
-def _markup(text: str, language: str) -> SafeString:
-    # Escaping first is safe: no token begins or ends inside an entity.
-    escaped = escape(text, quote=False)
-    if syntax := _SYNTAX.get(language):
-        escaped = syntax.sub(lambda token: f'<span class="{token.lastgroup}">{token[0]}</span>', escaped)
-    return SafeString(escaped)
+def _tokens(text: str, language: str) -> Iterator[tuple[Any, str]]:
+    """Of the few kinds that have a colour: a tag around every name and comma would triple a listing's weight."""
+    lexer, state = _LEXERS[language]
+    deadline = time.thread_time() + _CPU_SECONDS
+    for number, (start, kind, value) in enumerate(lexer.get_tokens_unprocessed(text, stack=(state,))):
+        # Reading the clock costs as much as a token does.
+        if number % 16 == 0 and time.thread_time() > deadline:
+            yield Token.Text, text[start:]
+            return
+        yield _coloured_as(kind), value
+
+
+@cache
+def _coloured_as(kind: Any) -> Any:
+    return next((coloured for coloured in _COLOURED if kind in coloured), Token.Text)

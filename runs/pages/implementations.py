@@ -1,39 +1,40 @@
-"""Implementations, and the projects that they belong to."""
-
 from dataclasses import replace
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.http import require_safe
 
-from runs.display.install_commands import install_command
-from runs.models import Implementation, Project, Run
-from runs.models.index import totals_of
+from kernelindex.lib.web.tables import Column, Table, address_column
+from runs.display.install_commands import own_command
+from runs.models import Implementation, Run
 from runs.pages import columns
-from runs.pages.highlighting import highlight
-from runs.pages.tables import Column, Table, address_column
-from runs.queries.lookup import find_implementation, find_project
-from runs.queries.totals import devices_of, with_totals
+from runs.pages.highlighting import listing_of
+from runs.queries import table_filters
+from runs.queries.lookup import find_implementation
 
 
-def _implementations_table(request: HttpRequest, implementations: QuerySet[Implementation]) -> Table:
+def _operation_address(implementation: Implementation) -> str:
+    """Of the pass that it computes."""
+    return f"{implementation.revision.get_absolute_url()}?revision={implementation.revision_id}"
+
+
+def implementations_table(request: HttpRequest, implementations: QuerySet[Implementation]) -> Table:
     shown = [
-        Column("implementation", "Implementation", "title", sort="slug", link=Implementation.get_absolute_url),
-        Column("operation", "Operation", "revision.operation.title", link=lambda row: row.revision.get_absolute_url()),
+        Column("implementation", "Implementation", "title", sort="sort_key", link=Implementation.get_absolute_url),
+        Column("operation", "Operation", "revision.operation.title", link=_operation_address),
         Column("variant", "Variant", "revision.variant", is_wide=True),
-        Column("revision", "Revision", "manifest.revision", is_wide=True),
+        Column("revision", "Revision", "version", is_wide=True),
         address_column(Implementation.get_absolute_url),
     ]
     rows = implementations.listed().select_related("revision__operation").defer("revision__spec", "revision__metadata")  # type: ignore[attr-defined]
-    return Table(request, "implementations", rows, shown, "implementation", ["title", "slug"], unique="slug")
+    return Table(
+        request, "implementations", rows, shown, "implementation", table_filters.IMPLEMENTATIONS, unique="slug"
+    )
 
 
-@require_safe
 def implementation_list(request: HttpRequest) -> HttpResponse:
-    return _implementations_table(request, Implementation.objects.all()).respond("runs/implementations.html", {})
+    return implementations_table(request, Implementation.objects.all()).respond("runs/implementations.jinja")
 
 
-@require_safe
 def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
     implementation = find_implementation(slug)
     shown = [
@@ -46,38 +47,11 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
         *columns.IN_FILES,
     ]
     runs = Run.objects.listed().filter(implementation=implementation).for_lists()
-    table = Table(
-        request, implementation.slug, runs, shown, "workload", ["group__workload__label", "group__environment__gpu"]
+    table = Table(request, implementation.slug, runs, shown, "workload", table_filters.RUNS_OF_AN_IMPLEMENTATION)
+    return table.respond(
+        "runs/implementation.jinja",
+        implementation=implementation,
+        operation_address=_operation_address(implementation),
+        install=own_command(implementation),
+        listing=listing_of(implementation.source_file, implementation.manifest.spec.callable.language),
     )
-    file, spec = implementation.source_file, implementation.manifest.spec
-    context = {
-        "implementation": implementation,
-        "spec": spec,
-        "install": install_command(implementation),
-        "listing": highlight(file.text, spec.callable.language) if file and file.is_available else None,
-    }
-    return table.respond("runs/implementation.html", context)
-
-
-@require_safe
-def project_list(request: HttpRequest) -> HttpResponse:
-    shown = [
-        Column("project", "Project", "name", sort="slug", link=Project.get_absolute_url),
-        Column("operations", "Operations", "operations", "count", sort="operations"),
-        Column("runs", "Runs", "runs", "count", sort="runs"),
-        Column("leads", "Groups led", "groups", "count", sort="groups"),
-        address_column(Project.get_absolute_url),
-    ]
-    table = Table(request, "projects", with_totals(Project.objects.all(), "project"), shown, "-runs", ["name"])
-    return table.respond("runs/projects.html", {})
-
-
-@require_safe
-def project_page(request: HttpRequest, slug: str) -> HttpResponse:
-    project = find_project(slug)
-    context = {
-        "project": project,
-        "totals": totals_of(f"project:{project.slug}"),
-        "devices": devices_of("project", project.slug),
-    }
-    return _implementations_table(request, project.implementations.all()).respond("runs/project.html", context)

@@ -1,18 +1,44 @@
-"""Lists of operations, and of one operation's groups."""
-
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.views.decorators.http import require_safe
+from django.db.models import F, Min, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
 
-from runs.models import Operation, Run
+from kernelindex.lib.web.tables import COUNT, Column, Table, address_column
+from runs.models import ComparisonGroup, Operation, Run
 from runs.models.index import totals_by_value
 from runs.pages import columns
-from runs.pages.tables import Column, Table, address_column
-from runs.queries.filters import OperationFilter, RunFilter, filtered, of_operations_named
+from runs.pages.charts import sweep_chart
+from runs.pages.group_picker import GroupPicker
+from runs.pages.highlighting import listing_of
+from runs.queries import table_filters
+from runs.queries.filters import OperationFilter, filtered, in_words
 from runs.queries.lookup import find_operation
+from runs.queries.operation_groups import GroupRow, OperationGroups
+from runs.queries.sweeps import sweep_through
+from runs.search import retrieval
+from runs.search.answers import understand
+from runs.search.query import MAX_LENGTH
+
+# Up to this many other groups are shown on the same page.
+_OTHER_GROUPS_SHOWN = 3
+_RUNS_OF_OTHERS = 5
+_RECORDS_SHOWN = 10
+_REVISIONS_SHOWN = 10
+_GROUP_COLUMNS = [
+    Column("rank", "Rank", "rank", sort="position"),
+    Column("implementation", "Implementation", "implementation.title", sort="implementation__title"),
+    columns.LATENCY,
+    *(Column(name, "", name) for name in ("min_ns", "max_ns", "p20_ns", "p80_ns")),
+    columns.SPEED_UP,
+    columns.OPERATION,
+    columns.WORKLOAD,
+    columns.GPU,
+    columns.OBSERVED,
+    *columns.IN_FILES,
+]
 
 
 def families() -> list[tuple[str, int]]:
@@ -20,54 +46,127 @@ def families() -> list[tuple[str, int]]:
     return sorted(counts, key=lambda pair: (-pair[1], pair[0]))
 
 
-def operations_table(request: HttpRequest, operations: QuerySet[Operation], query: str = "") -> Table:
+def warning_on(operation: Operation) -> str:
+    return f"Warning: {operation.warning.reason}" if operation.warning else ""
+
+
+def operations_table(request: HttpRequest, operations: QuerySet[Operation], **carried: str) -> Table:
+    """`carried` goes into each row's link, and chooses the group that it opens."""
+    query = urlencode({name: value for name, value in carried.items() if value})
+
     def address(operation: Any) -> str:
-        return f"{operation.get_absolute_url()}{query}"
+        return f"{operation.get_absolute_url()}?{query}".rstrip("?")
 
     shown = [
         Column("operation", "Operation", "title", sort="sort_key", link=address),
         Column("reference", "Reference", "reference", is_wide=True),
         Column("family", "Family", "family", is_wide=True),
-        Column("groups", "Groups", "group_count", "count", is_wide=True),
-        Column("runs", "Runs", "run_count", "count", sort="run_count"),
+        Column("groups", "Groups", "group_count", COUNT, is_wide=True),
+        Column("runs", "Runs", "run_count", COUNT, sort="run_count"),
         address_column(address),
+        Column("warning", "Warning", warning_on, is_detail=True),
     ]
-    return Table(request, "operations", operations, shown, "operation", ["title", "reference", "family"])
+    return Table(request, "operations", operations, shown, "operation", table_filters.OPERATIONS)
 
 
-@require_safe
 def operation_list(request: HttpRequest) -> HttpResponse:
     operations = filtered(OperationFilter, request.GET, Operation.objects.listed())
-    return operations_table(request, operations).respond("runs/operations.html", {"families": families()})
+    table = operations_table(request, operations, **_choice_of_group(request.GET))
+    table.other_filters = in_words(OperationFilter, request.GET)
+    return table.respond("runs/operations.jinja", families=families())
 
 
-@require_safe
-def case_list(request: HttpRequest, slug: str) -> HttpResponse:
-    """The leader of each group. Rows are different cases, so they cannot be sorted by speed."""
+def _choice_of_group(asked: QueryDict) -> dict[str, str]:
+    """The list's filters as parameters of an operation's page, so that it opens on the same GPU, pass and dtype."""
+    tag, source = asked.get("tag", "").strip(), asked.get("source", "").strip()
+    texts = [asked.get("q", ""), tag if tag.partition(":")[0] in retrieval.TERM_COLUMNS else ""]
+    search = " ".join(filter(None, [*texts, f"source:{source}" if source else ""]))
+    gpu = tag.removeprefix("device:") if tag.startswith("device:") else ""
+    return {"gpu": gpu, "q": search if _group_terms(search) else ""}
+
+
+def group_list(request: HttpRequest, slug: str) -> HttpResponse:
+    """The leader of each group. Rows are of different groups, so they cannot be sorted by speed."""
     operation = find_operation(slug)
     leaders = Run.objects.filter(operation=operation, position=1).for_lists()
     shown = [
         Column("workload", "Workload", "group.workload.label", sort="group__workload__sort_key", link=_group_address),
         replace(columns.GPU, sort="device_id"),
-        Column("fastest", "Fastest", lambda run: run.implementation.title if run.rank else "none ranked", is_wide=True),
+        Column("fastest", "Fastest", lambda run: run.implementation.title if run.may_lead else "none", is_wide=True),
         columns.LATENCY,
         columns.SPEED_UP,
-        Column("runs", "Runs", "group.listed_count", "count", sort="group__listed_count", is_wide=True),
+        Column("runs", "Runs", "group.listed_count", COUNT, sort="group__listed_count", is_wide=True),
         *columns.IN_FILES,
     ]
-    searched = ["group__workload__label", "group__environment__gpu", "implementation__title"]
-    table = Table(request, f"{slug}-cases", leaders, shown, "workload", searched)
-    return table.respond("runs/operation/cases.html", {"operation": operation})
-
-
-@require_safe
-def run_list(request: HttpRequest) -> HttpResponse:
-    runs = filtered(RunFilter, request.GET, Run.objects.listed()).for_lists()
-    shown = [columns.OPERATION, columns.IMPLEMENTATION, columns.GPU, columns.LATENCY, columns.RANK, columns.OBSERVED]
-    table = Table(request, "runs", runs, [*shown, columns.WORKLOAD, *columns.IN_FILES], "-observed")
-    table.narrow = of_operations_named
-    return table.respond("runs/runs.html", {})
+    table = Table(request, f"{slug}-cases", leaders, shown, "workload", table_filters.LEADERS_OF_GROUPS)
+    return table.respond("runs/operation/groups.jinja", operation=operation)
 
 
 def _group_address(run: Run) -> str:
     return run.group.get_absolute_url()
+
+
+def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
+    operation, asked = find_operation(slug), request.GET
+    groups = OperationGroups.of(operation)
+    fitting = _groups_asked_for(asked, operation, groups)
+    chosen = groups.choose(
+        fitting or (), key=asked.get("group"), device=asked.get("gpu"), workload=asked.get("workload")
+    )
+    if chosen is None:
+        if groups.listed or "group" in asked:
+            raise Http404("This operation has no such comparison group.")
+        return render(request, "runs/operation/page.jinja", {"operation": operation, "group": None})
+    runs = Run.objects.filter(group=chosen.key, position__isnull=False).for_lists()
+    table = Table(request, slug, runs, _GROUP_COLUMNS, "rank", table_filters.RUNS_OF_A_GROUP, unique="position")
+    if file := table.as_file():
+        return file
+    related = ("environment", "workload__revision__reference_file")
+    group = ComparisonGroup.objects.select_related(*related).get(key=chosen.key)
+    sweep = sweep_through(chosen, groups)
+    return table.respond(
+        "runs/operation/page.jinja",
+        operation=operation,
+        group=group,
+        picker=GroupPicker(asked, groups, chosen),
+        is_off_target=fitting is not None and chosen.key not in fitting,
+        sweep=sweep,
+        chart=sweep_chart(sweep, chosen.key) if sweep and sweep.series else None,
+        records=list(Run.objects.records().filter(group=group).for_tables().few_newest_first()[:_RECORDS_SHOWN]),
+        other_groups=_leaders_of_other_groups(chosen, groups),
+        revisions=_revisions(operation, groups),
+        listing=listing_of(group.workload.revision.reference_file, "python"),
+    )
+
+
+def _groups_asked_for(asked: QueryDict, operation: Operation, groups: OperationGroups) -> set[str] | None:
+    """The keys of those that fit the search or the implementation that led here, if one did."""
+    if revision := asked.get("revision"):
+        return {group.key for group in groups.listed if group.revision == revision}
+    if terms := _group_terms(asked.get("q", "")):
+        return {group.key for group in retrieval.groups_of([operation.slug], terms)}
+    return None
+
+
+def _group_terms(text: str) -> list[str]:
+    """What a search says of the GPU, the workload and the source."""
+    filters = understand(text[:MAX_LENGTH])[0].filters if text else []
+    return [each.term for each in filters if each.kind in retrieval.TERM_COLUMNS]
+
+
+def _leaders_of_other_groups(chosen: GroupRow, groups: OperationGroups) -> list[list[Run]]:
+    leaders: dict[str, list[Run]] = {group.key: [] for group in groups.listed if group.key != chosen.key}
+    if len(leaders) > _OTHER_GROUPS_SHOWN:
+        return []
+    for run in Run.objects.filter(group__in=leaders, position__lte=_RUNS_OF_OTHERS).for_lists().in_table_order():
+        leaders[run.group_id].append(run)
+    return [runs for runs in leaders.values() if runs]
+
+
+def _revisions(operation: Operation, groups: OperationGroups) -> list[Any]:
+    """The texts that the problem has had, newest first, if it has had several."""
+    if len({group.revision for group in groups.all}) == 1 or any(group.variant for group in groups.all):
+        return []
+    runs = Run.objects.filter(operation=operation).values(revision=F("group__workload__revision"))
+    revisions = runs.annotate(first=Min("observed_at"), key=Min("group"), label=Min("group__workload__label"))
+    return list(revisions.order_by("-first")[:_REVISIONS_SHOWN])

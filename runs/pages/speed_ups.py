@@ -2,21 +2,25 @@
 
 import statistics
 from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 from uuid import UUID
 
-from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
+from kernelindex.lib.db.prepared import PreparedQuery
+from kernelindex.lib.web.charts import LogScale
 from kernelindex.lib.web.formats import download
+from kernelindex.lib.web.links import url_to
+from runs.display.warnings import COLUMNS, RunWarning, warnings_of
 from runs.models import Run, Source
-from runs.pages.charts import LogScale
 from runs.policy.ranking import DRIFT_PERCENT
 
 NEWEST_RUNS = 3000
 _CHALLENGERS_OFFERED = 8
+_BASELINES_NAMED = 4
 _EVEN = 1 + DRIFT_PERCENT / 100
 
 
@@ -26,77 +30,92 @@ class Mark(NamedTuple):
     operation: str
     family: str
     host: str
+    workload: str
     speed_up: float
+    warnings: list[RunWarning]
 
 
-@require_safe
+@dataclass
+class Summary:
+    name: str
+    # The largest speed-up first.
+    marks: list[Mark]
+
+    @property
+    def largest_win(self) -> Mark | None:
+        return self.marks[0] if self.wins else None
+
+    @property
+    def largest_loss(self) -> Mark | None:
+        return self.marks[-1] if self.losses else None
+
+    @property
+    def wins(self) -> int:
+        return sum(mark.speed_up > _EVEN for mark in self.marks)
+
+    @property
+    def losses(self) -> int:
+        return sum(mark.speed_up < 1 / _EVEN for mark in self.marks)
+
+    @cached_property
+    def mean(self) -> float:
+        return statistics.geometric_mean(mark.speed_up for mark in self.marks)
+
+    def by(self, field: str) -> list["Summary"]:
+        parts = defaultdict(list)
+        for mark in self.marks:
+            parts[getattr(mark, field)].append(mark)
+        return [Summary(name, marks) for name, marks in sorted(parts.items())]
+
+
 def speed_ups(request: HttpRequest, slug: str) -> HttpResponse:
     source = Source.objects.filter(slug=slug).first()
     if source is None:
         raise Http404("This catalog has no run from such a source.")
-    everyone, baselines, is_cut = _marks(source)
-    challengers = Counter(mark.challenger for mark in everyone).most_common(_CHALLENGERS_OFFERED)
+    all_marks, baselines, is_cut = _marks(source)
+    challengers = Counter(mark.challenger for mark in all_marks).most_common(_CHALLENGERS_OFFERED)
     challenger = request.GET.get("implementation") or next((title for title, _ in challengers), "")
-    marks = [mark for mark in everyone if mark.challenger == challenger]
+    marks = sorted((mark for mark in all_marks if mark.challenger == challenger), key=lambda mark: -mark.speed_up)
     if "format" in request.GET:
-        rows = [(*mark[1:5], round(mark.speed_up, 4), f"{settings.SITE_URL}/runs/{mark.run}") for mark in marks]
-        return download(f"{slug}-speed-ups", request.GET["format"], [*Mark._fields[1:], "url"], rows)
-    context: dict[str, Any] = {"source": source, "challengers": challengers, "challenger": challenger}
-    if marks:
-        scale = LogScale.around([1, *(mark.speed_up for mark in marks)])
-        context |= {
-            "baselines": baselines,
-            "newest": NEWEST_RUNS if is_cut else None,
-            "even": scale.percent(1),
-            "ticks": [(scale.percent(tick), f"{tick:g}×") for tick in scale.ticks()],
-            "overall": _summary("", marks, scale),
-            "hosts": [(_summary(host, own, scale), _families(own, scale)) for host, own in _by("host", marks)],
-        }
-    return render(request, "runs/speed_ups.html", context)
-
-
-def _marks(source: Source) -> tuple[list[Mark], list[str], bool]:
-    names = (
-        "id",
-        "implementation__title",
-        "operation__title",
-        "operation__family",
-        "group__environment__gpu",
-        "machine",
-    )
-    ranked = Run.objects.filter(source=source, rank__isnull=False).order_by("-id")
-    rows = list(ranked.values_list(*names, "latency_ns", "group__baseline_ns", "group__baseline_id")[:NEWEST_RUNS])
-    marks, baselines = [], set()
-    for key, title, operation, family, gpu, machine, latency_ns, baseline_ns, baseline in rows:
-        if key == baseline:
-            baselines.add(title)
-        elif baseline_ns:
-            marks.append(
-                Mark(key, title, operation, family, f"{gpu} at {machine}" if machine else gpu, baseline_ns / latency_ns)
-            )
-    return marks, sorted(baselines)[:4], len(rows) == NEWEST_RUNS
-
-
-def _by(field: str, marks: list[Mark]) -> list[tuple[str, list[Mark]]]:
-    parts = defaultdict(list)
-    for mark in marks:
-        parts[getattr(mark, field)].append(mark)
-    return sorted(parts.items())
-
-
-def _families(marks: list[Mark], scale: LogScale) -> list[dict[str, Any]]:
-    return sorted((_summary(family, own, scale) for family, own in _by("family", marks)), key=lambda row: -row["mean"])
-
-
-def _summary(name: str, marks: list[Mark], scale: LogScale) -> dict[str, Any]:
-    mean = statistics.geometric_mean(mark.speed_up for mark in marks)
-    return {
-        "name": name,
-        "count": len(marks),
-        "wins": sum(mark.speed_up > _EVEN for mark in marks),
-        "losses": sum(mark.speed_up < 1 / _EVEN for mark in marks),
-        "mean": mean,
-        "mean_at": scale.percent(mean),
-        # Spread over the row's height, so that equal figures do not hide each other.
-        "marks": [(scale.percent(mark.speed_up), 6 + (9 + 7 * index) % 19, mark) for index, mark in enumerate(marks)],
+        names = ["challenger", "operation", "family", "host", "speed_up", "url", "workload", "warnings"]
+        return download(f"{slug}-speed-ups", request.GET["format"], names, [_in_file(mark) for mark in marks])
+    context = {
+        "source": source,
+        "challengers": challengers,
+        "challenger": challenger,
+        "baselines": sorted(baselines)[:_BASELINES_NAMED],
+        "newest": NEWEST_RUNS if is_cut else None,
+        "scale": LogScale.around([1, *(mark.speed_up for mark in marks)]),
+        "overall": Summary(challenger, marks),
     }
+    return render(request, "runs/speed_ups.jinja", context)
+
+
+def _in_file(mark: Mark) -> list[object]:
+    names = [mark.challenger, mark.operation, mark.family, mark.host]
+    warnings = ". ".join(map(str, mark.warnings))
+    return [*names, round(mark.speed_up, 4), url_to("run", mark.run), mark.workload, warnings]
+
+
+@cache
+def _newest_ranked(most: int) -> PreparedQuery[Run]:
+    """By the source's slug. A prepared query makes thousands of models much sooner than a queryset."""
+    related = Run.objects.select_related("operation", "implementation", "group__environment", "group__workload")
+    names = ("implementation__title", "group__environment__gpu", "group__workload__label", "machine")
+    of_operation = ("operation__title", "operation__family", "operation__history_json")
+    figures = ("rank", "latency_ns", "group__baseline_ns", "group__baseline_id")
+    ranked = related.filter(rank__isnull=False).only(*names, *of_operation, *figures, *COLUMNS).order_by("-id")
+    return PreparedQuery(lambda source: ranked.filter(source=source)[:most], str)
+
+
+def _marks(source: Source) -> tuple[list[Mark], set[str], bool]:
+    """With the baselines' titles, and whether older runs were left out."""
+    runs = _newest_ranked(NEWEST_RUNS)(source.slug)
+    marks, baselines = [], set()
+    for run in runs:
+        if run.id == run.group.baseline_id:
+            baselines.add(run.implementation.title)
+        elif run.speed_up and run.may_lead:
+            names = (run.implementation.title, run.operation.title, run.operation.family, run.where)
+            marks.append(Mark(run.id, *names, run.group.workload.label, run.speed_up, warnings_of(run)))
+    return marks, baselines, len(runs) == NEWEST_RUNS

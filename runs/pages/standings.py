@@ -1,37 +1,34 @@
 """A comparison group as a table with a bar for each run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from kernelindex.lib.db.prepared import PreparedQuery
+from runs.display import warnings
 from runs.models import Run
-from runs.prepared import PreparedQuery
 
 _LEADERS_SHOWN = 3
 _NEIGHBOURS_SHOWN = 2
 # One slow sample must not squeeze every bar, so a range that goes further than this is drawn open-ended.
 _RANGE_ROOM = 1.3
-_SHOWN = [
-    *("group", "rank", "position", "status", "evidence", "history_json", "latency_ns", "min_ns", "max_ns", "p20_ns"),
-    *("p80_ns", "faster_than_possible", "is_cleared", "is_vanished", "is_disputed"),
-    *("implementation__title", "implementation__written_by_model"),
-]
+_COLUMNS = [
+    "group", "operation", "rank", "position", "evidence", "latency_ns", "min_ns", "max_ns", "p20_ns", "p80_ns",
+    "implementation__title", "implementation__written_by_model", *warnings.COLUMNS,
+]  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     """Lengths are in percent of the axis, which starts at zero."""
 
     length: float
-    range_start: float | None
-    range_end: float | None
-    is_cut: bool
+    range: tuple[float, float] | None = None
+    is_cut: bool = False
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     run: Run
     bar: Bar | None
     follows_gap: bool
@@ -39,8 +36,8 @@ class Standing:
 
 def standings(runs: Sequence[Run]) -> list[Standing]:
     slowest = max((run.latency_ns or 0 for run in runs), default=0)
-    axis = min(max((run.spread[1] for run in runs if run.spread), default=0), slowest * _RANGE_ROOM)
-    axis = max(axis, slowest)
+    slowest_sample = max((run.spread[1] for run in runs if run.spread), default=0)
+    axis = max(slowest, min(slowest_sample, slowest * _RANGE_ROOM))
     rows, previous = [], None
     for run in runs:
         follows_gap = bool(previous and run.position and run.position > previous + 1)
@@ -49,19 +46,19 @@ def standings(runs: Sequence[Run]) -> list[Standing]:
     return rows
 
 
-def standings_around(run: Run) -> list[Standing]:
+def neighbours_of(run: Run) -> list[Run]:
     """The leaders, the baseline and the run's neighbours: a few rows, however large the group."""
     first, last = (run.position - _NEIGHBOURS_SHOWN, run.position + _NEIGHBOURS_SHOWN) if run.position else (0, 0)
     members = _AROUND(run.group_id, first, last, run.id, run.group.baseline_id or run.id)
     for member in members:
-        member.group = run.group
-    return standings(members)
+        member.group, member.operation = run.group, run.operation
+    return members
 
 
 def _around(group: str, first: int, last: int, own: UUID, baseline: UUID) -> QuerySet[Run]:
     leading, near = Q(group=group, position__lte=_LEADERS_SHOWN), Q(group=group, position__range=(first, last))
     members = Run.objects.filter(leading | near | Q(id__in=[own, baseline])).select_related("implementation")
-    return members.only(*_SHOWN).in_table_order()
+    return members.only(*_COLUMNS).in_table_order()
 
 
 _AROUND = PreparedQuery(_around, str, int, int, UUID, UUID)
@@ -75,6 +72,6 @@ def _bar(run: Run, axis: float) -> Bar | None:
         return round(min(100, 100 * nanoseconds / axis), 1)
 
     if run.spread is None:
-        return Bar(percent(run.latency_ns), None, None, is_cut=False)
+        return Bar(percent(run.latency_ns))
     low, high = run.spread
-    return Bar(percent(run.latency_ns), percent(low), percent(high), is_cut=high > axis)
+    return Bar(percent(run.latency_ns), (percent(low), percent(high)), is_cut=high > axis)

@@ -1,6 +1,7 @@
 from django.urls import path, re_path
+from django.views.decorators.http import require_safe
 
-from runs.page_cache import cacheable
+from runs.page_cache import View, cacheable
 from runs.pages import (
     api_reference,
     badge,
@@ -8,46 +9,60 @@ from runs.pages import (
     crawling,
     devices,
     downloads,
+    feeds,
     home,
     implementations,
     methodology,
-    operation,
     operations,
+    projects,
     records,
+    runs,
     search,
     speed_ups,
 )
-from runs.pages import runs as run
+
+
+def _page(view: View) -> View:
+    return cacheable(require_safe(view))
+
 
 urlpatterns = [
-    path("runs/<reference>", cacheable(run.run_page)),
-    path("search", cacheable(search.search_page)),
-    path("runs/<reference>/manifest.json", cacheable(downloads.manifests)),
-    path("runs/<reference>/spec.json", cacheable(downloads.digested_bytes)),
-    path("runs/<reference>/badge.svg", cacheable(badge.badge)),
-    re_path(r"^runs/(?P<reference>[^/]+)/citation\.(?P<extension>txt|bib|json)$", cacheable(downloads.citation)),
-    re_path(r"^artifacts/(?P<digest>sha256:[0-9a-f]{64})$", downloads.artifact),
-    path("runs", cacheable(operations.run_list)),
-    path("", cacheable(home.home)),
-    path("operations", cacheable(operations.operation_list)),
-    path("operations/<slug:slug>", cacheable(operation.operation_page)),
-    path("operations/<slug:slug>/cases", cacheable(operations.case_list)),
-    path("operations/<slug:slug>/records.atom", cacheable(records.record_feed)),
-    path("implementations", cacheable(implementations.implementation_list)),
-    path("implementations/<slug:slug>", cacheable(implementations.implementation_page)),
-    path("projects", cacheable(implementations.project_list)),
-    path("projects/<slug:slug>", cacheable(implementations.project_page)),
-    path("gpus", cacheable(devices.device_list)),
-    path("gpus/<slug:slug>", cacheable(devices.device_page)),
-    path("records", cacheable(records.record_list)),
-    path("records.atom", cacheable(records.record_feed)),
-    path("sources/<slug:slug>/speed-ups", cacheable(speed_ups.speed_ups)),
-    path("compare", cacheable(compare.compare_page)),
-    path("methodology", cacheable(methodology.methodology)),
-    path("api", cacheable(api_reference.api_reference)),
-    re_path(r"^exports/catalog-(?P<sha256>[0-9a-f]{64})\.jsonl\.zst$", downloads.export),
-    path("robots.txt", cacheable(crawling.robots)),
-    path("sitemap.xml", cacheable(crawling.sitemap_index)),
-    path("sitemaps/pages.xml", cacheable(crawling.sitemap_of_pages)),
-    path("sitemaps/runs-<int:number>.xml", cacheable(crawling.sitemap_of_runs)),
+    path("runs/<reference>", _page(runs.run_page), name="run"),
+    path("search", _page(search.search_page), name="search"),
+    path("runs/<reference>/manifest.json", _page(downloads.manifests), name="run_manifests"),
+    path("runs/<reference>/spec.json", _page(downloads.digested_bytes), name="run_spec"),
+    path("runs/<reference>/badge.svg", _page(badge.badge), name="badge"),
+    re_path(
+        r"^runs/(?P<reference>[^/]+)/citation\.(?P<extension>txt|bib|json)$",
+        _page(downloads.citation),
+        name="citation",
+    ),
+    re_path(r"^artifacts/(?P<digest>sha256:[0-9a-f]{64})$", require_safe(downloads.artifact), name="artifact"),
+    path("runs", _page(runs.run_list), name="runs"),
+    path("", _page(home.home), name="home"),
+    path("operations", _page(operations.operation_list), name="operations"),
+    path("operations/<slug:slug>", _page(operations.operation_page), name="operation"),
+    path("operations/<slug:slug>/cases", _page(operations.group_list), name="operation_groups"),
+    path("operations/<slug:slug>/records.atom", _page(feeds.record_feed), name="operation_feed"),
+    path("implementations", _page(implementations.implementation_list), name="implementations"),
+    path("implementations/<slug:slug>", _page(implementations.implementation_page), name="implementation"),
+    path("projects", _page(projects.project_list), name="projects"),
+    path("projects/<slug:slug>", _page(projects.project_page), name="project"),
+    path("gpus", _page(devices.device_list), name="gpus"),
+    path("gpus/<slug:slug>", _page(devices.device_page), name="gpu"),
+    path("records", _page(records.record_list), name="records"),
+    path("records.atom", _page(feeds.record_feed), name="record_feed"),
+    path("sources/<slug:slug>/speed-ups", _page(speed_ups.speed_ups), name="speed_ups"),
+    path("compare", _page(compare.compare_page), name="compare"),
+    path("methodology", _page(methodology.methodology), name="methodology"),
+    path("api", _page(api_reference.api_reference), name="api_reference"),
+    re_path(r"^exports/catalog-(?P<sha256>[0-9a-f]{64})\.jsonl\.zst$", require_safe(downloads.export), name="export"),
+    path("robots.txt", _page(crawling.robots), name="robots"),
+    path("sitemap.xml", _page(crawling.sitemap_index), name="sitemap"),
+    # A sitemap may list only what lies under its own folder.
+    path("sitemap-pages.xml", _page(crawling.sitemap_of_pages), name="sitemap_pages"),
+    path("sitemap-runs-<int:number>.xml", _page(crawling.sitemap_of_runs), name="sitemap_runs"),
+    # Crawlers still know these.
+    path("sitemaps/pages.xml", _page(crawling.sitemap_of_pages), name="former_sitemap_pages"),
+    path("sitemaps/runs-<int:number>.xml", _page(crawling.sitemap_of_runs), name="former_sitemap_runs"),
 ]

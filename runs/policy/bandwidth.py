@@ -1,11 +1,13 @@
-"""The time that a GPU needs just to read an operation's inputs."""
+"""The time that a GPU needs just to launch a kernel, and to read an operation's inputs."""
 
+import re
 from dataclasses import dataclass
 from math import prod
 
 from runs.manifests.environment import Hardware
 from runs.manifests.workload import WorkloadBody
-from runs.policy.gpus import find_gpu
+from runs.vocabulary.dtypes import BYTES_PER_ELEMENT
+from runs.vocabulary.gpus import find_gpu
 
 # Families that need every element of their inputs. A gather, paged attention or a whole model may not.
 _READS_EVERYTHING = frozenset(
@@ -15,24 +17,20 @@ _READS_EVERYTHING = frozenset(
         "rmsnorm", "scan", "softmax",
     }
 )  # fmt: skip
-_BYTES_PER_ELEMENT = {
-    dtype: size
-    for size, dtypes in {
-        1: ("bool", "int8", "uint8", "fp8_e4m3", "fp8_e5m2"),
-        2: ("fp16", "bf16", "int16"),
-        4: ("fp32", "int32"),
-        8: ("fp64", "int64"),
-    }.items()
-    for dtype in dtypes
-}
 # Smaller inputs can be served largely from the cache, which is faster than the bus.
 _CACHE_MULTIPLE = 4
+# An empty kernel takes about a microsecond. Half of that leaves room for faster GPUs and finer timers.
+SHORTEST_LAUNCH_NS = 500
+# Only the runner says that a device is a CPU. Other tools just print its name.
+_CPU_NAME = re.compile(
+    r"\b(cpu|xeon|epyc|ryzen|threadripper|core(\(tm\))? (i\d|ultra)|graviton|neoverse|cortex|x86|aarch64|arm64)", re.I
+)
 
 
 def input_bytes(workload: WorkloadBody) -> int:
     """A lower bound: a tensor of unknown dtype, or one that repeats its elements, counts for nothing."""
     return sum(
-        prod(tensor.shape) * _BYTES_PER_ELEMENT.get(tensor.dtype, 0)
+        prod(tensor.shape) * BYTES_PER_ELEMENT.get(tensor.dtype, 0)
         for tensor in workload.tensors.values()
         if 0 not in (tensor.strides or ())
     )
@@ -43,6 +41,15 @@ def reads_all_inputs(family: str, workload: WorkloadBody) -> bool:
 
 
 def is_faster_than_possible(latency_ns: int, family: str, workload: WorkloadBody, hardware: Hardware) -> bool:
+    return is_shorter_than_a_launch(latency_ns, hardware) or _outruns_memory(latency_ns, family, workload, hardware)
+
+
+def is_shorter_than_a_launch(latency_ns: int, hardware: Hardware) -> bool:
+    """A CPU launches nothing. Any other device counts as a GPU, whether we know it or not."""
+    return latency_ns < SHORTEST_LAUNCH_NS and not _CPU_NAME.search(f"{hardware.architecture} {hardware.name}")
+
+
+def _outruns_memory(latency_ns: int, family: str, workload: WorkloadBody, hardware: Hardware) -> bool:
     gpu = find_gpu(hardware.name)
     if not (gpu and gpu.peak_gigabytes_per_second and gpu.l2_bytes):
         return False

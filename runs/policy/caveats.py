@@ -13,7 +13,8 @@ MESSAGES = {
     "noisy": "The samples scatter widely: their standard deviation is more than 10% of the mean.",
     "spread_unknown": "No usable spread was published, so nobody can tell how repeatable this figure is.",
     "faster_than_possible": (
-        "This is quicker than the GPU's memory can deliver the inputs. The measurement is probably wrong."
+        "This is quicker than the GPU can launch a kernel, or than its memory can deliver the inputs. The "
+        "measurement is probably wrong."
     ),
 }
 NOISE_LIMIT = 0.10

@@ -9,7 +9,7 @@ from runs.manifests.environment import EnvironmentBody
 
 MEANINGS = {
     "reported": "A source or a person published the number.",
-    "reproducible": "The source code, the raw samples and a complete environment are held too.",
+    "reproducible": "The source code, the raw samples and a complete environment are stored too.",
     "verified": "A runner enrolled by this site's operator measured it again on matching hardware, and confirmed it.",
     "replicated": "Two such runners, with different keys and different devices, confirmed it.",
 }
@@ -28,8 +28,8 @@ def is_complete(environment: EnvironmentBody) -> bool:
 
 def evidence_level(
     *,
-    source_held: bool,
-    samples_held: bool,
+    has_source: bool,
+    has_samples: bool,
     environment_complete: bool,
     confirmations: Iterable[Confirmation] = (),
 ) -> str:
@@ -38,20 +38,21 @@ def evidence_level(
         return "replicated"
     if distinct:
         return "verified"
-    return "reproducible" if source_held and samples_held and environment_complete else "reported"
+    return "reproducible" if has_source and has_samples and environment_complete else "reported"
 
 
-def next_step(level: str, *, source_held: bool, samples_held: bool, environment_complete: bool) -> str:
+def next_step(level: str, *, has_source: bool, has_samples: bool, environment_complete: bool) -> str:
     """What is missing for the next level, in a sentence."""
     if level == "reported":
-        held = {
-            "the source code": source_held,
-            "the raw samples": samples_held,
-            "the driver and framework versions": environment_complete,
-        }
-        names = [name for name, is_held in held.items() if not is_held]
-        missing = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-        return f"Reproducible needs {missing}. A confirming rerun would make it Verified."
+        missing = []
+        if not has_source:
+            missing.append("the source code")
+        if not has_samples:
+            missing.append("the raw samples")
+        if not environment_complete:
+            missing.append("the driver and framework versions")
+        listed = f"{', '.join(missing[:-1])} and {missing[-1]}" if len(missing) > 1 else "".join(missing)
+        return f"Reproducible needs {listed}. A confirming rerun would make it Verified."
     return {
         "reproducible": "Verified needs a confirming rerun by one of this site's runners.",
         "verified": "Replicated needs a second confirmation, from another runner and device.",

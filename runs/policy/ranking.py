@@ -19,6 +19,16 @@ class Contender:
     latency: int
     interval: tuple[int, int] | None
     observed_at: datetime
+    # When a newer measurement replaced it, or the run that it reran.
+    superseded_at: datetime | None = None
+    is_one_sample: bool = False
+    may_lead: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    run: Contender
+    beaten: Contender | None
 
 
 Tier = list[Contender]
@@ -29,7 +39,13 @@ def is_strict(protocol: BenchmarkProtocol) -> bool:
 
 
 def rank(contenders: Iterable[Contender], *, strict: bool) -> list[Tier]:
-    """The runs that share rank 1, then those that share rank 2, and so on."""
+    """The runs that share rank 1, then those that share rank 2, and so on. Those that may not lead come last."""
+    field = list(contenders)
+    leading, others = [run for run in field if run.may_lead], [run for run in field if not run.may_lead]
+    return _tiers(leading, strict) + _tiers(others, strict)
+
+
+def _tiers(contenders: list[Contender], strict: bool) -> list[Tier]:
     ordered = sorted(contenders, key=attrgetter("latency", "digest"))
     tiers: list[Tier] = []
     common: tuple[int, int] | None = None
@@ -62,13 +78,54 @@ def too_close_to_call(tiers: Sequence[Tier]) -> set[str]:
     return close
 
 
-def records(contenders: Iterable[Contender], *, strict: bool) -> list[Contender]:
-    """Each run that took the lead, oldest first. A tie does not take it."""
-    leaders: list[Contender] = []
-    for run in sorted(contenders, key=attrgetter("observed_at", "digest")):
-        if not leaders or (run.latency < leaders[-1].latency and not (strict and indistinguishable(run, leaders[-1]))):
-            leaders.append(run)
-    return leaders
+def records(contenders: Iterable[Contender], *, strict: bool) -> list[Record]:
+    """Each run that beat the leader of its day, oldest first. A superseded run counts until it was replaced."""
+    history = []
+    standing: list[Contender] = []
+    leader = None
+    for run in sorted(contenders, key=_arrival):
+        if not _stands_at(run, run.observed_at):
+            continue
+        if leader and not _stands_at(leader, run.observed_at):
+            standing = [other for other in standing if _stands_at(other, run.observed_at)]
+            leader = holder(standing, strict=strict)
+        if leader is None or _beats(run, leader, strict):
+            history.append(Record(run, beaten=leader))
+            leader = run
+        standing.append(run)
+    return history
+
+
+def holder(contenders: Iterable[Contender], *, strict: bool) -> Contender | None:
+    """The one of these that no later one has beaten."""
+    leader = None
+    for run in sorted(contenders, key=_arrival):
+        if leader is None or _beats(run, leader, strict):
+            leader = run
+    return leader
+
+
+def holding_since(run: Contender, newest: Contender) -> datetime:
+    """When the holder got the record, given the newest run that set one. A copy of that figure carries it on."""
+    if run.latency == newest.latency:
+        return newest.observed_at
+    return max(run.observed_at, newest.superseded_at or newest.observed_at)
+
+
+def _arrival(run: Contender) -> tuple[object, ...]:
+    """Within one instant the firmer figure comes first, and a run before the one that replaced it in that instant."""
+    return run.observed_at, run.is_one_sample, run.superseded_at != run.observed_at, run.digest
+
+
+def _stands_at(run: Contender, moment: datetime) -> bool:
+    return run.superseded_at is None or moment <= run.superseded_at
+
+
+def _beats(run: Contender, leader: Contender, strict: bool) -> bool:
+    """A firmer figure beats a weaker one whatever they say. Between like ones the faster does, and a tie does not."""
+    if run.is_one_sample != leader.is_one_sample:
+        return leader.is_one_sample
+    return run.latency < leader.latency and not (strict and indistinguishable(run, leader))
 
 
 def _within_drift(faster: int, slower: int) -> bool:

@@ -23,8 +23,16 @@ def in_force(history: Sequence[Event], state: EventKind) -> Event | None:
 
 
 def would_change(history: Sequence[Event], event: Event) -> bool:
+    if event.kind == "self_moderated":
+        return True
     if event.kind in _BEGUN_BY:
         return in_force(history, _BEGUN_BY[event.kind]) is not None
     current = in_force(history, event.kind)
     # A warning is its text, so a new text replaces it.
     return current is None or (event.kind == "warned" and current.reason != event.reason)
+
+
+def is_second_reason(history: Sequence[Event], event: Event) -> bool:
+    """The state is in force already, on other grounds."""
+    current = in_force(history, event.kind) if event.kind in ("retracted", "disputed", "withheld") else None
+    return current is not None and current.reason != event.reason

@@ -1,0 +1,1 @@
+"""The reads that pages and the API share."""

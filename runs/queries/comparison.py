@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from runs.display import facts
+from runs.display import facts, warnings
 from runs.display.formatting import format_ratio
+from runs.manifests.operation import OperationSpec
 from runs.models import Run
 from runs.policy.ranking import indistinguishable
 
@@ -17,26 +18,30 @@ class Difference:
     values: list[str]
 
     def __str__(self) -> str:
-        return f"The {self.field} differs{': ' * bool(self.values)}{' against '.join(self.values)}."
+        if not self.values:
+            return f"The {self.field} differs."
+        return f"The {self.field} differs: {' against '.join(self.values)}."
 
 
 @dataclass(frozen=True)
 class _Aspect:
     field: str
     identity: Callable[[Run], str]
-    words: Callable[[Run], str] | None = None
+    # How to show it, where the identity is a digest.
+    describe: Callable[[Run], str] | None = None
+
+
+def _variant(run: Run) -> str:
+    operation: OperationSpec = run.group.workload.revision.manifest
+    return operation.label("variant") or operation.title
 
 
 # For each part of the comparison key, the plainest way to say that it differs comes first.
 _PARTS = (
     (
         _Aspect("operation", lambda run: run.operation_id, lambda run: run.operation.title),
-        _Aspect(
-            "revision or variant of the operation",
-            lambda run: run.group.workload.revision_id,
-            lambda run: (spec := run.group.workload.revision.manifest).label("variant") or spec.title,
-        ),
-        _Aspect("workload", lambda run: run.group.workload_id, lambda run: run.group.workload.label),
+        _Aspect("revision or variant of the operation", lambda run: run.group.workload.revision.digest, _variant),
+        _Aspect("workload", lambda run: run.group.workload.digest, lambda run: run.group.workload.label),
     ),
     (
         _Aspect("GPU", lambda run: run.group.environment.gpu),
@@ -62,9 +67,11 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
     """What keeps these runs from being one comparison group. Empty if they are."""
     found = []
     for part in _PARTS:
-        if aspect := next((aspect for aspect in part if len(set(map(aspect.identity, runs))) > 1), None):
-            values = list(dict.fromkeys(map(aspect.words or aspect.identity, runs)))
-            found.append(Difference(aspect.field, values if len(values) > 1 else []))
+        for aspect in part:
+            if len({aspect.identity(run) for run in runs}) > 1:
+                values = list(dict.fromkeys(map(aspect.describe or aspect.identity, runs)))
+                found.append(Difference(aspect.field, values if len(values) > 1 else []))
+                break
     return found
 
 
@@ -72,16 +79,16 @@ def verdict(runs: Sequence[Run]) -> str | None:
     """One sentence on the fastest two, or None across groups."""
     if len({run.group_id for run in runs}) > 1:
         return None
-    ranked = sorted((run for run in runs if run.rank), key=lambda run: run.position or 0)
+    ranked = sorted((run for run in runs if run.may_lead), key=lambda run: run.position or 0)
     if len(ranked) < 2:
-        return "There is no winner: a run that failed, is held, was superseded or was retracted is not ranked."
+        return "There is no winner: fewer than two of these runs may lead. Their warnings say why."
     first, second = ranked[:2]
-    names = first.implementation.title, second.implementation.title
+    winner, runner_up = first.implementation.title, second.implementation.title
     if first.rank == second.rank:
-        return f"{names[0]} and {names[1]} share rank {first.rank}."
-    ahead, behind = first.as_contender(), second.as_contender()
-    sentence = f"{names[0]} is {format_ratio(behind.latency / ahead.latency)} as fast as {names[1]}."
-    return f"{sentence} That is too close to call." if indistinguishable(ahead, behind) else sentence
+        return f"{winner} and {runner_up} share rank {first.rank}."
+    faster, slower = first.as_contender(), second.as_contender()
+    sentence = f"{winner} is {format_ratio(slower.latency / faster.latency)} as fast as {runner_up}."
+    return f"{sentence} That is too close to call." if indistinguishable(faster, slower) else sentence
 
 
 @dataclass(frozen=True)
@@ -95,8 +102,7 @@ class Row:
 
 
 def _moderation(run: Run) -> str:
-    standing = (run.retraction, run.dispute, run.warning, run.operation.warning)
-    return " ".join(f"{event.kind.capitalize()}: {event.reason}" for event in standing if event) or "none"
+    return " ".join(f"{each.label.capitalize()}: {each.reason}" for each in warnings.warnings_of(run) if each.reason)
 
 
 def _identity(run: Run) -> facts.Facts:
@@ -106,8 +112,8 @@ def _identity(run: Run) -> facts.Facts:
         ("project", project.name if project else "unknown"),
         ("status", run.status),
         ("evidence", run.evidence.capitalize()),
-        ("caveats", ", ".join(code.replace("_", " ") for code in run.caveat_codes) or "none"),
-        ("moderation", _moderation(run)),
+        ("caveats", ", ".join(warnings.labels_of(run)) or "none"),
+        ("moderation", _moderation(run) or "none"),
         ("source", run.source.name),
         ("host", run.machine or "unknown"),
         ("observed", str(run.observed_at.date())),
@@ -118,11 +124,9 @@ _SECTIONS: dict[str, Callable[[Run], facts.Facts]] = {
     "Measurements": lambda run: facts.measurement_facts(run.manifest.spec),
     "Identity": _identity,
     "Workload": lambda run: facts.workload_facts(run.group.workload),
-    "Protocol": lambda run: facts.protocol_facts(run.group.protocol.manifest.spec),
+    "Protocol": facts.protocol_facts,
     "Environment": lambda run: facts.environment_facts(run.environment.spec),
 }
-
-
 MATERIAL_SECTIONS = ("Workload", "Protocol", "Environment")
 
 

@@ -1,4 +1,4 @@
-"""The files that a run names, and whether we hold them."""
+"""The files that a run names, and whether we have them."""
 
 from dataclasses import dataclass
 

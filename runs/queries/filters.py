@@ -8,20 +8,28 @@ from django.db.models import Q, QuerySet
 
 from kernelindex.lib.web.paging import BadParameter
 from runs.manifests.run import STATUSES
-from runs.models import Device, Operation, Run
-from runs.models.manifests import OperationQuerySet
+from runs.models import Device, Run
+from runs.models.manifests import FROM_ITS_DESCRIBER, OperationQuerySet
 from runs.policy import caveats, evidence
 from runs.search.answers import understand
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])
+_NAMES = {"q": "search", "hardware": "GPU", "externalId": "external id", "comparisonKey": "comparison key"}
 
 
 def filtered(filter_set: Any, parameters: Any, rows: Rows) -> Rows:
     chosen = filter_set(parameters, rows)
-    for name, causes in chosen.errors.items():
+    if not chosen.is_valid():
+        name, causes = next(iter(chosen.errors.items()))
         raise BadParameter(name, " ".join(causes)[:300])
     found: Rows = chosen.qs
     return found
+
+
+def in_words(filter_set: Any, parameters: Any) -> dict[str, str]:
+    """The filters that these parameters set, as a table names them."""
+    given = {name: parameters.get(name, "").strip() for name in filter_set.base_filters}
+    return {name: f"{_NAMES.get(name, name)}: {value}" for name, value in given.items() if value}
 
 
 def _choices(values: Any) -> list[tuple[str, str]]:
@@ -34,6 +42,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         method="on_hardware", max_length=200, help_text="A product, a product with its form factor, or a GPU's slug"
     )
     source = filters.CharFilter("source_id", max_length=200, help_text="A source's slug")
+    project = filters.CharFilter(method="of_project", max_length=200, help_text="A project's slug")
     status = filters.ChoiceFilter(choices=_choices(STATUSES))
     evidence = filters.ChoiceFilter(choices=_choices(evidence.MEANINGS))
     since = filters.IsoDateTimeFilter(method="observed_since", help_text="Observed at or after this instant")
@@ -41,13 +50,12 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     comparisonKey = filters.CharFilter("group_id", max_length=200)
     caveat = filters.ChoiceFilter(method="with_caveat", choices=_choices(caveats.MESSAGES))
 
-    class Meta:
-        model = Run
-        fields: list[str] = []
-
     def on_hardware(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
         devices = Device.objects.filter(Q(slug=value) | Q(name=value) | Q(product=value))
         return runs.filter(device__in=list(devices.values_list("slug", flat=True)))
+
+    def of_project(self, runs: QuerySet[Run], name: str, slug: str) -> QuerySet[Run]:
+        return runs.filter(FROM_ITS_DESCRIBER, implementation__project__slug=slug)
 
     def observed_since(self, runs: QuerySet[Run], name: str, value: datetime) -> QuerySet[Run]:
         # Nothing is observed outside these years, and the ends of the calendar overflow on the way to UTC.
@@ -65,20 +73,11 @@ class OperationFilter(filters.FilterSet):  # type: ignore[misc]
     source = filters.CharFilter(method="with_term", max_length=100, help_text="A source's slug")
     tag = filters.CharFilter(method="with_term", max_length=200, help_text="One of an operation's tags")
 
-    class Meta:
-        model = Operation
-        fields: list[str] = []
-
     def with_term(self, operations: OperationQuerySet, name: str, value: str) -> OperationQuerySet:
         return operations.with_term(value if name == "tag" else f"{name}:{value}")
 
     def matching(self, operations: OperationQuerySet, name: str, value: str) -> OperationQuerySet:
-        for term in [each.term for each in understand(value)[0].filters] or ["word:"]:
-            operations = operations.with_term(term)
-        return operations
-
-
-def of_operations_named(runs: QuerySet[Run], text: str) -> QuerySet[Run]:
-    """Through the index, since looking at the title of every run's operation would take seconds."""
-    operations = filtered(OperationFilter, {"q": text}, Operation.objects.all())
-    return runs.filter(operation__in=operations.values("slug")) if operations.exists() else runs.none()
+        query, _ = understand(value)
+        for wanted in query.filters:
+            operations = operations.with_term(wanted.term)
+        return operations if query.filters else operations.none()

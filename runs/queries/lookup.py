@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import F, Min, Q, QuerySet, Value
 from django.http import Http404
 
+from kernelindex.lib.db.prepared import PreparedQuery
+from runs.manifests.identity import SLUG_DIGITS
 from runs.manifests.operation import OperationSpec
 from runs.manifests.workload import WorkloadCase
-from runs.models import Implementation, Operation, Project, Run, Workload
-from runs.models.run_queries import RUN_ID, RunQuerySet
-from runs.prepared import PreparedQuery
+from runs.models import Implementation, Operation, OperationRevision, Project, Run, Workload
+from runs.models.manifests import SITE, WordedManifest
+from runs.models.run_queries import RUN_ID, RunQuerySet, named_by
 from runs.sections import SECTIONS
+
+R = TypeVar("R", bound=WordedManifest)
 
 
 def find_run(reference: str, runs: RunQuerySet | None = None) -> Run:
@@ -35,43 +40,65 @@ _BY_ID = PreparedQuery(lambda run_id: _whole_runs().filter(id=run_id), UUID)
 
 def find_whole_run(reference: str) -> Run:
     """With all that its page and its JSON show."""
-    found = _BY_ID(UUID(reference)) if RUN_ID.fullmatch(reference) else None
-    return found[0] if found else find_run(reference, _whole_runs())
+    if RUN_ID.fullmatch(reference) and (found := _BY_ID(UUID(reference))):
+        return found[0]
+    return find_run(reference, _whole_runs())
 
 
 def find_runs(references: Sequence[str], runs: RunQuerySet) -> dict[str, Run | None]:
     """In one query. A reference that names no run, or several, gives None."""
-    found = list(runs.named(*references))
-
-    def only(reference: str) -> Run | None:
-        text = reference.strip().lower().removeprefix("sha256:").rstrip("…")
-        matches = [run for run in found if str(run.id) == text or (len(text) >= 12 and run.digest[7:].startswith(text))]
-        return matches[0] if len(matches) == 1 else None
-
-    return {reference: only(reference) for reference in references}
+    conditions = {f"matches_{place}": named_by(reference) or Value(False) for place, reference in enumerate(references)}
+    candidates = list(runs.named(*references).annotate(**conditions))
+    found = {}
+    for reference, flag in zip(references, conditions, strict=True):
+        matches = [run for run in candidates if getattr(run, flag)]
+        found[reference] = matches[0] if len(matches) == 1 else None
+    return found
 
 
 def find_operation(reference: str) -> Operation:
     """By its slug, or the digest of one of its specs."""
     named = Q(revisions=reference) if reference.startswith("sha256:") else Q(slug=reference)
-    if operation := Operation.objects.filter(named).first():
+    operation = Operation.objects.filter(named).first()
+    if operation is None or not (operation.run_count or operation.runs.exists()):
+        same_specs = OperationRevision.objects.filter(operation=reference).values("digest")
+        sites = OperationRevision.objects.filter(_ends_in_digits_of(reference) | Q(digest__in=same_specs), owner=SITE)
+        operation = Operation.objects.filter(revisions__in=sites).first() or operation
+    if operation:
         return operation
     raise Http404("This catalog has no such operation.")
 
 
 def find_implementation(reference: str) -> Implementation:
     implementations = Implementation.objects.select_related("project", "revision__operation", "source_file")
-    if implementation := implementations.filter(Q(slug=reference) | Q(digest=reference)).first():
+    found = implementations.filter(Q(slug=reference) | Q(key=reference)).first()
+    if implementation := _or_the_sites(found, implementations, reference):
         return implementation
     raise Http404("This catalog has no such implementation.")
 
 
 def find_project(slug: str) -> Project:
-    """A slug ends in digits of the project's digest, which may be left off: the name then means the first such."""
+    """A slug ends in digits of the project's digest, which may be left off: the site's or the oldest is then meant."""
     projects = Project.objects.filter(Q(slug=slug) | Q(slug__regex=rf"^{re.escape(slug)}-[0-9a-f]{{12}}$"))
-    if project := projects.order_by("slug").first():
+    found = projects.order_by("owner", "slug").first()
+    if found and found.owner != SITE:
+        dated = projects.annotate(first_published=Min("implementations__runs__published_at"))
+        found = dated.order_by(F("first_published").asc(nulls_last=True), "slug").first()
+    if project := _or_the_sites(found, Project.objects.all(), slug):
         return project
     raise Http404("This catalog has no such project.")
+
+
+def _or_the_sites(found: R | None, rows: QuerySet[R], slug: str) -> R | None:
+    """Once the site has a manifest too, the address that a submitter gave it leads to the site's page."""
+    if found and found.owner == SITE:
+        return found
+    return rows.filter(_ends_in_digits_of(slug), owner=SITE).first() or found
+
+
+def _ends_in_digits_of(slug: str) -> Q:
+    digits = slug.rpartition("-")[2]
+    return (len(digits) == SLUG_DIGITS and named_by(digits)) or Q(pk__in=[])
 
 
 def upstream_problems(digest: str) -> list[tuple[OperationSpec, WorkloadCase]]:

@@ -2,15 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from django.db.models import F
 
 from runs.display.formatting import in_display_order
 from runs.models import Operation
 
 
-class Case(NamedTuple):
+class GroupRow(NamedTuple):
+    """A comparison group in plain values, since an operation can have thousands."""
+
     key: str
     device: str
     gpu: str
@@ -25,8 +30,9 @@ class Case(NamedTuple):
     axes_json: str
     swept_axis: str
     dtypes: str
-    ranked: int
-    listed: int
+    ranked_count: int
+    listed_count: int
+    leading_ns: int | None
 
     @property
     def axes(self) -> dict[str, int]:
@@ -37,59 +43,111 @@ class Case(NamedTuple):
         return self.variant.partition(",")[0]
 
 
-_COLUMNS = (
-    *("key", "environment__device", "environment__gpu", "environment", "protocol", "statistic", "workload__revision"),
-    *("workload__revision__variant", "workload", "workload__label", "workload__sort_key", "workload__axes_json"),
-    *("workload__swept_axis", "workload__dtypes", "ranked_count", "listed_count"),
-)
-
-
 @dataclass
-class Cases:
+class OperationGroups:
     # Also those whose runs have all been superseded or retracted.
-    every: list[Case]
+    all: list[GroupRow]
 
     @classmethod
-    def of(cls, operation: Operation) -> "Cases":
-        rows = map(Case._make, operation.groups.values_list(*_COLUMNS))
-        return cls(sorted(rows, key=lambda case: (case.gpu, case.sort_key, case.key)))
+    def of(cls, operation: Operation) -> Self:
+        groups = operation.groups.annotate(
+            device=F("environment__device"),
+            gpu=F("environment__gpu"),
+            revision=F("workload__revision"),
+            variant=F("workload__revision__variant"),
+            **{name: F(f"workload__{name}") for name in ("label", "sort_key", "axes_json", "swept_axis", "dtypes")},
+        )
+        rows = map(GroupRow._make, groups.values_list(*GroupRow._fields))
+        return cls(sorted(rows, key=lambda group: (group.gpu, group.sort_key, group.key)))
 
     @cached_property
-    def listed(self) -> list[Case]:
-        return [case for case in self.every if case.listed]
+    def listed(self) -> list[GroupRow]:
+        return [group for group in self.all if group.listed_count]
 
-    def choose(self, **wanted: str | None) -> Case | None:
-        """The case with these fields that has the most to show: a forward pass, and the most ranked runs."""
+    def choose(self, preferred: Collection[str] = (), **wanted: str | None) -> GroupRow | None:
+        """The group with these fields that has the most to show: a forward pass, and the most ranked runs.
+
+        Those with a `preferred` key come before all others.
+        """
+
+        def interest(group: GroupRow) -> tuple[bool, bool, int]:
+            has_leader = group.leading_ns is not None
+            return has_leader, "backward" not in group.variant, group.ranked_count
+
         given = {name: value for name, value in wanted.items() if value}
-        pool = self.every if "key" in given else self.listed
-        fitting = [case for case in pool if all(getattr(case, name) == value for name, value in given.items())]
-        return min(fitting, key=lambda case: (not case.ranked, "backward" in case.variant, -case.ranked), default=None)
+        pool = self.all if "key" in given else self.listed
+        matching = [group for group in pool if all(getattr(group, name) == value for name, value in given.items())]
+        if not matching:
+            return None
+        fitting = [group for group in matching if group.key in preferred] or matching
+        return _fastest_like(max(fitting, key=interest), fitting)
 
-    def nearest(self, case: Case, field: str, value: str) -> Case:
+    def nearest(self, group: GroupRow, field: str, value: str) -> GroupRow:
         """Where changing one choice leads, with as many of the others kept as can be."""
 
-        def kept(other: Case) -> tuple[bool, ...]:
-            names = ("device", "pass_name", "axes_json", "dtypes", "variant", "protocol")
-            return (*(getattr(other, name) == getattr(case, name) for name in names), other.ranked > 0)
+        parts = set(group.label.split(" · "))
 
-        return max((other for other in self.listed if getattr(other, field) == value), key=kept)
+        def likeness(other: GroupRow) -> tuple[int, ...]:
+            names = ("gpu", "pass_name", "dtypes", "axes_json", "variant")
+            kept = [getattr(other, name) == getattr(group, name) for name in names]
+            shared_parts = len(parts.intersection(other.label.split(" · ")))
+            return *kept, shared_parts, other.leading_ns is not None
 
-    def beside(self, case: Case) -> list[Case]:
-        """The workloads, and hosts, of the same GPU and pass."""
-        return [each for each in self.listed if (each.device, each.pass_name) == (case.device, case.pass_name)]
+        candidates = [other for other in self.listed if getattr(other, field) == value]
+        return _fastest_like(max(candidates, key=likeness), candidates)
+
+    def with_same_gpu_and_pass(self, group: GroupRow) -> list[GroupRow]:
+        """With the group itself, also if it has no listed run."""
+        alike = (other for other in self.all if (other.device, other.pass_name) == (group.device, group.pass_name))
+        return [other for other in alike if other.listed_count or other == group]
 
 
-def short_labels(cases: list[Case]) -> dict[str, str]:
-    """By key: only what tells these cases apart, since twelve constant axes hide the one that changes."""
-    parts = {case.key: [*case.variant.split(", ")[1:], *_axis_parts(case), case.dtypes] for case in cases}
-    counts = Counter(part for own in parts.values() for part in set(own))
-    short = {key: " · ".join(part for part in own if part and counts[part] < len(cases)) for key, own in parts.items()}
-    uses = Counter(short.values())
-    return {
-        case.key: short[case.key] if short[case.key] and uses[short[case.key]] == 1 else case.label for case in cases
+def _fastest_like(group: GroupRow, others: list[GroupRow]) -> GroupRow:
+    """Of the groups with its workload and GPU. By size, anyone's many slow runs would hide a fast one."""
+    alike = [other for other in others if (other.workload, other.device) == (group.workload, group.device)]
+    return min((other for other in alike if other.leading_ns), key=lambda other: other.leading_ns or 0, default=group)
+
+
+def differences(group: GroupRow, other: GroupRow, ignored: str) -> list[str]:
+    """How the group differs from the other, in words, apart from the `ignored` field."""
+    own, others = _sizes_and_settings(group), _sizes_and_settings(other)
+    pairs = {
+        "gpu": (group.gpu, other.gpu),
+        "pass_name": (group.pass_name, other.pass_name),
+        "dtypes": (group.dtypes, other.dtypes),
+        "workload": (_only_in(own, others), _only_in(others, own)),
     }
+    return [_contrast(new, old) for field, (new, old) in pairs.items() if field != ignored and new != old]
 
 
-def _axis_parts(case: Case) -> list[str]:
-    axes = case.axes
-    return [f"{name} = {axes[name]}" for name in in_display_order(axes)]
+def _sizes_and_settings(group: GroupRow) -> list[str]:
+    parts = group.label.replace(group.variant, group.variant.replace(", ", " · "), 1).split(" · ")
+    return [part for part in parts if part not in (group.pass_name, group.dtypes)]
+
+
+def _only_in(parts: list[str], others: list[str]) -> str:
+    return " · ".join(part for part in parts if part not in others)
+
+
+def _contrast(new: str, old: str) -> str:
+    if new and old:
+        return f"{new}, not {old}"
+    return f"with {new}" if new else f"without {old}"
+
+
+def short_labels(groups: list[GroupRow]) -> dict[str, str]:
+    """By key: only what tells these groups apart, since twelve constant axes hide the one that changes."""
+    parts = {group.key: _label_parts(group) for group in groups}
+    counts = Counter(part for own in parts.values() for part in set(own))
+    short = {key: " · ".join(part for part in own if part and counts[part] < len(groups)) for key, own in parts.items()}
+    unique = {label for label, uses in Counter(short.values()).items() if label and uses == 1}
+    return {group.key: short[group.key] if short[group.key] in unique else group.label for group in groups}
+
+
+def _label_parts(group: GroupRow) -> list[str]:
+    axes = group.axes
+    return [
+        *group.variant.split(", ")[1:],
+        *(f"{name} = {axes[name]}" for name in in_display_order(axes)),
+        group.dtypes,
+    ]

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from operator import attrgetter
 
 from runs.models import Run
-from runs.queries.operation_groups import Case, Cases
+from runs.queries.operation_groups import GroupRow, OperationGroups
 
 MAX_SERIES = 6
 _MAX_POINTS = 60
+_conditions = attrgetter("revision", "environment", "protocol", "statistic", "dtypes")
 
 
 @dataclass(frozen=True)
@@ -20,31 +22,30 @@ class Sweep:
     left_out: int
 
 
-def sweep_through(case: Case, cases: Cases) -> Sweep | None:
-    fixed = ("revision", "environment", "protocol", "statistic", "dtypes")
-    alike = [
-        (each, each.axes)
-        for each in cases.listed
-        if each.ranked and all(getattr(each, f) == getattr(case, f) for f in fixed)
-    ]
-    own = case.axes
-    lines = {axis: _along(axis, own, alike, case) for axis in ([case.swept_axis] if case.swept_axis in own else own)}
+def sweep_through(group: GroupRow, groups: OperationGroups) -> Sweep | None:
+    alike = [other for other in groups.listed if other.ranked_count and _conditions(other) == _conditions(group)]
+    axes_by_key = {other.key: other.axes for other in alike}
+    candidates = [group.swept_axis] if group.swept_axis in group.axes else group.axes
+    lines = {axis: _positions_along(axis, group, axes_by_key) for axis in candidates}
     axis = max(lines, key=lambda name: len(lines[name]), default=None)
     if axis is None or len(lines[axis]) < 2:
         return None
     positions = lines[axis]
-    series = defaultdict(dict)  # type: ignore[var-annotated]
+    series: dict[str, dict[int, Run]] = defaultdict(dict)
     ranked = Run.objects.filter(group__in=positions, rank__isnull=False, position__lte=2 * MAX_SERIES)
     for run in ranked.for_tables().in_table_order():
-        series[run.implementation.title].setdefault(positions[run.group_id], run)
+        if run.may_lead:
+            series[run.implementation.title].setdefault(positions[run.group_id], run)
     titles = sorted(series, key=lambda title: -len(series[title]))[:MAX_SERIES]
     shown = {title: [run for _, run in sorted(series[title].items())] for title in sorted(titles)}
-    return Sweep(axis, positions, shown, len(series) - len(shown))
+    return Sweep(axis, positions, shown, left_out=len(series) - len(shown))
 
 
-def _along(axis: str, own: dict[str, int], alike: list[tuple[Case, dict[str, int]]], case: Case) -> dict[str, int]:
-    keys = {axes[axis]: each.key for each, axes in alike if axis in axes and axes | {axis: own[axis]} == own}
-    if case.ranked:
-        keys[own[axis]] = case.key
+def _positions_along(axis: str, group: GroupRow, axes_by_key: dict[str, dict[str, int]]) -> dict[str, int]:
+    """The groups that differ from this one in that axis alone, each with its value of the axis."""
+    own = group.axes
+    keys = {axes[axis]: key for key, axes in axes_by_key.items() if axis in axes and axes | {axis: own[axis]} == own}
+    if group.ranked_count:
+        keys[own[axis]] = group.key
     closest = sorted((value for value in keys if value > 0), key=lambda value: abs(value - own[axis]))[:_MAX_POINTS]
     return {keys[value]: value for value in sorted(closest)}

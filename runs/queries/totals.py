@@ -10,16 +10,15 @@ from runs.models import Device, Term
 
 def with_totals(rows: QuerySet[Any], kind: str) -> QuerySet[Any]:
     """Those that have a listed run, each with `operations`, `runs`, `groups` and `last_observed_at`."""
-    term = Term.objects.filter(text=Concat(Value(f"{kind}:"), OuterRef("slug"), output_field=TextField()))
-    names = ("operations", "runs", "groups", "last_observed_at")
-    counted: QuerySet[Any] = rows.annotate(**{name: Subquery(term.values(name)) for name in names})
-    return counted.filter(runs__gt=0)
+    return _with_counts(rows, f"{kind}:", ["operations", "runs", "groups", "last_observed_at"])
 
 
 def devices_of(kind: str, slug: str) -> list[Any]:
     """Where a source's or a project's runs are from, the most runs first."""
-    prefix = f"{kind}-device:{slug}/"
+    return list(_with_counts(Device.objects.all(), f"{kind}-device:{slug}/", ["runs"]).order_by("-runs", "slug"))
+
+
+def _with_counts(rows: QuerySet[Any], prefix: str, names: list[str]) -> QuerySet[Any]:
     term = Term.objects.filter(text=Concat(Value(prefix), OuterRef("slug"), output_field=TextField()))
-    return list(
-        Device.objects.annotate(runs=Subquery(term.values("runs"))).filter(runs__gt=0).order_by("-runs", "slug")
-    )
+    counted: QuerySet[Any] = rows.annotate(**{name: Subquery(term.values(name)) for name in names})
+    return counted.filter(runs__gt=0)

@@ -8,21 +8,11 @@ from runs.manifests.environment import Hardware
 from runs.manifests.operation import OperationSpec
 from runs.manifests.workload import OPAQUE, WorkloadBody
 from runs.policy.evidence import MEANINGS
-from runs.policy.gpus import find_gpu
+from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.gpus import find_gpu
 
 BRAND_WORDS = frozenset(["nvidia", "geforce", "rtx", "gtx", "quadro", "tesla", "amd", "instinct", "radeon", "intel"])
 LEVELS = list(MEANINGS)
-_DTYPE_SPELLINGS = {
-    "fp32": "float32 f32 float single",
-    "fp16": "float16 f16 half",
-    "bf16": "bfloat16 bfloat",
-    "fp64": "float64 f64 double",
-    "fp8": "float8 f8 fp8_e4m3 fp8_e5m2 e4m3 e5m2 float8_e4m3fn float8_e5m2",
-    "int8": "i8",
-    "int32": "i32",
-    "int64": "i64",
-}
-DTYPES = {other: dtype for dtype, others in _DTYPE_SPELLINGS.items() for other in (dtype, *others.split())}
 _AXIS_SPELLINGS = {
     "batch": "b bs bsz batch_size",
     "hidden": "h hidden_size hidden_dim",
@@ -33,8 +23,10 @@ _AXES = {other: axis for axis, others in _AXIS_SPELLINGS.items() for other in ot
 # Where only axes are published, people still write a shape: batch, then rows, then columns.
 _ROWS = ("bt", "m", "t", "seq", "l")
 _COLUMNS = ("hidden", "n", "vocab", "d")
-_MOST = 16
-MAX_TERM = 120
+_MOST_TENSORS = _MOST_AXES = 16
+_LONGEST_TERM = 120
+# A smaller number by itself is more likely part of a name, as in VGG 19.
+SMALLEST_BARE_SIZE = 256
 
 
 def axis_name(name: str) -> str:
@@ -65,30 +57,24 @@ def shape_term(sizes: Iterable[int]) -> str:
 
 
 def workload_terms(operation: OperationSpec, workload: WorkloadBody) -> set[str]:
-    tensors = [tensor.shape for _, tensor in sorted(workload.tensors.items()) if tensor.dtype != OPAQUE][:_MOST]
+    tensors = [tensor.shape for _, tensor in sorted(workload.tensors.items()) if tensor.dtype != OPAQUE][:_MOST_TENSORS]
     # Liger gives a benchmark's own `b` beside its model's `bsz`. Both are found, and the shorter name makes the shape.
-    named = sorted(sorted(workload.axes.items())[:_MOST], key=lambda axis: -len(axis[0]))
+    named = sorted(sorted(workload.axes.items())[:_MOST_AXES], key=lambda axis: -len(axis[0]))
     axes = [(axis_name(name), value) for name, value in named]
     shapes = tensors or _shapes_of_axes(dict(axes))
     if operation.spec.family == "gemm":
         shapes = [*shapes, *_products(tensors)]
+    sizes = [value for _, value in axes] + [size for shape in tensors for size in shape]
+    # A source that names no pass times the operation itself.
+    label = operation.label("pass")
     terms = {
         *(f"dtype:{DTYPES.get(dtype, dtype)}" for dtype in workload.dtypes),
         *map(shape_term, shapes),
         *(f"axis:{name}={value}" for name, value in axes),
-        *(
-            f"size:{size}"
-            for size in (*(value for _, value in axes), *(size for shape in tensors for size in shape))
-            if size >= 256
-        ),
-        # A source that names no pass times the operation itself.
-        f"pass:{pass_of(operation.label('pass') or 'forward')}",
+        *(f"size:{size}" for size in sizes if size >= SMALLEST_BARE_SIZE),
+        f"pass:{label}" if label in ("backward", "full") else "pass:forward",
     }
-    return {term for term in terms if len(term) <= MAX_TERM}
-
-
-def pass_of(label: str) -> str:
-    return label if label in ("backward", "full") else "forward"
+    return {term for term in terms if len(term) <= _LONGEST_TERM}
 
 
 def trust_terms(level: str) -> set[str]:

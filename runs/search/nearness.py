@@ -1,4 +1,4 @@
-"""How a measured case differs from what was asked for."""
+"""How a comparison group differs from what was asked for."""
 
 import math
 from collections.abc import Iterable, Set
@@ -9,8 +9,9 @@ from runs.search.query import Filter
 
 # Another operation is further off than another GPU, and that further than twice the size.
 _COSTS = {"word": 6, "family": 6, "ref": 6, "gpu": 2.5, "pass": 2, "dtype": 1.5, "source": 1, "trust": 1}
-_FIELDS = {"word": "name", "ref": "name", "gpu": "GPU", "trust": "evidence", "axis": "axis"}
-_UNMEASURED = 2.4
+_FIELDS = {"word": "name", "ref": "name", "gpu": "GPU", "trust": "evidence"}
+_ANOTHER_FORM_OF_THE_GPU = 1.5
+_MOST_FOR_A_SIZE = 2.4
 
 
 @dataclass(frozen=True)
@@ -23,24 +24,26 @@ class Mismatch:
 
 def mismatches(filters: Iterable[Filter], terms: Set[str], name: str) -> list[Mismatch]:
     """`name` is the title of the operation, or the name of the GPU, whose terms these are."""
-    found = []
-    for wanted in filters:
-        if wanted.term in terms:
-            continue
-        kind = wanted.kind
-        prefix = wanted.term.partition("=")[0] + "=" if kind == "axis" else f"{kind}:"
-        values = sorted(term.removeprefix(prefix) for term in terms if term.startswith(prefix))
-        if kind in _COSTS:
-            named = name if kind in ("word", "ref", "gpu") else ""
-            best = [max(values, key=LEVELS.index).capitalize()] if kind == "trust" and values else values
-            cost, observed = _COSTS[kind], named or "/".join(best)
-            # Another form of the same GPU is closer than another GPU.
-            cost -= kind == "gpu" and wanted.value.partition("-")[0] in values
-        else:
-            cost, observed = _nearest_sizes(wanted.term.removeprefix(prefix), values)
-            observed = observed and (f"{wanted.label.partition(' ')[0]} = " if kind == "axis" else "") + observed
-        found.append(Mismatch(_FIELDS.get(kind, kind), wanted.label, observed or "not published", cost))
-    return found
+    return [_mismatch(wanted, terms, name) for wanted in filters if wanted.term not in terms]
+
+
+def _mismatch(wanted: Filter, terms: Set[str], name: str) -> Mismatch:
+    kind = wanted.kind
+    prefix = wanted.term.partition("=")[0] + "=" if kind == "axis" else f"{kind}:"
+    values = sorted(term.removeprefix(prefix) for term in terms if term.startswith(prefix))
+    if kind in _COSTS:
+        cost, observed = _COSTS[kind], "/".join(values)
+    else:
+        cost, observed = _nearest_sizes(wanted.term.removeprefix(prefix), values)
+    if kind in ("word", "ref", "gpu") and name:
+        observed = name
+    elif kind == "trust" and values:
+        observed = max(values, key=LEVELS.index).capitalize()
+    elif kind == "axis" and values:
+        observed = f"{wanted.label.partition(' ')[0]} = {observed}"
+    if kind == "gpu" and wanted.value.partition("-")[0] in values:
+        cost = _ANOTHER_FORM_OF_THE_GPU
+    return Mismatch(_FIELDS.get(kind, kind), wanted.label, observed or "not published", cost)
 
 
 def _nearest_sizes(requested: str, measured: list[str]) -> tuple[float, str]:
@@ -53,8 +56,8 @@ def _nearest_sizes(requested: str, measured: list[str]) -> tuple[float, str]:
         else:
             apart = 3 + abs(sum(sizes) - sum(wanted))
         # Bounded, so that a far size on the right GPU still comes before the right size on another.
-        options.append((_UNMEASURED * apart / (apart + 3), text.replace("x", "×")))
-    return min(options, default=(_UNMEASURED, ""))
+        options.append((_MOST_FOR_A_SIZE * apart / (apart + 3), text.replace("x", "×")))
+    return min(options, default=(_MOST_FOR_A_SIZE, ""))
 
 
 def _logarithms(sizes: str) -> list[float]:

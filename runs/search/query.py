@@ -7,18 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
-from runs.policy.gpus import GPUS
-from runs.search.facets import (
-    BRAND_WORDS,
-    DTYPES,
-    LEVELS,
-    axis_name,
-    gpu_term,
-    gpu_words,
-    hardware_terms,
-    shape_term,
-)
+from runs.search import facets
 from runs.search.words import pieces_of, respell
+from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.gpus import GPUS
 
 MAX_LENGTH = 500
 MAX_FILTERS = 32
@@ -48,10 +40,10 @@ _BOTH_PASSES = re.compile(r"\bforward\s*(?:\+|and)\s*backward\b|\bfwd\+bwd\b", r
 _PASSES = {"forward": "forward", "fwd": "forward", "backward": "backward", "bwd": "backward", "full": "full"}
 _PASS_LABELS = {"forward": "forward pass", "backward": "backward pass", "full": "forward and backward pass"}
 _GPU_DETAILS = re.compile(r"pcie|sxm|nvl|hbm[0-9]e?|[0-9]{1,3}gb")
-_KNOWN_GPUS = {term for gpu in GPUS for term in hardware_terms(gpu.hardware)}
+_KNOWN_GPUS = {term for gpu in GPUS for term in facets.hardware_terms(gpu.hardware)}
 # Nobody may have measured on these, and the answer should then say that the GPU differs.
 _OTHER_GPUS = re.compile(r"mi[0-9]{2,3}[ax]?|g[bh][23]00|[abh][1238]00|h20|a10g?|a[34]0|[pv]100|t4|l40s?")
-# They ask for nothing, although a title that has them is the likelier one.
+# These words filter nothing, but a title that has them comes first.
 _HINTS = frozenset(
     """a an and at b benchmark benchmarks best by compile cuda eager fast faster fastest for gpu how implementation in
     inductor is kernel kernels known latency level my of on op operation over pass py pytorch quickest results shape
@@ -92,8 +84,12 @@ class Query:
     @property
     def trusted_levels(self) -> list[str]:
         """The evidence levels that satisfy the strictest `trust:` filter; all of them if there is none."""
-        asked = [LEVELS.index(each.value) for each in self.of_kind("trust") if each.value in LEVELS]
-        return LEVELS[max(asked, default=0) :]
+        asked = [facets.LEVELS.index(each.value) for each in self.of_kind("trust") if each.value in facets.LEVELS]
+        return facets.LEVELS[max(asked, default=0) :]
+
+    @property
+    def asks_for_evidence(self) -> bool:
+        return self.trusted_levels != facets.LEVELS
 
     def text_without(self, *removed: Filter) -> str:
         return " ".join([*(each.text for each in self.filters if each not in removed), *self.hints])
@@ -102,19 +98,20 @@ class Query:
 def parse(text: str, names: Collection[str] = ()) -> Query:
     """`names` holds the catalog's `gpu:` and `source:` terms, which may be typed without their prefix."""
     if _IDENTIFIER.fullmatch(identifier := text.strip().lower()):
-        return Query([Filter(f"ref:{identifier}", identifier[:19] + "…" * (len(identifier) > 19), identifier)])
+        label = f"{identifier[:19]}…" if len(identifier) > 19 else identifier
+        return Query([Filter(f"ref:{identifier}", label, identifier)])
     plain = unicodedata.normalize("NFKC", text).replace("×", "x")
     plain = _SPOKEN_AXIS.sub(lambda axis: f"{re.sub('[- ]', '_', axis[1])}={axis[2]}", _MODULE.sub("", plain))
-    tokens = list(_TOKEN.finditer(_BOTH_PASSES.sub("full", plain)))
     filters: list[Filter] = []
     pieces: list[str] = []
-    for token in tokens:
+    for token in _TOKEN.finditer(_BOTH_PASSES.sub("full", plain)):
         word = token["plain"] or ""
+        found = _filter_of_word(word.lower(), names) if word else _filter_of_syntax(token, names)
         if filters and _refines_gpu(filters[-1], word):
             filters[-1] = _gpu(f"{filters[-1].value} {word}")
-        elif found := _bare(word.lower(), names) if word else _marked(token, names):
+        elif found:
             filters.append(found)
-        elif word.lower() not in BRAND_WORDS:
+        elif word.lower() not in facets.BRAND_WORDS:
             pieces += pieces_of(token[0])
     query = Query()
     for word in respell(pieces):
@@ -126,16 +123,17 @@ def parse(text: str, names: Collection[str] = ()) -> Query:
     return query
 
 
-def _marked(token: re.Match[str], names: Collection[str]) -> Filter | None:
+def _filter_of_syntax(token: re.Match[str], names: Collection[str]) -> Filter | None:
     if token["reference"]:
         level, number = map(int, re.findall("[0-9]+", token["reference"])[:2])
-        return Filter(f"ref:level{level}/{number}", f"level{level}/{number}", f"level{level}/{number}")
+        problem = f"level{level}/{number}"
+        return Filter(f"ref:{problem}", label=problem, text=problem)
     if token["shape"]:
         sizes = list(_sizes(token["shape"]))
-        return Filter(shape_term(sizes), "×".join(map(str, sizes)), shape_term(sizes))
+        return Filter(facets.shape_term(sizes), "×".join(map(str, sizes)), facets.shape_term(sizes))
     if token["axis"]:
         name, size = token["axis"].lower(), next(_sizes(token["size"]))
-        return Filter(f"axis:{axis_name(name)}={size}", f"{name} = {size}", f"{name}={size}")
+        return Filter(f"axis:{facets.axis_name(name)}={size}", f"{name} = {size}", f"{name}={size}")
     key, value = token["key"].lower(), re.sub(r"[^a-z0-9_.-]+", "-", token["value"].lower()).strip("-")[:100]
     if not value:
         return None
@@ -145,7 +143,7 @@ def _marked(token: re.Match[str], names: Collection[str]) -> Filter | None:
         value = value.removeprefix("torch.")
         return Filter.of("dtype", DTYPES.get(value, value))
     if key == "pass":
-        return _bare(value, ()) if value in _PASSES else None
+        return _filter_of_word(value, ()) if value in _PASSES else None
     if key == "trust":
         return Filter.of("trust", value, f"at least {value.capitalize()}")
     if key == "operation":
@@ -160,34 +158,34 @@ def _source(word: str, names: Collection[str]) -> str | None:
     return next((each for each in spellings if f"source:{each}" in names), None)
 
 
-def _bare(word: str, names: Collection[str]) -> Filter | None:
+def _filter_of_word(word: str, names: Collection[str]) -> Filter | None:
     word = word.rstrip(".")
     if dtype := DTYPES.get(word.removeprefix("torch.")):
         return Filter.of("dtype", dtype)
     if word in _PASSES:
         return Filter.of("pass", _PASSES[word], _PASS_LABELS[_PASSES[word]])
-    if word in LEVELS:
+    if word in facets.LEVELS:
         return Filter.of("trust", word, f"at least {word.capitalize()}")
     if source := _source(word, names):
         return Filter.of("source", source)
-    model = next(iter(gpu_words(word)), "")
+    model = next(iter(facets.gpu_words(word)), "")
     is_gpu = f"gpu:{model}" in _KNOWN_GPUS or f"gpu:{model}" in names or _OTHER_GPUS.fullmatch(model)
     if is_gpu and (model == "cpu" or re.search("[0-9]", model)):
         return _gpu(word)
-    if re.fullmatch(_SIZE, word) and (size := next(_sizes(word))) >= 256:
+    if re.fullmatch(_SIZE, word) and (size := next(_sizes(word))) >= facets.SMALLEST_BARE_SIZE:
         return Filter(f"size:{size}", f"a size of {size}", str(size))
     return None
 
 
 def _gpu(text: str) -> Filter:
-    words = gpu_words(text) or ["unknown"]
+    words = facets.gpu_words(text) or ["unknown"]
     model = next((word for word in words if re.search("[0-9]", word) and not _GPU_DETAILS.fullmatch(word)), words[0])
-    term = gpu_term(model, [word for word in words if word != model][:3])
+    term = facets.gpu_term(model, [word for word in words if word != model][:3])
     return Filter(term, term.removeprefix("gpu:").replace("-", " ").upper().replace("PCIE", "PCIe"), term)
 
 
 def _refines_gpu(last: Filter, word: str) -> bool:
-    details = gpu_words(word)
+    details = facets.gpu_words(word)
     return last.kind == "gpu" and bool(details) and all(map(_GPU_DETAILS.fullmatch, details))
 
 

@@ -11,9 +11,8 @@ _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 def run_named(text: str) -> Run | None:
     text = text.strip()
-    last = re.split(r"[?#]", text)[0].rstrip("/").rpartition("/runs/")[2]
     # Twelve decimal digits could be a size, and still name a run if one begins so.
-    if len(runs := list(Run.objects.named(last).only("id", "group")[:2])) == 1:
+    if len(runs := list(Run.objects.named(text).only("id", "group")[:2])) == 1:
         return runs[0]
     if "/" not in text:
         return None
@@ -22,18 +21,23 @@ def run_named(text: str) -> Run | None:
     return known.order_by(F("superseded_by").asc(nulls_first=True), "owner", "-id").first()
 
 
+def operation_named(text: str) -> Operation | None:
+    """By its slug. A single word is searched for instead."""
+    return Operation.objects.filter(slug=text.strip()).first() if "-" in text else None
+
+
 def page_named(text: str) -> str | None:
     if run := run_named(text):
         return run.get_absolute_url()
-    if "-" in text and (operation := Operation.objects.filter(slug=text.strip()).first()):
+    if operation := operation_named(text):
         return operation.get_absolute_url()
     if not _DIGEST.fullmatch(digest := text.strip().lower()):
         return None
-    if workload := Workload.objects.filter(digest=digest).select_related("revision").first():
+    if workload := Workload.objects.filter(key=digest).select_related("revision").first():
         return f"{workload.revision.get_absolute_url()}?workload={digest}"
     found = (
         ComparisonGroup.objects.filter(key=digest).first()
-        or Implementation.objects.filter(digest=digest).first()
-        or OperationRevision.objects.filter(digest=digest).first()
+        or Implementation.objects.filter(key=digest).first()
+        or OperationRevision.objects.filter(key=digest).first()
     )
     return found.get_absolute_url() if found else None

@@ -8,18 +8,20 @@ from rapidfuzz.distance import OSA
 from runs.search.words import other_spellings, respell
 
 _SHORTEST_CORRECTED = 4
+_SHORTEST_WITH_TWO_SLIPS = 8
 
 
-def mend(word: str, vocabulary: Collection[str]) -> list[str]:
+def correct(word: str, vocabulary: Collection[str]) -> list[str]:
     """Known words, or none: `maxpool` is two run together, and `sofmax` one mistyped."""
     known = {*vocabulary, *other_spellings()}
-    mistyped = _closest(word, known, 1)
+    similar = _closest(word, known, slips=1)
     parts = _split(word, known)
     # A short piece is more often a slip of the finger than a word.
-    if parts and not (mistyped and min(map(len, parts)) < 3):
+    if parts and not (similar and min(map(len, parts)) < 3):
         return respell(parts)
-    mistyped = mistyped or (_closest(word, known, 2) if len(word) >= 8 else None)
-    return respell([mistyped]) if mistyped else []
+    if not similar and len(word) >= _SHORTEST_WITH_TWO_SLIPS:
+        similar = _closest(word, known, slips=2)
+    return respell([similar]) if similar else []
 
 
 def _closest(word: str, known: set[str], slips: int) -> str | None:

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
@@ -5,36 +6,65 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from accounts.admin_tools import ReadOnlyAdmin, reasoned_action
+from accounts.admin_tools import ReadOnlyAdmin, Waiting, reasoned_action
+from kernelindex.lib.web.admin import link
 from sources.models import Submission
 from sources.models.submissions import DRAFT_STATES
 from sources.submissions.decisions import DECIDE, approve, reject
 
-_TOLD = "The submitter is sent this."
+_AUDIENCE = "The submitter is sent this."
+_COUNTS = {"new": "new", "superseded": "superseding", "skipped": "skipped"}
+_RARE_COUNTS = {"renamed": "renamed", "retractedBefore": "retracted before"}
 
 
 @admin.register(Submission)
 class SubmissionAdmin(ReadOnlyAdmin):
-    list_display = ["title", "user", "format", "state", "created_at", "counts"]
-    fields = [*list_display, "stated", "reason", "review"]
+    list_display = ["title", "user", "format", "shown_state", "created_at", "counts"]
+    fields = [*list_display, "stated", "claims", "reason", "review"]
     list_filter = ["state"]
     ordering = ["-created_at"]
     actions = [
-        reasoned_action("approve", "Approve and publish", approve, permission=DECIDE, audience=_TOLD),
-        reasoned_action("reject", "Reject", reject, permission=DECIDE, audience=_TOLD),
+        reasoned_action("approve", "Approve and publish", approve, permission=DECIDE, audience=_AUDIENCE),
+        reasoned_action("reject", "Reject", reject, permission=DECIDE, audience=_AUDIENCE),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
-        return Submission.objects.exclude(state__in=DRAFT_STATES).select_related("user").defer("skipped")
+        sent = Submission.objects.exclude(state__in=DRAFT_STATES)
+        return sent.with_retractions().select_related("user").defer("skipped")
 
     def applies(self, action: str, row: Any) -> bool:
         return bool(row.state == Submission.State.PENDING)
 
+    def describe(self, row: Any) -> str:
+        return f"{row} from {row.user.username}: {self.counts(row)}"
+
+    def details(self, action: str, row: Any) -> str:
+        return format_html("{} {}", self.claims(row), self.review(row))
+
+    def waiting(self) -> Iterator[Waiting]:
+        yield Waiting("Submissions", Submission.objects.filter(state=Submission.State.PENDING), "state__exact=pending")
+
+    @admin.display(description="state", ordering="state")
+    def shown_state(self, submission: Submission) -> str:
+        return submission.shown_state
+
     def counts(self, submission: Submission) -> str:
-        return "{new:,} new, {superseded:,} superseding, {skipped:,} skipped".format(**submission.preview or {})
+        preview = submission.preview or {}
+        counts = [f"{preview.get(key, 0):,} {label}" for key, label in _COUNTS.items()]
+        counts += [f"{preview[key]:,} {label}" for key, label in _RARE_COUNTS.items() if preview.get(key)]
+        return ", ".join(counts)
+
+    def claims(self, submission: Submission) -> str:
+        """The first of each kind. The preview has them all."""
+        sentences = []
+        for claim in (submission.preview or {}).get("claims", ()):
+            others = len(claim["texts"]) - 1 + claim["more"]
+            more = f", and {others:,} more" if others else ""
+            sentences.append(f"{claim['kind'].capitalize()}: {claim['texts'][0].removesuffix('.')}{more}.")
+        return " ".join(sentences)
 
     def stated(self, submission: Submission) -> str:
         return "; ".join(f"{key}: {value}" for key, value in submission.answers.items())
 
     def review(self, submission: Submission) -> str:
-        return format_html('<a href="{}">Open its preview and files</a>', submission.get_absolute_url())
+        return link(submission.get_absolute_url(), "Open its preview and files")

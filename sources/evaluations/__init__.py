@@ -1,0 +1,1 @@
+"""Scores a KernelBench evaluation against a baseline. Nothing is stored."""

@@ -9,8 +9,8 @@ from django.db.models import Min
 
 from runs.models import Run
 from runs.models.run_queries import RunQuerySet
-from sources.evaluations.scores import Reference
-from sources.readers.base import ReadError
+from sources.evaluations.scores import Reference, is_impossible
+from sources.kit.reader import ReadError
 from sources.readers.kernelbench.own_files.baselines import Timed, read_baselines
 from sources.readers.kernelbench.upstream import SOURCE
 
@@ -35,14 +35,15 @@ def from_file(path: Path, level: int, dtype: str = "") -> Baseline:
         )
         for timed in read_baselines(path)
         if isinstance(timed, Timed) and timed.problem.level == level
+        if not is_impossible(timed.figures.mean, timed.figures.gpu)
     }
     if not references:
         raise ReadError(f"{path}: it has no usable timing of level {level}")
     return Baseline("your timing file", references)
 
 
-def recognised(own: Baseline, level: int) -> Baseline:
-    """People also give the timing files that came with KernelBench, which are from its hosts and not from theirs."""
+def with_known_host(own: Baseline, level: int) -> Baseline:
+    """If the file is a copy of one that came with KernelBench, the baseline gets that file's host and precision."""
     timed = _timings().filter(operation__reference__startswith=f"level{level}/")
     means = {(f"level{level}/{number}", reference.mean_ms) for number, reference in own.references.items()}
     agreeing = Counter(

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from django.template.defaultfilters import pluralize
+
 from runs.manifests.entry import Skipped
-from runs.policy.gpus import hardware_named, model_key
+from runs.vocabulary.gpus import hardware_named, model_key
 from sources.evaluations.baselines import Baseline
 from sources.evaluations.scores import IMPLAUSIBLE, Row
-from sources.readers.base import KnownProblem
+from sources.kit.reader import KnownProblem
+from sources.readers.kernelbench.own_files.problems import is_another_problem, is_from_before_resizing
 from sources.readers.kernelbench.own_files.samples import Sample
 
 _MOST_NAMED = 20
@@ -18,12 +21,14 @@ class Doubt:
     code: str
     message: str
     # Those that it singles out.
-    problems: tuple[int, ...] = ()
+    problems: Sequence[int] = ()
 
     def __str__(self) -> str:
+        if not self.problems:
+            return self.message
         more = f" and {len(self.problems) - _MOST_NAMED:,} more" if len(self.problems) > _MOST_NAMED else ""
         numbers = ", ".join(map(str, self.problems[:_MOST_NAMED]))
-        return f"{self.message} Problem{'s' * (len(self.problems) > 1)} {numbers}{more}." if numbers else self.message
+        return f"{self.message} Problem{pluralize(self.problems)} {numbers}{more}."
 
 
 def about_conditions(rows: Sequence[Row], baseline: Baseline, dtype: str) -> Iterator[Doubt]:
@@ -42,9 +47,8 @@ def about_conditions(rows: Sequence[Row], baseline: Baseline, dtype: str) -> Ite
             "time the baseline on your own machine for a score to quote.",
         )
     else:
-        yield Doubt(
-            "host_unknown", "Neither file names its host. The speed-ups hold only if both are from one machine."
-        )
+        message = "Neither file names its host. The speed-ups hold only if both are from one machine."
+        yield Doubt("host_unknown", message)
     if not dtype or not any(reference.dtype for reference in baseline.references.values()):
         message = "The files record no precision. State both, to have them checked against each other."
         if baseline.host:
@@ -53,47 +57,49 @@ def about_conditions(rows: Sequence[Row], baseline: Baseline, dtype: str) -> Ite
         yield Doubt("precision_unknown", message)
     elif others := {number: ref.dtype for number, _, ref in pairs if ref.dtype not in ("", dtype)}:
         message = f"The kernels ran in {dtype} and the baseline in {_listed(others.values())}."
-        yield Doubt("other_precision", message, tuple(others) if 2 * len(others) < len(pairs) else ())
+        yield Doubt("other_precision", message, list(others) if len(others) < len(pairs) / 2 else [])
 
 
-def about_problems(rows: Sequence[Row], baseline: Baseline, known: Mapping[int, KnownProblem]) -> Iterator[Doubt]:
+def about_problems(
+    level: int, rows: Sequence[Row], baseline: Baseline, known: Mapping[int, KnownProblem]
+) -> Iterator[Doubt]:
     tried = [row for row in rows if row.sample]
-    # A file has no date, so any problem that upstream is known to have edited is in doubt.
-    changed = (
-        baseline.changed if baseline.host else {number for number, problem in known.items() if problem.has_changed}
-    )
-    since = "since the baseline was timed" if baseline.host else "at some time, perhaps between your two files"
-    titles = {number: problem.operation.title for number, problem in known.items()}
-    found = {
-        ("problem_changed", f"Upstream has changed problems {since}, so the two may have done different work."): (
-            row for row in tried if row.problem in changed
-        ),
-        ("other_name", "The baseline's name for a problem is not the catalog's, so it may be another problem."): (
-            row for row in tried if row.reference and titles.get(row.problem) not in (None, row.reference.title)
-        ),
-        (
-            "implausible",
-            f"A speed-up above {IMPLAUSIBLE}×, here or by KernelBench's own check, often means that the kernel skips "
-            "work. It is counted; read the kernel.",
-        ): (row for row in tried if row.is_implausible),
-        ("no_baseline", "Problems without a baseline are left out of fast_p and the geometric mean."): (
-            row for row in rows if not row.reference
-        ),
-        ("not_timed", "A correct kernel without a time has no speed-up, and misses every fast_p."): (
-            row for row in rows if row.sample and row.sample.is_correct and not row.sample.runtime_ms
-        ),
-    }
-    for (code, message), affected in found.items():
-        if problems := tuple(row.problem for row in affected):
-            yield Doubt(code, message, problems)
+    if baseline.host:
+        changed, since = baseline.changed, "since the baseline was timed"
+    else:
+        # A file has no date, so any problem that upstream is known to have edited is in doubt.
+        changed = frozenset(number for number, problem in known.items() if problem.has_changed)
+        since = "at some time, perhaps between your two files"
+    if problems := [row.problem for row in tried if row.problem in changed]:
+        message = f"Upstream has changed problems {since}, so the two may have done different work."
+        yield Doubt("problem_changed", message, problems)
+    if any(is_from_before_resizing(level, number, each.title) for number, each in baseline.references.items()):
+        message = "The baseline's names are from before KernelBench resized its problems in July 2025. The speed-ups"
+        yield Doubt("other_revision", f"{message} hold only if the evaluation is of that version too.")
+    titles = {row.problem: row.reference.title for row in tried if row.reference}
+    usual = {number: problem.operation.title for number, problem in known.items()}
+    if problems := [n for n, title in titles.items() if is_another_problem(level, n, title, usual.get(n))]:
+        message = "The baseline has another problem than today's KernelBench under a number. Its speed-up holds only"
+        yield Doubt("other_name", f"{message} if the evaluation ran that problem too.", problems)
+    if problems := [row.problem for row in rows if row.sample and row.sample.runtime_ms and not row.runtime_ms]:
+        message = "No GPU launches a kernel in so short a time. It gives no speed-up, and misses every fast_p."
+        yield Doubt("faster_than_possible", message, problems)
+    if problems := [row.problem for row in tried if row.is_implausible]:
+        message = f"A speed-up above {IMPLAUSIBLE}×, here or by KernelBench's own check, often means that the kernel"
+        yield Doubt("implausible", f"{message} skips work. It is counted; read the kernel.", problems)
+    if problems := [row.problem for row in rows if not row.reference]:
+        message = "Problems without a usable baseline are left out of fast_p and the geometric mean."
+        yield Doubt("no_baseline", message, problems)
+    if problems := [row.problem for row in rows if row.sample and row.sample.is_correct and not row.sample.runtime_ms]:
+        yield Doubt("not_timed", "A correct kernel without a time has no speed-up, and misses every fast_p.", problems)
 
 
 def about_file(rows: Sequence[Row], samples: Sequence[Sample], skipped: Sequence[Skipped]) -> Iterator[Doubt]:
     present = {sample.problem for sample in samples}
-    if beyond := tuple(sorted(present - {row.problem for row in rows})):
+    if beyond := sorted(present - {row.problem for row in rows}):
         message = f"This level has {len(rows)} problems, and results beyond them are left out. Is the level right?"
         yield Doubt("beyond_level", message, beyond)
-    if later := tuple(row.problem for row in rows if not row.sample and row.problem in present):
+    if later := [row.problem for row in rows if not row.sample and row.problem in present]:
         yield Doubt("no_first_sample", "A problem without a sample 0 counts as missing.", later)
     for result in skipped[:_MOST_NAMED]:
         yield Doubt("unreadable", f"Left out {result.item}: {result.reason}.")

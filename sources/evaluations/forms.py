@@ -6,14 +6,18 @@ from typing import Any, cast
 
 from django import forms
 
+from kernelindex.lib.text import printable
 from sources.evaluations import baselines
 from sources.evaluations.report import Report, make_report
 from sources.imports.known_problems import kernelbench_level
-from sources.imports.options import printable
 from sources.kit.answers import DTYPE
-from sources.readers.base import ReadError
+from sources.kit.files import check_value_count, read_text
+from sources.kit.reader import ReadError
 from sources.readers.kernelbench.own_files.eval_reader import LEVEL
 
+# Of each file, unpacked. Anyone may send one, so these are lower than the command's. A character can take 4 bytes.
+MAX_CHARACTERS = 10_000_000
+MAX_VALUES = 200_000
 _PRECISIONS = [("", "Not stated"), *DTYPE.choices]
 
 
@@ -42,18 +46,23 @@ class ScoreForm(forms.Form):
         """None, and an error beside its field, where there is nothing to score."""
         if not self.is_valid():
             return None
-        given, level, at_fault = self.cleaned_data, self.cleaned_data["level"], "baseline"
+        level, dtype = self.cleaned_data["level"], self.cleaned_data["dtype"]
+        field_being_read = "baseline" if self.cleaned_data["baseline"] else "timings"
         try:
-            if given["baseline"]:
-                baseline = baselines.from_catalog(given["baseline"], level)
-            else:
-                with self._on_disk(at_fault := "timings") as path:
-                    baseline = baselines.recognised(baselines.from_file(path, level, given["baseline_dtype"]), level)
-            with self._on_disk(at_fault := "evaluation") as path:
-                return make_report(path, level, baseline, dtype=given["dtype"], known=kernelbench_level(level))
+            baseline = self._baseline(level)
+            field_being_read = "evaluation"
+            with self._on_disk("evaluation") as path:
+                return make_report(path, level, baseline, dtype=dtype, known=kernelbench_level(level))
         except ReadError as error:
-            self.add_error(at_fault, printable(str(error)))
+            self.add_error(field_being_read, printable(str(error)))
             return None
+
+    def _baseline(self, level: int) -> baselines.Baseline:
+        if self.cleaned_data["baseline"]:
+            return baselines.from_catalog(self.cleaned_data["baseline"], level)
+        with self._on_disk("timings") as path:
+            own = baselines.from_file(path, level, self.cleaned_data["baseline_dtype"])
+            return baselines.with_known_host(own, level)
 
     @contextmanager
     def _on_disk(self, field: str) -> Iterator[Path]:
@@ -64,6 +73,11 @@ class ScoreForm(forms.Form):
             with path.open("wb") as file:
                 file.writelines(upload.chunks())
             try:
+                _check_size(path)
                 yield path
             except ReadError as error:
                 raise ReadError(str(error).replace(str(path), upload.name)) from None
+
+
+def _check_size(path: Path) -> None:
+    check_value_count(read_text(path, limit=MAX_CHARACTERS), path, limit=MAX_VALUES)

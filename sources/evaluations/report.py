@@ -1,7 +1,6 @@
 """One scored evaluation, as the page and the command both show it."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +9,8 @@ from runs.display.formatting import format_ratio
 from runs.manifests.entry import Skipped
 from sources.evaluations import doubts
 from sources.evaluations.baselines import Baseline
-from sources.evaluations.scores import THRESHOLDS, Row, Score, best_samples, first_samples, join, score_of
-from sources.readers.base import KnownProblem, ReadError
+from sources.evaluations.scores import THRESHOLDS, Row, Score, best_samples, by_problem, first_samples, join, score_of
+from sources.kit.reader import KnownProblem, ReadError
 from sources.readers.kernelbench.own_files.samples import Sample, read_samples
 
 VIEWS = {"kernelbench": "As KernelBench counts", "evaluated": "Evaluated problems only", "best": "Best sample of each"}
@@ -51,13 +50,28 @@ class Report:
     def has_several_samples(self) -> bool:
         return "best" in self.scores
 
+    @property
+    def fast_1(self) -> str:
+        """The level's, which is a range where a kernel lacks its baseline."""
+        least, most = self.score.fast_of_all(1)
+        return f"{least:.1%}" if least == most else f"{100 * least:.1f}–{most:.1%}"
+
+    @property
+    def partial_baseline(self) -> str:
+        """What must be said beside the scores if the baseline lacks some of the level's problems."""
+        if not self.score.is_partial:
+            return ""
+        return (
+            f"Only {self.score.compared} of the level's {self.score.problems} problems have a baseline. Scores marked "
+            f"“partial” cover those alone, and are not the level's. The level's fast_1 is {self.fast_1}"
+            f"{', depending on the missing baselines' if self.score.undecided else ''}."
+        )
+
     def counting(self) -> list[str]:
         score, missing = self.score, sum(line.status == "missing" for line in self.lines)
-        several = (
-            "“Best sample of each” takes the fastest correct one"
-            if self.has_several_samples
-            else "this file has no other"
-        )
+        several = "this file has no other"
+        if self.has_several_samples:
+            several = "“Best sample of each” takes the fastest correct one"
         return [
             f"Rates are shares of all {score.problems} problems of level {self.level}. A problem that the file lacks "
             f"counts as not compiled and not correct; it lacks {missing or 'none'}.",
@@ -68,12 +82,13 @@ class Report:
 
     def measures(self) -> list[tuple[str, list[str]]]:
         """Each measure's name, and its text in each view."""
-        scores = self.scores.values()
+        scores, mark = self.scores.values(), ", partial" if self.score.is_partial else ""
+        means = [format_ratio(score.geometric_mean) if score.geometric_mean else "–" for score in scores]
         return [
             ("Compiled", [_share(score.compiled, score.problems) for score in scores]),
             ("Correct", [_share(score.correct, score.problems) for score in scores]),
-            *((f"fast_{p:g}", [_share(s.faster_than(p), s.compared) for s in scores]) for p in THRESHOLDS),
-            ("Geometric mean speed-up", [format_ratio(s.geometric_mean) if s.geometric_mean else "–" for s in scores]),
+            *((f"fast_{p:g}{mark}", [_share(s.faster_than(p), s.compared) for s in scores]) for p in THRESHOLDS),
+            (f"Geometric mean speed-up{mark}", means),
         ]
 
     def to_json(self) -> dict[str, Any]:
@@ -103,33 +118,30 @@ def make_report(
         scores["best"] = score_of(join(level, best_samples(samples), baseline.references))
     found = [
         *doubts.about_conditions(rows, baseline, dtype),
-        *doubts.about_problems(rows, baseline, known),
+        *doubts.about_problems(level, rows, baseline, known),
         *doubts.about_file(rows, samples, skipped),
     ]
-    counts = Counter(s.problem for s in samples), Counter(s.problem for s in samples if s.is_correct)
-    lines = [
-        _line(level, row, known.get(row.problem), *(c[row.problem] for c in counts), doubted=found) for row in rows
-    ]
+    own = by_problem(samples)
+    lines = [_line(level, row, own.get(row.problem, []), known.get(row.problem), found) for row in rows]
     return Report(level=level, baseline=baseline.title, scores=scores, lines=lines, doubts=found)
 
 
-def _line(
-    level: int, row: Row, known: KnownProblem | None, samples: int, correct: int, *, doubted: Iterable[doubts.Doubt]
-) -> Line:
+def _line(level: int, row: Row, samples: list[Sample], known: KnownProblem | None, found: list[doubts.Doubt]) -> Line:
     sample, reference = row.sample, row.reference
+    known_title = known.operation.title if known else ""
     return Line(
         level=level,
         problem=row.problem,
-        name=reference.title if reference else known.operation.title if known else "",
+        name=reference.title if reference else known_title,
         status=sample.status if sample else "missing",
         compiled=bool(sample and sample.is_compiled),
         correct=bool(sample and sample.is_correct),
         runtime_ms=sample.runtime_ms if sample else None,
         baseline_ms=reference.mean_ms if reference else None,
         speed_up=row.speed_up,
-        samples=samples,
-        correct_samples=correct,
-        warnings=" ".join(doubt.code for doubt in doubted if row.problem in doubt.problems),
+        samples=len(samples),
+        correct_samples=sum(each.is_correct for each in samples),
+        warnings=" ".join(doubt.code for doubt in found if row.problem in doubt.problems),
     )
 
 
@@ -143,8 +155,10 @@ def _score_json(score: Score) -> dict[str, Any]:
         "compiled": score.compiled,
         "correct": score.correct,
         "with_baseline": score.compared,
+        "is_partial": score.is_partial,
         "compile_rate": score.compile_rate,
         "correctness_rate": score.correctness_rate,
         "fast_p": {f"{p:g}": score.fast(p) for p in THRESHOLDS},
+        "fast_p_range": {f"{p:g}": score.fast_of_all(p) for p in THRESHOLDS} if score.problems else None,
         "geometric_mean_speed_up": score.geometric_mean,
     }

@@ -1,14 +1,18 @@
 """KernelBench's measures, over the problems of one level."""
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from runs.manifests.fields import to_nanoseconds
+from runs.policy.bandwidth import is_shorter_than_a_launch
+from runs.vocabulary.gpus import hardware_named
 from sources.readers.kernelbench.own_files.documents import LEVEL_SIZES
 from sources.readers.kernelbench.own_files.samples import Sample
 
-THRESHOLDS = (0.0, 0.5, 1.0, 1.5, 2.0)
+THRESHOLDS = (0.0, 0.5, 0.8, 1.0, 1.5, 2.0)
 # KernelBench's own harness calls a speed-up above this excessive.
 IMPLAUSIBLE = 10
 
@@ -31,9 +35,12 @@ class Row:
     reference: Reference | None
 
     @property
+    def runtime_ms(self) -> float | None:
+        return _believed_ms(self.sample) if self.sample else None
+
+    @property
     def speed_up(self) -> float | None:
-        runtime_ms = self.sample.runtime_ms if self.sample else None
-        return self.reference.mean_ms / runtime_ms if self.reference and runtime_ms else None
+        return self.reference.mean_ms / self.runtime_ms if self.reference and self.runtime_ms else None
 
     @property
     def is_implausible(self) -> bool:
@@ -48,6 +55,12 @@ class Score:
     # The problems that have a baseline, which fast_p is a share of.
     compared: int
     speed_ups: tuple[float, ...]
+    # Correct and timed, and without a baseline: each may or may not be fast.
+    undecided: int = 0
+
+    @property
+    def is_partial(self) -> bool:
+        return self.compared < self.problems
 
     @property
     def compile_rate(self) -> float | None:
@@ -59,14 +72,25 @@ class Score:
 
     @property
     def geometric_mean(self) -> float | None:
-        # Through logarithms: a product of a hundred ratios can leave the range of a float.
-        return math.exp(math.fsum(map(math.log, self.speed_ups)) / len(self.speed_ups)) if self.speed_ups else None
+        return statistics.geometric_mean(self.speed_ups) if self.speed_ups else None
 
     def faster_than(self, p: float) -> int:
         return sum(speed_up > p for speed_up in self.speed_ups)
 
     def fast(self, p: float) -> float | None:
         return self.faster_than(p) / self.compared if self.compared else None
+
+    def fast_of_all(self, p: float) -> tuple[float, float]:
+        """The least and the most that fast_p can be over all the problems, whatever the missing baselines are."""
+        return self.faster_than(p) / self.problems, (self.faster_than(p) + self.undecided) / self.problems
+
+
+def is_impossible(milliseconds: float, gpu: str) -> bool:
+    return is_shorter_than_a_launch(to_nanoseconds(milliseconds, "ms"), hardware_named(gpu))
+
+
+def _believed_ms(sample: Sample) -> float | None:
+    return None if not sample.runtime_ms or is_impossible(sample.runtime_ms, sample.gpu) else sample.runtime_ms
 
 
 def score_of(rows: Sequence[Row]) -> Score:
@@ -77,6 +101,7 @@ def score_of(rows: Sequence[Row]) -> Score:
         correct=sum(sample.is_correct for sample in samples),
         compared=sum(row.reference is not None for row in rows),
         speed_ups=tuple(sorted(row.speed_up for row in rows if row.speed_up)),
+        undecided=sum(row.runtime_ms is not None and row.reference is None for row in rows),
     )
 
 
@@ -84,14 +109,18 @@ def first_samples(samples: Iterable[Sample]) -> dict[int, Sample]:
     return {sample.problem: sample for sample in samples if sample.number == 0}
 
 
-def best_samples(samples: Iterable[Sample]) -> dict[int, Sample]:
-    by_problem = defaultdict(list)
+def by_problem(samples: Iterable[Sample]) -> dict[int, list[Sample]]:
+    found = defaultdict(list)
     for sample in samples:
-        by_problem[sample.problem].append(sample)
-    return {
-        problem: min(own, key=lambda s: (not s.is_correct, not s.is_compiled, s.runtime_ms or math.inf, s.number))
-        for problem, own in by_problem.items()
-    }
+        found[sample.problem].append(sample)
+    return found
+
+
+def best_samples(samples: Iterable[Sample]) -> dict[int, Sample]:
+    def merit(sample: Sample) -> tuple[bool, bool, float, int]:
+        return not sample.is_correct, not sample.is_compiled, _believed_ms(sample) or math.inf, sample.number
+
+    return {problem: min(own, key=merit) for problem, own in by_problem(samples).items()}
 
 
 def join(level: int, chosen: Mapping[int, Sample], references: Mapping[int, Reference]) -> list[Row]:

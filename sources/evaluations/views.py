@@ -1,4 +1,4 @@
-"""Neither view checks a CSRF token: they change nothing, and the check would read an upload of any size first."""
+"""Neither view checks a CSRF token: they change nothing."""
 
 from datetime import timedelta
 
@@ -10,15 +10,16 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.limits import Limit, client_of
+from kernelindex.lib.db.bookkeeping import bookkeeping
 from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.paging import BadParameter
 from sources.evaluations.curve import curve_of
-from sources.evaluations.forms import ScoreForm
-from sources.evaluations.report import VIEWS, Line, Report
-from sources.readers.files import MAX_CHARACTERS
+from sources.evaluations.forms import MAX_CHARACTERS, ScoreForm
+from sources.evaluations.report import VIEWS, Line
 
 SCORINGS = Limit("scorings", 60, timedelta(hours=1), "You can score {uses} evaluations in an hour.")
-MAX_UPLOAD_BYTES = MAX_CHARACTERS
+# Two files, and room for their headers.
+MAX_UPLOAD_BYTES = 2 * MAX_CHARACTERS + 100_000
 _MAX_TABLE_BYTES = 200_000
 _SALT = "score table"
 
@@ -28,14 +29,15 @@ _SALT = "score table"
 def score_page(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return _page(request, ScoreForm())
-    if _size(request) > MAX_UPLOAD_BYTES:
-        refusal = f"The files are larger than {MAX_UPLOAD_BYTES // 10**6} MB together, which is the limit."
-        return _page(request, ScoreForm(), status=413, refusal=refusal)
-    SCORINGS.spend(client_of(request))
+    with bookkeeping():
+        SCORINGS.spend(client_of(request))
     form = ScoreForm(request.POST, request.FILES)
-    if report := form.report():
-        return _page(request, form, 200, **_shown(report))
-    return _page(request, form, status=400)
+    report = form.report()
+    if report is None:
+        return _page(request, form, status=400)
+    views = [VIEWS[view] for view in report.scores]
+    table = signing.dumps(report.lines, salt=_SALT, compress=True)
+    return _page(request, form, report=report, views=views, curve=curve_of(report.score), signed_table=table)
 
 
 @csrf_exempt
@@ -58,17 +60,5 @@ def _size(request: HttpRequest) -> int:
         return 0
 
 
-def _shown(report: Report) -> dict[str, object]:
-    score = report.score
-    shares = {"compiled": score.compile_rate, "correct": score.correctness_rate, "fast_1": score.fast(1)}
-    return {
-        "report": report,
-        "shares": {name: "–" if share is None else f"{share:.1%}" for name, share in shares.items()},
-        "views": [VIEWS[view] for view in report.scores],
-        "curve": curve_of(score),
-        "table": signing.dumps(report.lines, salt=_SALT, compress=True),
-    }
-
-
 def _page(request: HttpRequest, form: ScoreForm, status: int = 200, **context: object) -> HttpResponse:
-    return render(request, "sources/score/page.html", {"form": form, **context}, status=status)
+    return render(request, "sources/score/page.jinja", {"form": form, **context}, status=status)

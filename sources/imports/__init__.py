@@ -1,0 +1,1 @@
+"""Importing from an upstream or a file: requests, schedules and history."""

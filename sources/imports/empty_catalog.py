@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from runs.catalog.transactions import writing
 from runs.models import CatalogState, Run
-from runs.transactions import writing
 from sources.imports.importing import import_source
-from sources.imports.options import make_order
+from sources.imports.options import resolve_options
 from sources.imports.publishing import publish_reading
-from sources.readers.base import Progress, ReadError, no_progress
+from sources.kit.reader import Progress, ReadError, no_progress
 
 STARTER = Path(__file__).parents[1] / "starter" / "catalog.jsonl"
 
@@ -30,9 +30,9 @@ def fill_empty_catalog(*, offline: bool, say: Callable[[str], None], progress: P
 
 
 def load_starter() -> int:
-    order = make_order("manifests", str(STARTER))
+    options = resolve_options("manifests", str(STARTER))
     with writing():
-        outcome = publish_reading(order, order.read(no_progress)).outcome
+        outcome = publish_reading(options, options.read(no_progress)).outcome
         size = outcome.published + outcome.unchanged
         CatalogState.objects.update(sample_size=size)
     return size

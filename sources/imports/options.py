@@ -1,4 +1,4 @@
-"""What to import: a source with its defaults filled in."""
+"""What to import, and from where, with the source's defaults filled in."""
 
 import os
 import re
@@ -8,23 +8,24 @@ from pathlib import Path
 
 from django.conf import settings as site_settings
 
+from kernelindex.lib.text import printable
 from runs.models.manifests import find_manifest
 from runs.queries.lookup import upstream_problems
 from sources.imports.known_problems import kernelbench_level
+from sources.kit.git import is_url, without_credentials
+from sources.kit.reader import Progress, ReadError, Reading, ReadRequest
 from sources.models import Upstream
-from sources.readers.base import Progress, ReadError, Reading, ReadRequest
-from sources.readers.git import is_url, without_credentials
-from sources.readers.kernelbench_files import is_own_timing_file
+from sources.readers.kernelbench import is_own_timing_file
 from sources.registry import READERS, UPSTREAMS
 
 
 @dataclass(frozen=True)
-class Order:
+class ImportOptions:
     source: str
     location: str
     settings: Mapping[str, str]
     ref: str | None = None
-    # Whether this is the source's own word on what it holds today.
+    # Whether it reads the newest revision at the source's own address.
     is_from_upstream: bool = False
     attachments: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -45,7 +46,7 @@ class Order:
         )
 
     def public_text(self, text: str) -> str:
-        """A message without this machine's paths, or an address that is the operator's own."""
+        """A message without this machine's paths, or a mirror's address."""
         for place in sorted({*self._private_places(), str(site_settings.DATA_DIR)}, key=len, reverse=True):
             if place.strip("/."):
                 text = re.sub(rf"(?<![\w.-]){re.escape(place)}(?![\w-])", "…", text)
@@ -58,14 +59,14 @@ class Order:
         address = without_credentials(self.location).rstrip("/")
         if address == READERS[self.source].upstream:
             return set()
-        # Tools name the host and the path apart.
+        # An error from git or HTTP may give the host or the path alone.
         host, _, folder = address.partition("://")[2].partition("/")
         return {address, host.rsplit(":", 1)[0], f"/{folder}"}
 
 
-def make_order(
+def resolve_options(
     name: str, location: str | None = None, ref: str | None = None, settings: Mapping[str, str] | None = None
-) -> Order:
+) -> ImportOptions:
     if name not in READERS:
         raise ReadError(f"there is no source {name!r}; choose from {', '.join(READERS)}")
     if name == "kernelbench" and location and is_own_timing_file(location, settings or {}):
@@ -76,17 +77,7 @@ def make_order(
     if name in UPSTREAMS:
         upstream = Upstream.objects.filter(slug=name).first() or Upstream(name)
         if location in (None, upstream.location):
-            return Order(name, upstream.location, upstream.settings | given, ref, is_from_upstream=ref is None)
+            return ImportOptions(name, upstream.location, upstream.settings | given, ref, is_from_upstream=ref is None)
     if not location:
         raise ReadError(f"name what to import: import_source {name} --from PATH")
-    return Order(name, location, given, ref)
-
-
-def add_new_upstreams() -> None:
-    if new := UPSTREAMS.keys() - set(Upstream.objects.values_list("slug", flat=True)):
-        Upstream.objects.bulk_create(map(Upstream, new), ignore_conflicts=True)
-
-
-def printable(text: str) -> str:
-    """Upstream names can hold terminal control codes."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    return ImportOptions(name, location, given, ref)

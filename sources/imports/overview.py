@@ -10,7 +10,7 @@ from sources.models import Import, Upstream
 from sources.registry import UPSTREAMS
 
 State = Import.State
-_ANSWERED = (State.SUCCEEDED, State.UNCHANGED, State.HELD, State.REJECTED)
+_ANSWERED = (State.SUCCEEDED, State.UNCHANGED, State.AWAITING_APPROVAL, State.REJECTED)
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Overview:
     upstream: Upstream | None = None
     last_success: Import | None = None
     last_check: Import | None = None
-    # The latest import that ended with something to say, if that was no success.
+    # The import that awaits approval, or else the latest error since upstream last answered.
     trouble: Import | None = None
 
 
@@ -48,23 +48,19 @@ def overviews(slug: str | None = None) -> list[Overview]:
 def _add_imports(found: dict[str, Overview]) -> None:
     imports = Import.objects.public().filter(source__in=found.keys() & UPSTREAMS.keys())
     newest = imports.values("source", "state", "is_from_upstream").annotate(newest=Max("id")).values("newest")
-    records = Import.objects.filter(id__in=newest).defer("skipped")
-    # Not by id: an approved import ends after the checks that were made while it was held.
-    for record in records.order_by(F("finished_at").asc(nulls_last=True), "id"):
-        overview = found[record.source]
-        if record.state == State.SUCCEEDED:
-            overview.last_success = record
-        has_answered = record.is_from_upstream and record.state in _ANSWERED
+    rows = Import.objects.filter(id__in=newest).defer("skipped")
+    # Not by id: an approved import ends after the checks that were made while it awaited approval.
+    for row in rows.order_by(F("finished_at").asc(nulls_last=True), "id"):
+        overview = found[row.source]
+        if row.state == State.SUCCEEDED:
+            overview.last_success = row
+        has_answered = row.is_from_upstream and row.state in _ANSWERED
         if has_answered:
-            overview.last_check = record
+            overview.last_check = row
         # An answer from upstream ends a fault, but not the wait for approval.
-        if _is_held(overview.trouble):
+        if overview.trouble and overview.trouble.state == State.AWAITING_APPROVAL:
             continue
         if has_answered:
-            overview.trouble = record if _is_held(record) else None
-        elif record.error and record.state != State.OVERTAKEN:
-            overview.trouble = record
-
-
-def _is_held(record: Import | None) -> bool:
-    return record is not None and record.state == State.HELD
+            overview.trouble = row if row.state == State.AWAITING_APPROVAL else None
+        elif row.error and row.state != State.OVERTAKEN:
+            overview.trouble = row

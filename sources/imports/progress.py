@@ -1,12 +1,15 @@
-"""Shows a reader's progress to whoever started it."""
+"""Shows a reader's progress, on a terminal or on a page."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from sources.readers.base import Progress
+from sources.kit.reader import Progress, no_progress
+
+_SAVE_EVERY_SECONDS = 1
 
 
 @contextmanager
@@ -36,3 +39,21 @@ def show_progress(stream: TextIO) -> Iterator[Progress]:
     finally:
         if bar is not None:
             bar.close()
+
+
+def saving_progress(save: Callable[[str], object], *, also: Progress = no_progress) -> Progress:
+    """Calls `save` with a line of text as each stage begins, and then about once a second."""
+    saved_stage, saved_at = "", 0.0
+
+    def report(stage: str, done: int, total: int | None) -> None:
+        nonlocal saved_stage, saved_at
+        also(stage, done, total)
+        if stage == saved_stage and time.monotonic() - saved_at < _SAVE_EVERY_SECONDS:
+            return
+        saved_stage, saved_at = stage, time.monotonic()
+        if total:
+            save(f"{stage}: {done:,} of {total:,}")
+        else:
+            save(f"{stage}: {done:,}" if done else stage)
+
+    return report

@@ -1,23 +1,22 @@
-"""Asking for imports: by the schedule, by an administrator, and by approving one that was held."""
+"""Asking for imports: by the schedule, by an administrator, and by approving one that waits for that."""
 
 from collections.abc import Iterable
 from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.admin_tools import Outcome
+from accounts.admin_tools import ActionResult
 from accounts.models import User
 from background.kinds import TaskKind, declare
 from background.models import unfinished
 from background.queueing import enqueue
-from sources.imports.history import sole_import
-from sources.imports.options import add_new_upstreams
+from sources.imports.importing import fail_import, run_import
 from sources.models import Import, Upstream
 from sources.registry import UPSTREAMS
-from sources.unattended import fail_import, run_import
 
 MANAGE = "sources.change_upstream"
 RUN_IMPORT = declare(TaskKind("import", run_import, "imports", on_giving_up=fail_import))
@@ -27,64 +26,71 @@ _CHECKS_KEPT = timedelta(days=90)
 def queue_due_imports() -> None:
     if settings.OFFLINE:
         return
-    add_new_upstreams()
     now = timezone.now()
     for upstream in Upstream.objects.filter(is_on=True, slug__in=UPSTREAMS):
-        # A busy source stays due: what occupies it may be a dry run, or the approval of an older revision.
-        if (upstream.due_at or now) <= now and not unfinished().filter(key=_task_key(upstream.slug)).exists():
+        is_due = upstream.due_at is None or upstream.due_at <= now
+        # A busy source stays due, since its task may be only a dry run or an older revision that was approved.
+        if is_due and not unfinished().filter(key=_task_key(upstream.slug)).exists():
             with transaction.atomic():
-                # Of two clocks that tick at once, one changes the row.
-                if Upstream.objects.filter(slug=upstream.slug, queued_at=upstream.queued_at).update(queued_at=now):
-                    transaction.set_rollback(not _queue_new(upstream, Import.Origin.SCHEDULE))
+                # Of two clocks that tick at once, only one changes the row.
+                won = Upstream.objects.filter(slug=upstream.slug, queued_at=upstream.queued_at).update(queued_at=now)
+                if won and not _queue_new(upstream, Import.Origin.SCHEDULE):
+                    transaction.set_rollback(True)
 
 
 @transaction.atomic
 def request_import(actor: User, upstream: Upstream, *, dry_run: bool = False) -> Import | None:
     """None if an import of this source is already waiting or running."""
     audit.require(actor, MANAGE)
-    if record := _queue_new(upstream, Import.Origin.ADMIN, dry_run=dry_run):
-        audit.record(actor, "requested", Import, [record.id], str(record))
-    return record
+    if row := _queue_new(upstream, Import.Origin.ADMIN, dry_run=dry_run):
+        audit.log(actor, "requested", Import, [row.id], str(row))
+    return row
 
 
 @transaction.atomic
-def decide_held(actor: User, records: Iterable[Import], reason: str, *, approve: bool) -> Outcome:
+def approve_imports(actor: User, rows: Iterable[Import], reason: str) -> ActionResult:
     audit.require(actor, MANAGE)
-    verdict = {"state": Import.State.WAITING if approve else Import.State.REJECTED, "is_approved": approve}
-    decided, refusals = [], []
-    for record in records:
+    approved, refusals = [], []
+    for row in rows:
         with transaction.atomic():
-            if Import.objects.filter(id=record.id, state=Import.State.HELD).update(**verdict):
-                if not approve or _queue(record):
-                    decided.append(record.id)
-                else:
-                    transaction.set_rollback(True)
-                    refusals.append(f"{record} stays held: another import of {record.source} is waiting or running.")
-    audit.record(actor, "approved" if approve else "rejected", Import, decided, reason)
-    return Outcome(len(decided), refusals)
+            if not _awaiting(row).update(state=Import.State.WAITING, is_approved=True):
+                continue
+            if _queue(row):
+                approved.append(row.id)
+            else:
+                transaction.set_rollback(True)
+                refusals.append(f"{row} still awaits approval: another import of {row.source} is waiting or running.")
+    audit.log(actor, "approved", Import, approved, reason)
+    return ActionResult(len(approved), refusals)
 
 
-def close_abandoned_imports() -> None:
-    commands = Import.objects.filter(state=Import.State.RUNNING, origin=Import.Origin.COMMAND)
-    for source in set(commands.values_list("source", flat=True)):
-        with sole_import(source, wait=False):
-            pass
+@transaction.atomic
+def reject_imports(actor: User, rows: Iterable[Import], reason: str) -> int:
+    audit.require(actor, MANAGE)
+    rejected = [row.id for row in rows if _awaiting(row).update(state=Import.State.REJECTED, is_approved=False)]
+    audit.log(actor, "rejected", Import, rejected, reason)
+    return len(rejected)
 
 
 def forget_old_checks() -> None:
     Import.objects.filter(state=Import.State.UNCHANGED, created_at__lt=timezone.now() - _CHECKS_KEPT).delete()
 
 
+def _awaiting(row: Import) -> QuerySet[Import]:
+    return Import.objects.filter(id=row.id, state=Import.State.AWAITING_APPROVAL)
+
+
+@transaction.atomic
 def _queue_new(upstream: Upstream, origin: str, *, dry_run: bool = False) -> Import | None:
-    with transaction.atomic():
-        record = Import.objects.create(source=upstream.slug, origin=origin, is_dry_run=dry_run)
-        is_queued = _queue(record)
-        transaction.set_rollback(not is_queued)
-    return record if is_queued else None
+    row = Import.objects.create(source=upstream.slug, origin=origin, is_dry_run=dry_run)
+    if _queue(row):
+        return row
+    transaction.set_rollback(True)
+    return None
 
 
-def _queue(record: Import) -> bool:
-    return enqueue(RUN_IMPORT, key=_task_key(record.source), import_id=record.id)
+def _queue(row: Import) -> bool:
+    return enqueue(RUN_IMPORT, key=_task_key(row.source), import_id=row.id)
 
 
 def _task_key(source: str) -> str:

@@ -1,0 +1,1 @@
+"""What every reader needs: locating an upstream, files, tables, questions, privacy, and building a run."""

@@ -1,20 +1,25 @@
 """What people say about their own files, through `--set` or a form. Every such reader asks in these words."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import datetime
 
-from runs.manifests.protocol import BenchmarkProtocol
-from runs.manifests.provenance import Provenance
-from runs.manifests.scope import make_scope, with_scope
-from runs.search.facets import DTYPES
-from sources.readers.base import Question, ReadError, ReadRequest
+from runs.manifests.scope import make_scope
+from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.gpus import hardware_named, model_key
+from sources.kit.dates import is_in_future, parse_iso
+from sources.kit.privacy import public
+from sources.kit.reader import Question, ReadError, ReadRequest
 
 MAX_ANSWER = 100
+USUAL_SETTINGS = ("gpu", "machine", "operation", "implementation", "dtype", "unit", "observed")
 GPU = Question("gpu", "GPU", "As nvidia-smi or PyTorch prints it, such as NVIDIA H100 PCIe.")
 MACHINE = Question(
     "machine", "Machine", "A public name for it, and not its host name. Results under one name are ranked together."
 )
 DTYPE = Question("dtype", "Precision", choices=tuple((name, name) for name in ("fp32", "bf16", "fp16", "fp64")))
+OPTIONAL_DTYPE = replace(DTYPE, is_required=False)
 OBSERVED = Question("observed", "Date of the measurement", "Such as 2026-03-05, if you know it.", is_required=False)
 
 
@@ -35,18 +40,26 @@ def require(request: ReadRequest, questions: Iterable[Question]) -> None:
 
 def stated(request: ReadRequest, key: str) -> str:
     answer = " ".join(request.settings.get(key, "").split())
-    return DTYPES.get(answer.lower().removeprefix("torch."), answer) if key == DTYPE.key else answer
+    return dtype_spelled(answer) if key == DTYPE.key else answer
 
 
-def observed_at(request: ReadRequest) -> datetime:
-    return read_instant(text) if (text := stated(request, OBSERVED.key)) else request.now
+def dtype_spelled(text: str) -> str:
+    """That table grows, so only one of `DTYPE`'s choices may enter a spec. A new spelling then just lifts a refusal."""
+    return DTYPES.get(text.lower().removeprefix("torch."), text)
 
 
-def provenance_of(request: ReadRequest, reader: str, *, is_dated: bool = False) -> Provenance:
-    """`is_dated` where the file itself says when it was measured."""
-    undated = not (is_dated or stated(request, OBSERVED.key))
-    remarks = ("The file names no date, so “observed” is when it was received.",) if undated else ()
-    return Provenance(reader=reader, machine=stated(request, MACHINE.key) or None, undated=undated, remarks=remarks)
+def check_stated_gpu(request: ReadRequest, named: Collection[str]) -> None:
+    """It must be one that the file names, or a shorter name for one, such as H100."""
+    if not (gpu := stated(request, GPU.key)) or not named:
+        return
+    key = model_key(hardware_named(gpu))
+    if not any(model_key(hardware_named(name)) == key or _words(gpu) <= _words(name) for name in named):
+        found = public(", ".join(sorted(named)[:5]))
+        raise ReadError(f"--set gpu: {gpu!r} contradicts the file, which names {found}; leave it out")
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.casefold())) - {"nvidia"}
 
 
 def machine_scope(request: ReadRequest) -> str:
@@ -54,21 +67,15 @@ def machine_scope(request: ReadRequest) -> str:
     return make_scope("machine", stated(request, MACHINE.key).casefold())
 
 
-def on_machine(request: ReadRequest, protocol: BenchmarkProtocol) -> BenchmarkProtocol:
-    return with_scope(protocol, machine_scope(request))
-
-
 def read_instant(text: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(text.strip().upper())
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = parse_iso(text.strip().upper())
     except (ValueError, OverflowError):
         raise ReadError(
             f"--set observed: {text!r} is no date such as 2026-03-05, or instant such as 2026-03-05T08:38:15Z"
         ) from None
     if moment.year < 1970:
         raise ReadError(f"--set observed: {text!r} is before 1970")
-    # A mistyped year would outrank every later timing. A day allows for time zones.
-    if moment > datetime.now(UTC) + timedelta(days=1):
+    if is_in_future(moment):
         raise ReadError(f"--set observed: {text!r} is in the future")
     return moment

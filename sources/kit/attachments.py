@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from runs.manifests.identity import digest_of_bytes
 from runs.manifests.implementation import ImplementationRevision, SourceFile
-from runs.manifests.intake import IntakeError, decode_text
-from sources.kit.privacy import without_homes
-from sources.readers.base import ReadError, ReadRequest
-from sources.readers.own_files import base_name, public
+from runs.manifests.intake import decode_text
+from sources.kit.build import source_file
+from sources.kit.files import naming
+from sources.kit.privacy import base_name, public, without_homes
+from sources.kit.reader import ReadError, ReadRequest
 
+MAX_KERNEL_BYTES = 1_000_000
+# Frozen: the language is part of digests.
 _LANGUAGES = {".py": "python", ".cu": "cuda", ".cuh": "cuda", ".cpp": "cpp", ".cc": "cpp", ".hip": "hip"}
 
 
@@ -23,9 +25,7 @@ class Attachment:
 
     @cached_property
     def _file(self) -> SourceFile:
-        return SourceFile(
-            content_digest=digest_of_bytes(self.content), file_name=self.name, size_bytes=len(self.content)
-        )
+        return source_file(self.content, self.name)
 
     def as_source_of(self, implementation: ImplementationRevision) -> ImplementationRevision:
         entry_point = implementation.spec.callable
@@ -40,16 +40,16 @@ def match_attachments(request: ReadRequest, names: Collection[str], *, are_one: 
     """By the implementation's name. `are_one` where all the names are parts of one implementation."""
     matched: dict[str, Attachment] = {}
     for file_name, content in request.attachments.items():
-        attachment = _read(base_name(file_name), content)
+        shown = base_name(file_name)
+        attachment = Attachment(shown, without_homes(decode_source(shown, content)).encode())
         stem = PurePosixPath(attachment.name).stem
         owners = [stem] if stem in names else [name for name in names if name_key(name) == name_key(stem)]
         if not owners and len(request.attachments) == 1 and (are_one or len(names) == 1):
             return dict.fromkeys(names, attachment)
         if len(owners) != 1:
-            raise ReadError(
-                f"{attachment.name}: this attachment matches {'several' if owners else 'no'} "
-                f"implementation{'s' * bool(owners)}; name it after one of {public(', '.join(sorted(names)[:10]))}"
-            )
+            matches = "several implementations" if owners else "no implementation"
+            choices = public(", ".join(sorted(names)[:10]))
+            raise ReadError(f"{shown}: this attachment matches {matches}; name it after one of {choices}")
         if (other := matched.setdefault(owners[0], attachment)) is not attachment:
             raise ReadError(f"{other.name} and {attachment.name} both match {owners[0]}, which takes one source file")
     return matched
@@ -60,13 +60,9 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def _read(name: str, content: bytes) -> Attachment:
-    try:
+def decode_source(name: str, content: bytes) -> str:
+    with naming(name):
         text = decode_text(content)
-    except IntakeError as error:
-        raise ReadError(f"{name}: {error}") from None
     if "\0" in text or not text.strip():
-        raise ReadError(
-            f"{name}: an attachment should be source code, and this is {'binary' if text.strip() else 'empty'}"
-        )
-    return Attachment(name, without_homes(text).encode())
+        raise ReadError(f"{name}: it is empty, or is not source text")
+    return text

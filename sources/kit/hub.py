@@ -3,28 +3,21 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
 
 from runs.manifests.provenance import Commit
-from sources.readers.base import Progress, ReadError, Unreachable
-from sources.readers.flashinfer.layout import (
-    MAX_FILE_BYTES,
-    DataFile,
-    check_count,
-    is_data_file,
-    refuse_as_too_large,
-    stored_file,
-)
-from sources.readers.flashinfer.upstream import UPSTREAM
+from sources.kit.folders import MAX_DATASET_FILES, MAX_FILE_BYTES, DataFile, check_file_count, refuse_as_too_large
+from sources.kit.reader import ReadError, ReadRequest, Unreachable
 
 if TYPE_CHECKING:
-    from huggingface_hub import DatasetInfo
-    from huggingface_hub.hf_api import RepoSibling
+    from huggingface_hub import DatasetInfo, HfApi
+    from huggingface_hub.hf_api import RepoFile
 
 ANSWER_SECONDS = 30.0
 DOWNLOAD_SECONDS = 30 * 60.0
@@ -56,34 +49,52 @@ class HubDataset:
     def address(self) -> str:
         return f"{self.endpoint}/datasets/{self.name}"
 
-    @property
-    def public_address(self) -> str:
-        """What run pages link to. Any other Hub is the operator's own mirror."""
-        return self.address if UPSTREAM.startswith(f"{self.endpoint}/") else UPSTREAM
-
     def newest_revision(self) -> str:
         return str(self._describe(expand=["sha"]).sha)
 
-    def download(self, ref: str | None, cache_dir: Path, progress: Progress) -> tuple[Commit, list[DataFile]]:
+    def download(
+        self, request: ReadRequest, upstream: str, is_wanted: Callable[[str], bool]
+    ) -> tuple[Commit, list[DataFile]]:
         """Files are kept by checksum, so a retry or a later revision fetches only what is missing."""
-        info = self._describe(revision=ref, files_metadata=True)
-        if info.siblings is None or info.last_modified is None:
-            raise ReadError(f"{self.address}: the answer lacks the dataset's files or date")
-        commit = Commit(sha=str(info.sha), at=info.last_modified, url=f"{self.public_address}/commit/{info.sha}")
-        wanted = sorted((file for file in info.siblings if is_data_file(file.rfilename)), key=lambda f: f.rfilename)
-        check_count(self.address, len(wanted))
+        info = self._describe(revision=request.ref)
+        if info.last_modified is None:
+            raise ReadError(f"{self.address}: the answer lacks the dataset's date")
+        # Run pages link to it. A Hub other than the upstream's is the operator's own mirror.
+        public_address = self.address if upstream.startswith(f"{self.endpoint}/") else upstream
+        commit = Commit(sha=str(info.sha), at=info.last_modified, url=f"{public_address}/commit/{info.sha}")
         deadline = time.monotonic() + DOWNLOAD_SECONDS
+        wanted = self._list_files(commit.sha, is_wanted, deadline)
         files = []
         for listed in wanted:
-            files.append(self._cached(listed, commit.sha, cache_dir / "hub", deadline))
-            progress("Downloading", len(files), len(wanted))
+            files.append(self._cached(listed, commit.sha, request.cache_dir / "hub", deadline))
+            request.progress("Downloading", len(files), len(wanted))
         return commit, files
 
-    def _describe(self, **options: Any) -> "DatasetInfo":
+    def _list_files(self, sha: str, is_wanted: Callable[[str], bool], deadline: float) -> list["RepoFile"]:
+        """From the tree, page by page. The list in the dataset's description can be cut short without notice."""
+        from huggingface_hub.hf_api import RepoFile
+
+        wanted = {}
+        with _faults_explained(self.address):
+            try:
+                for item in self._api().list_repo_tree(self.name, repo_type="dataset", revision=sha, recursive=True):
+                    self._check_deadline(deadline)
+                    if isinstance(item, RepoFile) and is_wanted(item.path):
+                        wanted[item.path] = item
+                        check_file_count(len(wanted), self.address, MAX_DATASET_FILES)
+            except (ValueError, TypeError, KeyError) as error:
+                raise ReadError(f"{self.address}: its list of files cannot be read ({error})") from None
+        return [wanted[path] for path in sorted(wanted)]
+
+    def _api(self) -> "HfApi":
         from huggingface_hub import HfApi
 
+        _limit_waiting()
+        return HfApi(endpoint=self.endpoint, token=False, headers=self._headers())
+
+    def _describe(self, **options: Any) -> "DatasetInfo":
         with _faults_explained(self.address):
-            api = HfApi(endpoint=self.endpoint, token=False, headers=self._headers())
+            api = self._api()
             try:
                 info = api.dataset_info(self.name, timeout=ANSWER_SECONDS, **options)
             except (ValueError, TypeError, KeyError, AttributeError) as error:
@@ -102,14 +113,14 @@ class HubDataset:
         token = None if self.endpoint == constants.ENDPOINT else False
         return build_hf_headers(token=token)
 
-    def _cached(self, listed: "RepoSibling", sha: str, cache: Path, deadline: float) -> DataFile:
-        name, place = listed.rfilename, f"{self.address}: {listed.rfilename}"
+    def _cached(self, listed: "RepoFile", sha: str, folder: Path, deadline: float) -> DataFile:
+        name, place = listed.path, f"{self.address}: {listed.path}"
         checksum = str(listed.lfs.sha256 if listed.lfs else listed.blob_id)
         if not isinstance(listed.size, int) or not _CHECKSUM.fullmatch(checksum):
             raise ReadError(f"{place}: is listed without its size or checksum")
         if listed.size > MAX_FILE_BYTES:
             return DataFile(name, refuse_as_too_large)
-        path = cache / checksum
+        path = folder / checksum
         try:
             if not (path.is_file() and _matches(path.read_bytes(), checksum)):
                 with _faults_explained(place):
@@ -118,8 +129,8 @@ class HubDataset:
                     raise Unreachable(f"{place}: the download does not match its checksum")
                 _store(path, content)
         except OSError as error:
-            raise ReadError(f"{cache}: downloads cannot be kept here: {error.strerror}") from None
-        return stored_file(name, path)
+            raise ReadError(f"{folder}: downloads cannot be kept here: {error.strerror}") from None
+        return DataFile.at(name, path)
 
     def _fetch(self, name: str, sha: str, size: int, deadline: float) -> bytes:
         # Not hf_hub_download: it sleeps through rate limits for as long as the server asks, and cannot be told not to.
@@ -131,12 +142,41 @@ class HubDataset:
         with get_session().stream("GET", url, headers=self._headers(), timeout=ANSWER_SECONDS) as response:
             hf_raise_for_status(response)
             for chunk in response.iter_bytes():
-                if time.monotonic() > deadline:
-                    raise Unreachable(f"{self.address}: the download took over {DOWNLOAD_SECONDS / 60:g} minutes")
+                self._check_deadline(deadline)
                 content += chunk
                 if len(content) > size:
                     break
         return bytes(content)
+
+    def _check_deadline(self, deadline: float) -> None:
+        if time.monotonic() > deadline:
+            raise Unreachable(f"{self.address}: the download took over {DOWNLOAD_SECONDS / 60:g} minutes")
+
+
+@cache
+def _limit_waiting() -> None:
+    """`list_repo_tree` takes no timeout, and sleeps through a rate limit for as long as the server asks."""
+    from huggingface_hub import is_offline_mode, set_client_factory
+    from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+    def stay_offline(request: Any) -> None:
+        if is_offline_mode():
+            raise OfflineModeIsEnabled
+
+    def set_timeout(request: Any) -> None:
+        request.extensions["timeout"] = httpx.Timeout(ANSWER_SECONDS).as_dict()
+
+    def stop_at_passing_fault(response: Any) -> None:
+        if _is_passing_fault(response.status_code):
+            raise HfHubHTTPError(response.reason_phrase, response=response)
+
+    hooks: dict[str, list[Any]] = {"request": [stay_offline, set_timeout], "response": [stop_at_passing_fault]}
+    set_client_factory(lambda: httpx.Client(event_hooks=hooks, follow_redirects=True))
+
+
+def _is_passing_fault(status: int) -> bool:
+    return status in (408, 429) or status >= 500
 
 
 def _matches(content: bytes, checksum: str) -> bool:
@@ -165,7 +205,7 @@ def _faults_explained(place: str) -> Iterator[None]:
     except HfHubHTTPError as error:
         status = error.response.status_code
         answer = f"{place}: the server answered {status} {error.response.reason_phrase}".rstrip()
-        if status in (408, 429) or status >= 500:
+        if _is_passing_fault(status):
             raise Unreachable(answer) from None
         raise ReadError(f"{answer}; it may not exist, or may be private") from None
     except OfflineModeIsEnabled:

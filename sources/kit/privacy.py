@@ -1,7 +1,14 @@
-"""Takes accounts and machines out of text before it is published."""
+"""Takes accounts and machines out of text before it is published.
+
+What comes out enters digests, as logs, source files and names, so these patterns are frozen.
+"""
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+
+from kernelindex.lib.text import printable
+from runs.manifests.entry import Skipped
 
 MAX_LOG_CHARACTERS = 200_000
 _HOST = r"[a-z0-9](?:[\w.-]{0,200}[a-z0-9])?"
@@ -33,6 +40,27 @@ _HOSTS = (
 # Such names identify nobody, and replacing them everywhere would garble the log.
 _COMMONPLACE = frozenset({"root", "user", "admin", "ubuntu", "none", "test", "cuda", "torch", "triton", "error"})
 _MOST_NAMES = 100
+_LONGEST_LINE = 1000
+
+
+def base_name(name: str) -> str:
+    return public(re.split(r"[/\\]", name)[-1])[-200:]
+
+
+def public(text: str) -> str:
+    """One printable line that names no account or host."""
+    return _public(text[:_LONGEST_LINE])
+
+
+@lru_cache(1024)
+def _public(text: str) -> str:
+    return printable(" ".join(scrub(text).split()))
+
+
+def skipped(item: str, reason: str) -> Skipped:
+    # A file name and a line number hold nothing to scrub, and differ for each of 100,000 results.
+    is_plain = item.isprintable() and len(item) < 200 and not re.search(r"[/\\@=:]", item)
+    return Skipped(item if is_plain else public(item), public(reason))
 
 
 def names_a_home(text: str) -> bool:

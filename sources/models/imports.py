@@ -5,6 +5,7 @@ from django.conf import settings as site_settings
 from django.db import models
 from django.db.models import Q
 
+from kernelindex.lib.web.links import path_to
 from sources.registry import READERS
 
 _DAILY = timedelta(days=1)
@@ -31,7 +32,7 @@ class Upstream(models.Model):
         return self.slug
 
     def get_absolute_url(self) -> str:
-        return f"/sources/{self.slug}"
+        return path_to("source", self.slug)
 
     @property
     def default_location(self) -> str:
@@ -51,8 +52,11 @@ class ImportQuerySet(models.QuerySet["Import"]):
     def unfinished(self) -> Self:
         return self.filter(state__in=[Import.State.WAITING, Import.State.RUNNING])
 
+    def running_commands(self) -> Self:
+        return self.filter(state=Import.State.RUNNING, origin=Import.Origin.COMMAND)
+
     def public(self) -> Self:
-        """What changed the catalog, and what tells of the upstream's health. An operator's slips do neither."""
+        """Those that succeeded, and all from upstream. An operator's failed import of a file stays private."""
         return self.filter(Q(state=Import.State.SUCCEEDED) | Q(is_from_upstream=True), is_dry_run=False)
 
 
@@ -62,7 +66,7 @@ class Import(models.Model):
         RUNNING = "running"
         SUCCEEDED = "succeeded"
         UNCHANGED = "unchanged"
-        HELD = "held", "Held for approval"
+        AWAITING_APPROVAL = "held", "Held for approval"
         REJECTED = "rejected"
         OVERTAKEN = "overtaken", "Overtaken by a later import"
         FAILED = "failed"
@@ -95,6 +99,7 @@ class Import(models.Model):
     skipped_count = models.PositiveIntegerField("skipped", default=0)
     # Pairs of item and reason.
     skipped = models.JSONField(default=list)
+    # Why it needed approval.
     hold_reason = models.TextField(blank=True)
     error = models.TextField(blank=True)
 
@@ -108,7 +113,11 @@ class Import(models.Model):
         return f"{'Dry run' if self.is_dry_run else 'Import'} {self.id} of {self.source}"
 
     def get_absolute_url(self) -> str:
-        return f"/sources/{self.source}/imports/{self.id}"
+        return path_to("import", self.source, self.id)
+
+    @property
+    def is_command(self) -> bool:
+        return self.origin == self.Origin.COMMAND
 
     @property
     def has_counts(self) -> bool:

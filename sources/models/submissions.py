@@ -1,15 +1,18 @@
+from typing import Self
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef
 
+from kernelindex.lib.web.links import path_to
 from runs.models import Run
-from sources.readers.base import Question
+from sources.kit.reader import Question
 from sources.registry import READERS
 
 
 class Submitter(models.Model):
-    """The opaque name under which a user's runs are published. It outlives the account, and this row does not."""
+    """The opaque name under which a user's runs are published. The runs keep it after the account is deleted."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="submitter")
     owner = models.CharField(max_length=32, unique=True)
@@ -18,8 +21,22 @@ class Submitter(models.Model):
         return self.owner
 
 
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def with_retractions(self) -> Self:
+        """What `shown_state` needs."""
+        runs = Submission.runs.through.objects.filter(submission=OuterRef("pk"))
+        return self.annotate(
+            has_retracted_runs=Exists(runs.filter(run__is_retracted=True)),
+            has_other_runs=Exists(runs.filter(run__is_retracted=False)),
+        )
+
+
 class Submission(models.Model):
     """Files that a user wants published. Until they are, only that user and moderators see anything of them."""
+
+    # Only `with_retractions`.
+    has_retracted_runs: bool
+    has_other_runs: bool
 
     class State(models.TextChoices):
         READING = "reading", "Being read"
@@ -37,7 +54,7 @@ class Submission(models.Model):
     # Small enough to be read while its sender waits.
     is_small = models.BooleanField()
     state = models.TextField(choices=State, default=State.READING)
-    # Goes up with each change of the answers, so that nobody sends, or keeps, the preview of other ones.
+    # Goes up with each change of the answers, so that an outdated preview is neither saved nor sent.
     revision = models.PositiveIntegerField(default=1)
     format = models.TextField(blank=True)
     questions_json = models.JSONField(default=list)
@@ -48,8 +65,13 @@ class Submission(models.Model):
     preview = models.JSONField(null=True)
     skipped = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
+    sent_at = models.DateTimeField(null=True)
     reason = models.TextField(blank=True)
+    # Its sender approved it, as the site had nobody else to.
+    is_self_approved = models.BooleanField(default=False, db_default=False)
     runs = models.ManyToManyField(Run, related_name="+")
+
+    objects = SubmissionQuerySet.as_manager()
 
     class Meta:
         default_permissions = ["view"]
@@ -60,11 +82,11 @@ class Submission(models.Model):
         return self.title
 
     def get_absolute_url(self) -> str:
-        return f"/submit/{self.id}"
+        return path_to("submission", self.id)
 
     @property
     def format_title(self) -> str:
-        return READERS[self.format].title or self.format if self.format else ""
+        return (READERS[self.format].title or self.format) if self.format else ""
 
     @property
     def questions(self) -> list[Question]:
@@ -73,6 +95,16 @@ class Submission(models.Model):
     @property
     def is_draft(self) -> bool:
         return self.state in DRAFT_STATES
+
+    @property
+    def is_retracted(self) -> bool:
+        return self.has_retracted_runs and not self.has_other_runs
+
+    @property
+    def shown_state(self) -> str:
+        if self.is_retracted:
+            return "Retracted"
+        return "Published, partly retracted" if self.has_retracted_runs else self.get_state_display()
 
 
 DRAFT_STATES = (Submission.State.READING, Submission.State.ASKING, Submission.State.READY, Submission.State.FAILED)

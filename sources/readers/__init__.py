@@ -1,1 +1,1 @@
-"""A reader per format: files in, entries out, no database."""
+"""A package for each tool: files in, entries out, no database. The loose modules keep older imports working."""

@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.http import Http404
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, ValidationError
@@ -12,12 +11,13 @@ from typing_extensions import TypedDict
 
 from accounts.api import KeyedView
 from accounts.api_keys import WRITE
-from accounts.text import looks_blank
-from runs.api.base import described, in_path
+from kernelindex.lib.text import looks_blank
+from kernelindex.lib.web.links import url_to
+from runs.api.description import route
 from runs.models import Run
 from runs.queries.lookup import find_run
 from sources.models import Submission
-from sources.submissions import decisions, drafts
+from sources.submissions import drafts, retraction
 
 
 class Asked(TypedDict):
@@ -28,7 +28,10 @@ class Asked(TypedDict):
 
 
 class SubmissionState(TypedDict):
-    """While `state` is reading, ask again. When it is asking, send answers; when it is ready, send it."""
+    """While `state` is reading, ask again. When it is asking, send answers; when it is ready, send it.
+
+    After that it is pending, approved, published or rejected, and retracted once all its runs are.
+    """
 
     id: str
     url: str
@@ -45,7 +48,10 @@ class SubmissionState(TypedDict):
 
 
 class Retracted(TypedDict):
+    """If it was retracted already, the earlier reason stands and yours is not kept."""
+
     retracted: bool
+    wasRetractedAlready: bool
 
 
 class Upload(serializers.Serializer[None]):
@@ -74,8 +80,8 @@ class Conflict(APIException):
 def _state_of(submission: Submission) -> SubmissionState:
     return {
         "id": str(submission.id),
-        "url": settings.SITE_URL + submission.get_absolute_url(),
-        "state": submission.state,
+        "url": url_to("submission", submission.id),
+        "state": "retracted" if submission.is_retracted else submission.state,
         "revision": submission.revision,
         "format": submission.format or None,
         "progress": submission.progress or None,
@@ -100,74 +106,54 @@ class SubmitterView(KeyedView):
     scope = WRITE
 
     def own(self, submission_id: UUID) -> Submission:
-        if submission := self.key.user.submissions.filter(id=submission_id).first():
+        if submission := Submission.objects.with_retractions().filter(id=submission_id, user=self.key.user).first():
             return submission
         raise Http404("You have no such submission.")
 
-    def sent(self, shape: type[serializers.Serializer[None]]) -> dict[str, Any]:
-        body = shape(data=self.request.data)
-        body.is_valid(raise_exception=True)
-        return dict(body.validated_data)
+    def handle_exception(self, exc: Exception) -> Response:
+        return super().handle_exception(Conflict(str(exc)) if isinstance(exc, drafts.StateChanged) else exc)
 
 
 class Submissions(SubmitterView):
     parser_classes = [MultiPartParser]
 
-    @described("Uploads results, and starts a submission", SubmissionState, status=201, request=Upload)
-    def post(self, request: Request) -> Response:
+    @route("Uploads results, and starts a submission", body=Upload, status=201)
+    def post(self, request: Request) -> SubmissionState:
         files, kernels = request.FILES.getlist("file"), request.FILES.getlist("kernel")
+        answers = {key: str(value) for key, value in request.POST.items()}
         try:
-            submission = drafts.upload(
-                self.key.user, files, kernels, {key: str(value) for key, value in request.POST.items()}
-            )
+            return _state_of(self.own(drafts.upload(self.key.user, files, kernels, answers).id))
         except drafts.UploadRefused as refusal:
             raise ValidationError({"file": str(refusal)}) from None
-        return Response(_state_of(submission), status=201)
 
 
 class SubmissionDetail(SubmitterView):
-    @described("Where a submission stands, with its questions and preview", SubmissionState)
-    def get(self, request: Request, submission_id: UUID) -> Response:
-        return Response(_state_of(self.own(submission_id)))
+    @route("Where a submission stands, with its questions and preview")
+    def get(self, request: Request, submission_id: UUID) -> SubmissionState:
+        return _state_of(self.own(submission_id))
 
-    @described(
-        "Adds answers to a draft, and reads it again",
-        SubmissionState,
-        request=Answers,
-        operation_id="submissions_answer",
-    )
-    def post(self, request: Request, submission_id: UUID) -> Response:
-        submission = self.own(submission_id)
-        if not submission.is_draft:
-            raise Conflict("It has been sent, and can no longer be changed.")
-        return Response(_state_of(drafts.answer(submission, submission.answers | self.sent(Answers)["answers"])))
+    @route("Adds answers to a draft, and reads it again", body=Answers, name="submissions_answer")
+    def post(self, request: Request, submission_id: UUID) -> SubmissionState:
+        drafts.answer(self.own(submission_id), self.sent(Answers)["answers"], keep_others=True)
+        return _state_of(self.own(submission_id))
 
-    @described("Deletes a submission that no moderator has decided", None, status=204)
-    def delete(self, request: Request, submission_id: UUID) -> Response:
-        if not drafts.discard(self.own(submission_id)):
-            raise Conflict("A moderator has already decided it.")
-        return Response(status=204)
+    @route("Deletes a submission that no moderator has decided", status=204)
+    def delete(self, request: Request, submission_id: UUID) -> None:
+        drafts.discard(self.own(submission_id))
 
 
 class SendSubmission(SubmitterView):
-    @described("Sends a previewed submission to the moderators", SubmissionState, request=Sending)
-    def post(self, request: Request, submission_id: UUID) -> Response:
-        submission = self.own(submission_id)
-        if not drafts.send_for_review(submission, self.sent(Sending)["revision"]) and submission.is_draft:
-            raise Conflict("That is not the revision of a finished preview, or it has nothing new to publish.")
-        return Response(_state_of(self.own(submission_id)))
+    @route("Sends a previewed submission to the moderators", body=Sending)
+    def post(self, request: Request, submission_id: UUID) -> SubmissionState:
+        drafts.send_for_review(self.own(submission_id), self.sent(Sending)["revision"])
+        return _state_of(self.own(submission_id))
 
 
 class RetractRun(SubmitterView):
-    @described(
-        "Retracts a run that you submitted",
-        Retracted,
-        request=Retraction,
-        parameters=[in_path("reference", "Its id or digest")],
-    )
-    def post(self, request: Request, reference: str) -> Response:
+    @route("Retracts a run that you submitted", body=Retraction, reference="Its id or digest")
+    def post(self, request: Request, reference: str) -> Retracted:
         runs, reason = Run.objects.filter(id=find_run(reference).id), self.sent(Retraction)["reason"]
         if looks_blank(reason):
             raise ValidationError({"reason": "Give one."})
-        decisions.retract_own(self.key.user, runs, reason)
-        return Response(Retracted(retracted=True))
+        count = retraction.retract_own(self.key.user, runs, reason)
+        return {"retracted": True, "wasRetractedAlready": count == 0}

@@ -1,20 +1,22 @@
-"""Makes what a reader found a submitter's own run, which can pass for nobody else's."""
+"""Attributes a reader's entries to their submitter, so that they cannot pass for anyone else's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from functools import lru_cache
 
-from runs.manifests.base import Manifest
+from runs.manifests.base import Manifest, Metadata
 from runs.manifests.entry import Entry, Skipped
 from runs.manifests.identity import digest_of_json
+from runs.manifests.implementation import ImplementationRevision
 from runs.manifests.operation import SLUG_LABEL, OperationSpec
 from runs.manifests.protocol import BenchmarkProtocol
 from runs.manifests.provenance import RERUN_SOURCE, SourceInfo
 from runs.manifests.run import SourceNative
 from runs.manifests.scope import make_scope, scope_of, with_scope
 from runs.policy.ranking import is_strict
+from sources.kit import answers
+from sources.kit.dates import is_in_future
 from sources.kit.privacy import names_a_home
+from sources.kit.reader import ReadRequest
+from sources.models import Submitter
 from sources.registry import UPSTREAMS
 
 SOURCE = SourceInfo(slug="submissions", name="Submitted to KernelIndex", kind="file")
@@ -23,27 +25,24 @@ _PLACING_LABELS = (SLUG_LABEL, "level", "problem")
 
 
 @dataclass
-class Adoption:
-    owner: str
-    username: str
-    machine: str
+class Attribution:
+    request: ReadRequest
+    submitter: Submitter
     licence: str
-    now: datetime
     # Whether the submitter wrote the manifests, and not one of our readers.
     is_ready_made: bool
-    find_manifest: Callable[[str], Manifest | None]
 
     def __post_init__(self) -> None:
-        self._is_published = lru_cache(4096)(lambda digest: self.find_manifest(digest) is not None)
+        self._machine = answers.stated(self.request, answers.MACHINE.key)
+        self._machine_scope = answers.machine_scope(self.request)
+        self._first_words: dict[str, Metadata] = {}
         self._protocols: dict[str, BenchmarkProtocol] = {}
         self._has_home: dict[object, bool] = {}
 
-    def adopt(self, entry: Entry) -> Entry | Skipped:
-        if fault := self._fault_of(entry):
-            return Skipped(
-                entry.run.title if self.is_ready_made else f"{entry.operation.title}, {entry.implementation.title}",
-                fault,
-            )
+    def apply(self, entry: Entry) -> Entry | Skipped:
+        if reason := self._reason_to_skip(entry):
+            name = entry.run.title if self.is_ready_made else f"{entry.operation.title}, {entry.implementation.title}"
+            return Skipped(name, reason)
         scope = self._scope_for(entry.protocol)
         if entry.protocol.digest not in self._protocols:
             self._protocols[entry.protocol.digest] = with_scope(entry.protocol, scope)
@@ -52,31 +51,42 @@ class Adoption:
             update={"source": SOURCE.slug, "external_id": self._external_id(entry, scope)}
         )
         spec = spec.model_copy(update={"protocol_digest": protocol.digest, "source_native": native})
-        is_anothers = self.is_ready_made and self._is_published(entry.implementation.digest)
         return replace(
             entry,
             run=entry.run.model_copy(update={"spec": spec}),
             protocol=protocol,
-            operation=_unplaced(entry.operation) if self.is_ready_made else entry.operation,
-            project=None if is_anothers else entry.project,
+            operation=_without_placing_labels(entry.operation) if self.is_ready_made else entry.operation,
+            implementation=self._in_first_words(entry.implementation),
             source=SOURCE,
-            credit=self.username,
+            credit=self.submitter.user.username,
             provenance=entry.provenance.model_copy(
-                update={"owner": self.owner, "machine": self.machine, "licence": self.licence}
+                update={"owner": self.submitter.owner, "machine": self._machine, "licence": self.licence}
             ),
         )
 
+    def _in_first_words(self, implementation: ImplementationRevision) -> ImplementationRevision:
+        """A file may name one kernel twice, and its later name would count as a renaming."""
+        metadata = self._first_words.setdefault(implementation.digest, implementation.metadata)
+        return (
+            implementation
+            if metadata == implementation.metadata
+            else implementation.model_copy(update={"metadata": metadata})
+        )
+
     def _scope_for(self, protocol: BenchmarkProtocol) -> str:
-        told_apart = None if self.is_ready_made else scope_of(protocol)
-        return make_scope("submitter", self.owner, told_apart or make_scope("machine", self.machine.casefold()))
+        # A reader's own scope may be finer, such as one for each device.
+        readers_scope = None if self.is_ready_made else scope_of(protocol)
+        return make_scope("submitter", self.submitter.owner, readers_scope or self._machine_scope)
 
     def _external_id(self, entry: Entry, scope: str) -> str:
-        """The same case, measured again on the same machine, supersedes the earlier run."""
+        """A later measurement on the same machine gets the same id, and so supersedes this run."""
         own = entry.run.external_id.removeprefix(f"{scope}/").removeprefix(f"{scope_of(entry.protocol)}/")
-        case = [entry.workload.digest, entry.implementation.digest, entry.environment.digest, entry.protocol.digest]
-        return f"{scope}/{own if 0 < len(own) < 450 else digest_of_json([own] if own else case)[-24:]}"
+        if 0 < len(own) < 450:
+            return f"{scope}/{own}"
+        digests = [entry.workload.digest, entry.implementation.digest, entry.environment.digest, entry.protocol.digest]
+        return f"{scope}/{digest_of_json([own] if own else digests)[-24:]}"
 
-    def _fault_of(self, entry: Entry) -> str:
+    def _reason_to_skip(self, entry: Entry) -> str:
         native = entry.run.spec.source_native
         if self.is_ready_made:
             if native and (native.source in UPSTREAMS or native.source == RERUN_SOURCE):
@@ -85,13 +95,11 @@ class Adoption:
                 return "it claims this site's own harness; send the file that kernelindex-runner wrote instead"
             if scope_of(entry.protocol) not in (None, self._scope_for(entry.protocol)):
                 return "its protocol's notes carry the scope of another machine or submitter"
-        if entry.run.observed_at > self.now + timedelta(days=1):
+        if is_in_future(entry.run.observed_at, self.request.now):
             return "it is dated in the future"
-        shared = filter(
-            None,
-            (entry.operation, entry.workload, entry.implementation, entry.protocol, entry.environment, entry.project),
-        )
-        parts: list[Manifest | bytes] = [*shared, *entry.artifacts]
+        shared = [entry.operation, entry.workload, entry.implementation, entry.protocol, entry.environment]
+        parts: list[Manifest | bytes] = [*filter(None, [*shared, entry.project]), *entry.artifacts]
+        # Not every reader looks for home directories in all that it reads.
         for part in parts:
             key = part if isinstance(part, bytes) else (part.digest, repr(part.metadata))
             if key not in self._has_home:
@@ -106,6 +114,6 @@ def _names_a_home(part: Manifest | bytes) -> bool:
     return names_a_home(part.decode(errors="replace") if isinstance(part, bytes) else part.model_dump_json())
 
 
-def _unplaced(operation: OperationSpec) -> OperationSpec:
+def _without_placing_labels(operation: OperationSpec) -> OperationSpec:
     labels = {name: value for name, value in (operation.metadata.labels or {}).items() if name not in _PLACING_LABELS}
     return operation.model_copy(update={"metadata": operation.metadata.model_copy(update={"labels": labels or None})})

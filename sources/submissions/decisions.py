@@ -1,64 +1,91 @@
-"""Approving and rejecting a submission, and what its sender may do with the runs afterwards."""
+"""Approving, publishing and rejecting a submission."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from uuid import UUID
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied
-from django.core.mail import send_mail
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import OperationalError, transaction
 
 from accounts import audit
-from accounts.admin_tools import Outcome
+from accounts.admin_tools import ActionResult
+from accounts.mail import mail_users
 from accounts.models import User
+from accounts.parties import Refused, check_own_case
 from background.kinds import TaskKind, declare
 from background.queueing import enqueue
 from kernelindex.lib.batches import batched
-from runs.lifecycle import record_event
+from runs.catalog.lifecycle import disclose_own_case
+from runs.catalog.rows import undated_key
+from runs.catalog.transactions import writing
 from runs.manifests.entry import Entry
 from runs.models import Run
 from runs.publish import publish
-from runs.transactions import writing
-from sources.models import Submission, SubmittedFile, Submitter
-from sources.readers.base import ReadError, no_progress
-from sources.submissions.reading import opened
+from sources.kit.reader import ReadError, no_progress
+from sources.models import Submission, SubmittedFile
+from sources.submissions.draft_reading import SMALL_RESULTS
+from sources.submissions.drafts import where_it_stands
+from sources.submissions.reading import open_files
+from sources.submissions.spool import read_ahead
 
 State = Submission.State
 DECIDE = "sources.decide_submission"
 
 
-def approve(actor: User, submissions: Iterable[Submission], reason: str) -> Outcome:
+def approve(actor: User, submissions: Iterable[Submission], reason: str) -> ActionResult:
     audit.require(actor, DECIDE)
-    approved, refusals = 0, []
+    approved, refusals, remarks, runs_published = 0, [], [], 0
     for submission in submissions:
-        if submission.user.is_suspended:
-            refusals.append(f"{submission} was not approved: its sender is suspended.")
+        try:
+            with transaction.atomic():
+                _decide(actor, submission, State.APPROVED, reason)
+                enqueue(PUBLISH, submission_id=str(submission.id))
+        except Refused as refusal:
+            refusals.append(f"{submission} was not approved. {refusal}")
             continue
-        with transaction.atomic():
-            if not _decide(actor, submission, State.APPROVED, reason):
-                continue
-            enqueue(PUBLISH, submission_id=str(submission.id))
+        # A few runs are published while the moderator waits, and the task then finds nothing to do.
+        runs = sum((submission.preview or {}).get(count, 0) for count in ("new", "unchanged", "skipped"))
+        if submission.is_small and runs_published + runs <= SMALL_RESULTS:
+            runs_published += runs
+            # If the catalog is busy, the approval stands and the task publishes it.
+            with suppress(OperationalError):
+                publish_submission(str(submission.id))
+        stored = Submission.objects.filter(id=submission.id).only("state", "error").first()
+        if stored and stored.state == State.REJECTED:
+            refusals.append(f"{submission}: {stored.error}")
+            continue
         approved += 1
-        if submission.is_small:
-            publish_submission(str(submission.id))
-    return Outcome(approved, refusals)
+        if stored is None:
+            remarks.append(f"{submission}: its sender has deleted their account, and with it what was not public yet.")
+        elif stored.state == State.APPROVED:
+            remarks.append("What is not public yet will be published in the background. Its state then says so.")
+    return ActionResult(approved, refusals, list(dict.fromkeys(remarks)))
 
 
-@transaction.atomic
-def reject(actor: User, submissions: Iterable[Submission], reason: str) -> int:
+def reject(actor: User, submissions: Iterable[Submission], reason: str) -> ActionResult:
     audit.require(actor, DECIDE)
-    rejected = [submission for submission in submissions if _decide(actor, submission, State.REJECTED, reason)]
-    for submission in rejected:
-        _close(submission, "was rejected", f"The moderator's reason: {reason}")
-    return len(rejected)
+    rejected, refusals = 0, []
+    for submission in submissions:
+        try:
+            with transaction.atomic():
+                _decide(actor, submission, State.REJECTED, reason)
+                _close(submission, "was rejected", f"The moderator's reason: {reason}")
+            rejected += 1
+        except Refused as refusal:
+            refusals.append(f"{submission} was not rejected. {refusal}")
+    return ActionResult(rejected, refusals)
 
 
-def _decide(actor: User, submission: Submission, state: str, reason: str) -> bool:
-    if not Submission.objects.filter(id=submission.id, state=State.PENDING).update(state=state, reason=reason):
-        return False
-    audit.record(actor, state, Submission, [submission.id], reason)
-    return True
+def _decide(actor: User, submission: Submission, state: str, reason: str) -> None:
+    is_approval = state == State.APPROVED
+    if is_approval and submission.user.is_suspended:
+        raise Refused("Its sender is suspended.")
+    # Rejecting one's own is as harmless as deleting it.
+    is_self_approved = is_approval and check_own_case(actor, DECIDE, [submission.user_id])
+    pending = Submission.objects.filter(id=submission.id, state=State.PENDING)
+    if not pending.update(state=state, reason=reason, is_self_approved=is_self_approved):
+        raise Refused(f"{where_it_stands(submission).capitalize()}.")
+    audit.log(actor, state, Submission, [submission.id], reason)
 
 
 def publish_submission(submission_id: str) -> None:
@@ -67,57 +94,59 @@ def publish_submission(submission_id: str) -> None:
     if submission is None:
         return
     ids: list[UUID] = []
+    undated_keys: list[str] = []
 
-    def noted(results: Iterable[object]) -> Iterator[Entry]:
+    def entries_of(results: Iterable[object]) -> Iterator[Entry]:
         for result in results:
             if isinstance(result, Entry):
                 ids.append(result.run.id)
+                undated_keys.append(undated_key(result))
                 yield result
 
     try:
-        with writing():
+        with (
+            open_files(submission, no_progress) as files,
+            read_ahead(entries_of(files.results())) as entries,
+            writing(),
+        ):
             if not approved.update(state=State.PUBLISHED):
                 return
-            with opened(submission, no_progress) as files:
-                outcome = publish(noted(files.results()))
-            for batch in batched(ids):
-                submission.runs.add(*Run.objects.filter(id__in=batch).only("id"))
-            _close(
-                submission,
-                "is published",
-                f"Runs added: {outcome.published:,}. The moderator wrote: {submission.reason}",
-            )
+            outcome = publish(entries)
+            _link_runs(submission, ids, list(filter(None, undated_keys)))
+            if submission.is_self_approved:
+                disclose_own_case(Run, submission.runs.values_list("id", flat=True), "Approved for publication")
+            counts = f"Its runs: {len(ids):,}. New among them: {outcome.published:,}."
+            _close(submission, "is published", f"{counts} The moderator wrote: {submission.reason}")
     except ReadError as error:
-        _fail(str(error), submission_id)
+        _fail(submission_id, f"Its files can no longer be read as they were previewed: {error}")
+
+
+def _link_runs(submission: Submission, ids: list[UUID], undated_keys: list[str]) -> None:
+    """Its runs are all that its files hold, also those that an earlier submission published under another date."""
+    for batch in batched(ids):
+        submission.runs.add(*Run.objects.filter(id__in=batch).only("id"))
+    undated = Run.objects.filter(undated_key__gt="", is_retracted=False)
+    for keys in batched(undated_keys):
+        submission.runs.add(*undated.filter(undated_key__in=keys).only("id"))
+
+
+def _give_up(cause: str, submission_id: str) -> None:
+    _fail(submission_id, "It failed on our side. The site's operator can see why.")
 
 
 @transaction.atomic
-def _fail(cause: str, submission_id: str) -> None:
-    for submission in Submission.objects.filter(id=submission_id, state=State.APPROVED):
-        error = "It was approved, and then could not be published. Nothing of it is public."
-        Submission.objects.filter(id=submission_id).update(state=State.REJECTED, error=error)
-        _close(submission, "could not be published", f"{error} Please upload it again.")
+def _fail(submission_id: str, why: str) -> None:
+    error = f"It was approved, and then could not be published. Nothing of it is public. {why}"
+    if Submission.objects.filter(id=submission_id, state=State.APPROVED).update(state=State.REJECTED, error=error):
+        submission = Submission.objects.get(id=submission_id)
+        _close(submission, "could not be published", f"{error}\n\nPlease upload it again.")
 
 
-PUBLISH = declare(TaskKind("publish a submission", publish_submission, "imports", on_giving_up=_fail))
+PUBLISH = declare(TaskKind("publish a submission", publish_submission, "imports", on_giving_up=_give_up))
 
 
-def _close(submission: Submission, fate: str, text: str) -> None:
+def _close(submission: Submission, outcome: str, text: str) -> None:
+    """Deletes its files, and tells its sender."""
     SubmittedFile.objects.filter(submission=submission).delete()
-    if address := submission.user.email:
-        body = f"Your submission {submission} {fate}.\n\n{text}\n\n{settings.SITE_URL}{submission.get_absolute_url()}\n"
-        send_mail(f"{settings.EMAIL_SUBJECT_PREFIX}Your submission {fate}", body, None, [address])
-
-
-def require_owner(user: User, runs: QuerySet[Run]) -> None:
-    audit.require_good_standing(user)
-    if runs.exclude(owner__in=Submitter.objects.filter(user=user).values("owner")).exists():
-        raise PermissionDenied("You can retract only runs that you submitted.")
-
-
-@transaction.atomic
-def retract_own(user: User, runs: QuerySet[Run], reason: str) -> int:
-    require_owner(user, runs)
-    retracted = record_event(Run, list(runs.values_list("id", flat=True)), "retracted", f"By its submitter: {reason}")
-    audit.record(user, "retracted", Run, retracted, reason)
-    return len(retracted)
+    body = f"Your submission {submission} {outcome}.\n\n{text}\n\n{settings.SITE_URL}{submission.get_absolute_url()}\n"
+    mail_users([submission.user], f"Your submission {outcome}", body)

@@ -1,42 +1,43 @@
 """From an upload to a submission that waits for a moderator."""
 
-import re
-import time
+import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.core.mail import send_mass_mail
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.audit import require_good_standing
 from accounts.limits import Limit
+from accounts.mail import mail_users
 from accounts.models import User
-from background.kinds import TaskKind, declare
-from background.queueing import enqueue
+from accounts.parties import deciders
+from kernelindex.lib.batches import batched
+from sources.kit.attachments import MAX_KERNEL_BYTES
+from sources.kit.files import MAX_CHARACTERS, PACKED_MAGIC
 from sources.models import Submission, SubmittedFile
 from sources.models.submissions import DRAFT_STATES
-from sources.readers.base import Progress, ReadError, no_progress
-from sources.readers.files import MAX_CHARACTERS
-from sources.submissions.preview import make_preview
-from sources.submissions.reading import opened
+from sources.submissions.draft_reading import queue_reading, read_now_if_small
 
 State = Submission.State
 UPLOADS = Limit("uploads", 30, timedelta(days=1), "You can upload {uses} times a day.")
 READINGS = Limit("upload readings", 60, timedelta(hours=1), "You can change your answers {uses} times an hour.")
 DRAFT_LIFE = timedelta(days=7)
-MAX_KERNEL_BYTES = 10**6
 _SMALL_BYTES = 64 * 2**10
-_PACKED = (b"\x1f\x8b", b"\x28\xb5")
+_NAME_BYTES = 150
 
 
 class UploadRefused(Exception):
     pass
+
+
+class StateChanged(Exception):
+    """The submission is not in the state that the step needs. The message says where it stands."""
 
 
 def upload(
@@ -56,106 +57,75 @@ def upload(
         for file in stored:
             file.submission = submission
             file.save()
-        _read_soon(submission)
-    return _read_now_if_small(submission)
-
-
-def answer(submission: Submission, given: Mapping[str, str]) -> Submission:
-    """Replaces the answers of a draft, and reads it again."""
-    require_good_standing(submission.user)
-    with transaction.atomic():
-        READINGS.spend(submission.user_id)
-        changes = {
-            "answers": _tidied(given),
-            "revision": F("revision") + 1,
-            "preview": None,
-            "skipped": [],
-            "error": "",
-        }
-        if _drafts().filter(id=submission.id).update(state=State.READING, **changes):
-            _read_soon(submission)
-    return _read_now_if_small(submission)
-
-
-@transaction.atomic
-def send_for_review(submission: Submission, revision: int) -> bool:
-    """False unless this is the preview that stands, and it has something to publish."""
-    require_good_standing(submission.user)
-    ready = Submission.objects.filter(id=submission.id, state=State.READY, revision=revision, preview__new__gt=0)
-    if not ready.update(state=State.PENDING):
-        return False
-    moderators = User.objects.with_perm("sources.decide_submission", backend=settings.AUTHENTICATION_BACKENDS[0])
-    link = f"{settings.SITE_URL}/admin/sources/submission/{submission.id}/change/"
-    text = f"{submission.user.username} has sent results.\n\n{link}\n"
-    addresses = moderators.filter(is_staff=True, is_suspended=False).exclude(email="").values_list("email", flat=True)
-    send_mass_mail([(f"{settings.EMAIL_SUBJECT_PREFIX}A new submission", text, None, [to]) for to in addresses])
-    return True
-
-
-def discard(submission: Submission) -> bool:
-    return bool(Submission.objects.filter(id=submission.id, state__in=[*DRAFT_STATES, State.PENDING]).delete()[0])
-
-
-def is_packed(file: SubmittedFile) -> bool:
-    return bytes(file.content[:2]) in _PACKED
-
-
-def forget_old_drafts() -> None:
-    _drafts().filter(created_at__lt=timezone.now() - DRAFT_LIFE).delete()
-
-
-def read_submission(submission_id: str) -> None:
-    submission = Submission.objects.filter(id=submission_id, state=State.READING).select_related("user").first()
-    if submission is None:
-        return
-    unchanged = Submission.objects.filter(id=submission.id, state=State.READING, revision=submission.revision)
-    found: dict[str, Any] = {"state": State.FAILED, "progress": ""}
-    try:
-        with opened(submission, no_progress if submission.is_small else _recording(unchanged)) as files:
-            questions = files.questions()
-            found |= {"state": State.ASKING, "format": files.format, "questions_json": list(map(asdict, questions))}
-            if all(submission.answers.get(question.key) for question in questions if question.is_required):
-                preview, skipped = make_preview(files.results())
-                found |= {"state": State.READY, "preview": preview, "skipped": skipped}
-    except ReadError as error:
-        found["error"] = str(error)
-    unchanged.update(**found)
-
-
-def _give_up(cause: str, submission_id: str) -> None:
-    error = "Reading it failed on our side. The site's operator can see why."
-    Submission.objects.filter(id=submission_id, state=State.READING).update(state=State.FAILED, error=error)
-
-
-READ = declare(TaskKind("read a submission", read_submission, "imports", attempts=2, on_giving_up=_give_up))
-
-
-def _read_soon(submission: Submission) -> None:
-    # For a small one too, in case the request that reads it is cut off.
-    enqueue(READ, delay=timedelta(minutes=submission.is_small), submission_id=str(submission.id))
-
-
-def _read_now_if_small(submission: Submission) -> Submission:
-    if submission.is_small:
-        read_submission(str(submission.id))
-    submission.refresh_from_db()
+        queue_reading(submission)
+    read_now_if_small(submission)
     return submission
 
 
-def _recording(row: Any) -> Progress:
-    last = 0.0
+def answer(submission: Submission, given: Mapping[str, str], *, keep_others: bool = False) -> None:
+    """Changes the answers of a draft, and reads it again."""
+    require_good_standing(submission.user)
+    with transaction.atomic():
+        READINGS.spend(submission.user_id)
+        draft = Submission.objects.filter(id=submission.id, state__in=DRAFT_STATES)
+        earlier = draft.select_for_update().values_list("answers", flat=True).first()
+        if earlier is None:
+            raise StateChanged(f"Its answers can no longer be changed: {where_it_stands(submission)}.")
+        answers = _tidied({**earlier, **given} if keep_others else given)
+        cleared: dict[str, Any] = {"preview": None, "skipped": [], "error": ""}
+        draft.update(state=State.READING, answers=answers, revision=F("revision") + 1, **cleared)
+        queue_reading(submission)
+    read_now_if_small(submission)
 
-    def record(stage: str, done: int, total: int | None) -> None:
-        nonlocal last
-        if time.monotonic() - last > 1:
-            last = time.monotonic()
-            row.update(progress=f"{stage}: {done:,} of {total:,}" if total else f"{stage}: {done:,}")
 
-    return record
+@transaction.atomic
+def send_for_review(submission: Submission, revision: int) -> None:
+    """Sending the same revision twice is no error, and tells the moderators once."""
+    require_good_standing(submission.user)
+    previewed = Submission.objects.filter(id=submission.id, revision=revision)
+    changes_something = Q(preview__new__gt=0) | Q(preview__renamed__gt=0)
+    if not previewed.filter(changes_something, state=State.READY).update(state=State.PENDING, sent_at=timezone.now()):
+        if previewed.exclude(state__in=DRAFT_STATES).exists():
+            return
+        if Submission.objects.filter(id=submission.id).exists():
+            raise StateChanged("That preview is out of date, or has nothing new. Nothing was sent.")
+        raise StateChanged(f"Nothing was sent: {where_it_stands(submission)}.")
+    link = settings.SITE_URL + reverse("admin:sources_submission_change", args=[submission.id])
+    text = f"{submission.user.username} has sent results.\n\n{link}\n"
+    mail_users(deciders("sources.decide_submission"), "A new submission", text)
 
 
-def _drafts() -> Any:
-    return Submission.objects.filter(state__in=DRAFT_STATES)
+def discard(submission: Submission) -> None:
+    same = Submission.objects.filter(id=submission.id)
+    _delete(same.filter(state__in=[*DRAFT_STATES, State.PENDING]))
+    if same.exists():
+        raise StateChanged(f"It was not deleted: {where_it_stands(submission)}.")
+
+
+@transaction.atomic
+def _delete(submissions: QuerySet[Submission]) -> None:
+    # Django's delete() first selects and then deletes by key, so it would not notice a decision in between.
+    locked = list(submissions.select_for_update().values_list("id", flat=True))
+    for ids in batched(locked):
+        Submission.objects.filter(id__in=ids).only("id").delete()
+
+
+def where_it_stands(submission: Submission) -> str:
+    """As it is in the database at this moment, to end a sentence with."""
+    state = Submission.objects.filter(id=submission.id).values_list("state", flat=True).first()
+    if state is None:
+        return "it has been deleted"
+    if state in (State.APPROVED, State.PUBLISHED, State.REJECTED):
+        return f"a moderator has already decided it, and it is {state}"
+    return "it has been sent to the moderators" if state == State.PENDING else "it has not been sent"
+
+
+def is_packed(file: SubmittedFile) -> bool:
+    return bytes(file.content[:4]).startswith(PACKED_MAGIC)
+
+
+def forget_old_drafts() -> None:
+    _delete(Submission.objects.filter(state__in=DRAFT_STATES, created_at__lt=timezone.now() - DRAFT_LIFE))
 
 
 def _check(files: Sequence[UploadedFile], kernels: Sequence[UploadedFile]) -> None:
@@ -166,14 +136,18 @@ def _check(files: Sequence[UploadedFile], kernels: Sequence[UploadedFile]) -> No
     for kernel in kernels:
         if not 0 < (kernel.size or 0) <= MAX_KERNEL_BYTES:
             raise UploadRefused(f"{_name_of(kernel)}: a source file must not be empty, or larger than 1 MB.")
-    for group in (files, kernels):
-        if len(set(map(_name_of, group))) < len(group):
+    for uploads in (files, kernels):
+        if len(set(map(_name_of, uploads))) < len(uploads):
             raise UploadRefused("Two of the files have the same name. Rename one.")
 
 
 def _name_of(file: UploadedFile) -> str:
-    """Safe as the name of a file of our own."""
-    return re.sub(r"[^A-Za-z0-9._+=, -]", "_", file.name or "")[-150:].lstrip(". ") or "file"
+    """A name that is safe to write the file under. Letters, accents and digits of any script stay."""
+    name = "".join(
+        char if unicodedata.category(char)[0] in "LMN" or char in "._+=, -" else "_"
+        for char in unicodedata.normalize("NFC", file.name or "")
+    )
+    return name.encode()[-_NAME_BYTES:].decode(errors="ignore").lstrip(". ") or "file"
 
 
 def _tidied(given: Mapping[str, str]) -> dict[str, str]:

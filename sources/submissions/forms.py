@@ -6,7 +6,7 @@ from django.utils.html import escape
 
 from accounts.forms import LongTextField
 from sources.kit.answers import MAX_ANSWER
-from sources.readers.base import Question
+from sources.kit.reader import Question
 
 
 class AnswersForm(forms.Form):

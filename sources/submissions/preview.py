@@ -1,100 +1,139 @@
-"""What publishing would do. It is worked out beside the catalog, so that a preview never holds up a writer."""
+"""What publishing would do. It only reads the catalog, so that a preview never makes a writer wait."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
+from uuid import UUID
 
 from kernelindex.lib.batches import batched
-from runs.catalog import rows
-from runs.catalog.repeats import split_repeats
+from kernelindex.lib.text import printable
+from runs.catalog.supplied_files import files_to_add
+from runs.catalog.wording import Shown, Wording
+from runs.display.install_commands import own_command
 from runs.manifests.entry import Entry, Skipped
-from runs.manifests.identity import digest_of_bytes
-from runs.models import Run
-from runs.policy import ranking
+from runs.manifests.scope import unscoped_notes
+from runs.models import Artifact, Implementation, Run
+from runs.models.manifests import SITE
+from sources.models import Submission
+from sources.submissions.forecast import Forecast, Prospect
 
 ROWS_SHOWN = 200
+CLAIMS_SHOWN = 200
+_WEB_SITE = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 
 
 def make_preview(results: Iterable[Entry | Skipped]) -> tuple[dict[str, Any], list[tuple[str, str]]]:
-    """Counts with the first rows; and every skipped entry."""
+    """Returns the counts with the claims and the first rows, and every skipped entry."""
     skipped: list[tuple[str, str]] = []
-    shown: list[tuple[Entry, Run, Run | None]] = []
-    # Of the runs that share an external id, the one that would be current.
-    newcomers: dict[str, Run] = {}
-    seen: set[object] = set()
-    readable = replaced = 0
+    forecast = Forecast(detailed=ROWS_SHOWN)
+    renamed: dict[str, str] = {}
+    # From the whole file, since anything could stand after the rows that are shown.
+    claims: dict[tuple[str, str], None] = {}
     for batch in batched(results):
         skipped += [(result.item, result.reason) for result in batch if isinstance(result, Skipped)]
         entries = [result for result in batch if isinstance(result, Entry)]
-        readable += len(entries)
-        unknown, repeats = split_repeats(entries)
-        # An undated file that gives a superseded figure again makes that run current again.
-        revived = [entry for entry, run in repeats if entry.provenance.undated and run.superseded_by]
-        fresh = [entry for entry in (*unknown, *revived) if entry.run.digest not in seen]
-        seen.update(entry.run.digest for entry in fresh)
-        earlier = _current_runs(fresh)
-        for entry in fresh:
-            run = _unsaved(entry)
-            before = newcomers.get(run.external_id) or earlier.get(run.external_id)
-            is_latest = before is None or before.observed_at <= run.observed_at
-            replaced += bool(before and is_latest)
-            if is_latest:
-                newcomers[run.external_id] = run
-            if len(shown) < ROWS_SHOWN:
-                shown.append((entry, run, earlier.get(run.external_id) if is_latest else None))
-    places = _places({run.group_id: ranking.is_strict(entry.protocol) for entry, run, _ in shown}, newcomers)
-    counts = {"new": len(seen), "unchanged": readable - len(seen), "superseded": replaced, "skipped": len(skipped)}
-    return counts | {"rows": [_row(*each, places) for each in shown]}, skipped
-
-
-def _unsaved(entry: Entry) -> Run:
-    columns = rows.run_columns(entry)
-    kept = (
-        "group_id",
-        "external_id",
-        "status",
-        "observed_at",
-        "latency_ns",
-        "low_ns",
-        "high_ns",
-        "faster_than_possible",
-    )
-    return Run(digest=entry.run.digest, **{name: columns[name] for name in kept})
-
-
-def _current_runs(entries: list[Entry]) -> dict[str, Run]:
-    # An external id begins with a scope, which is the submitter's alone.
-    runs = Run.objects.filter(external_id__in=[entry.run.external_id for entry in entries], superseded_by=None)
-    return {run.external_id: run for run in runs.only("id", "external_id", "observed_at")}
-
-
-def _places(strictness: dict[str, bool], newcomers: dict[str, Run]) -> dict[str, tuple[int, int]]:
-    """By digest: the rank, and how many runs would be ranked."""
-    staying = Run.objects.filter(group__in=strictness, rank__isnull=False).defer("spec", "metadata", "provenance_json")
-    members = defaultdict(list)
-    for run in (*(run for run in staying if run.external_id not in newcomers), *newcomers.values()):
-        if run.group_id in strictness and not run.reasons_unranked:
-            members[run.group_id].append(run.as_contender())
+        forecast.add(entries)
+        wording = Wording(entries)
+        renamed |= {row.key: row.title for row in wording.reworded if isinstance(row, Implementation)}
+        for implementation in dict.fromkeys(wording.of(entry).implementation for entry in entries):
+            claims |= dict.fromkeys(_claims_of(implementation))
+        claims |= dict.fromkeys(claim for entry in entries for claim in _method_and_links(entry))
+    prospects = forecast.finish()
+    former = Implementation.objects.filter(key__in=list(renamed)[:ROWS_SHOWN]).order_by("slug")
     return {
-        contender.digest: (rank, len(contenders))
-        for key, contenders in members.items()
-        for rank, tier in enumerate(ranking.rank(contenders, strict=strictness[key]), 1)
-        for contender in tier
+        "new": forecast.new,
+        "unchanged": forecast.unchanged,
+        "superseded": forecast.superseded,
+        "retractedBefore": forecast.retracted_before,
+        "renamed": len(renamed),
+        "skipped": len(skipped),
+        "renamings": [{"from": title, "to": renamed[key]} for key, title in former.values_list("key", "title")],
+        "claims": _first_of_each_kind(claims),
+        "rows": _rows(prospects),
+    }, skipped
+
+
+def previewed_title(run_id: UUID) -> str | None:
+    run = Run.objects.for_lists().get(id=run_id)
+    titles = {
+        row["implementation"]
+        for preview in Submission.objects.filter(runs=run).values_list("preview", flat=True)
+        for row in (preview["rows"] if preview else ())
+        if (row["latencyNs"], row["workload"]) == (run.latency_ns, run.group.workload.label)
     }
+    return titles.pop() if len(titles) == 1 else None
 
 
-def _row(entry: Entry, run: Run, replaces: Run | None, places: dict[str, tuple[int, int]]) -> dict[str, Any]:
-    rank, among = places.get(run.digest, (None, None))
-    source = entry.implementation.spec.source
+def _claims_of(implementation: Implementation) -> Iterator[tuple[str, str]]:
+    if implementation.owner == SITE:
+        return
+    manifest, project, install = implementation.manifest, implementation.project, own_command(implementation)
+    licensing = manifest.spec.licensing
+    stated = [
+        ("project", project and project.name),
+        ("repository", project and project.manifest.spec.repository),
+        ("repository", manifest.spec.project_revision.repository),
+        ("command", install and install["command"]),
+        *(("author", name) for name in implementation.authors),
+        ("language model", implementation.written_by_model),
+        ("licence of the code", licensing.concluded or licensing.declared),
+    ]
+    yield from ((kind, text) for kind, text in stated if text)
+
+
+def _method_and_links(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Links are given by their site, since each run and each problem may have its own."""
+    if notes := unscoped_notes(entry.protocol):
+        yield "method", notes
+    for file in (*entry.run.spec.artifacts().values(), entry.operation.reference_file):
+        if file and (site := _WEB_SITE.match(file.uri)):
+            yield "links to", site[0]
+
+
+def _first_of_each_kind(claims: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
+    by_kind = defaultdict(list)
+    for kind, text in claims:
+        by_kind[kind].append(printable(text))
+    return [
+        {"kind": kind, "texts": texts[:CLAIMS_SHOWN], "more": len(texts[CLAIMS_SHOWN:])}
+        for kind, texts in by_kind.items()
+    ]
+
+
+def _rows(prospects: list[Prospect]) -> list[dict[str, Any]]:
+    entries = [prospect.newcomer.entry for prospect in prospects]
+    wording = Wording(entries)
+    named = {wording.of(entry).implementation.source_file_id for entry in entries}
+    stored = Artifact.objects.filter(digest__in=named)
+    held = {*files_to_add(entries), *stored.available().values_list("digest", flat=True)}
+    held -= set(stored.filter(is_withheld=True).values_list("digest", flat=True))
+    return [_row(prospect, wording.of(prospect.newcomer.entry), held) for prospect in prospects]
+
+
+def _row(prospect: Prospect, shown: Shown, held_files: set[str]) -> dict[str, Any]:
+    entry, run, implementation = prospect.newcomer.entry, prospect.newcomer.run, shown.implementation
+    if implementation.owner != SITE:
+        implementation.granted_licence = entry.provenance.licence or ""
+    install = own_command(implementation)
     return {
-        "operation": entry.operation.title,
-        "implementation": entry.implementation.title,
-        "withSource": bool(source and source.content_digest in map(digest_of_bytes, entry.artifacts)),
-        "workload": rows.workload_row(entry).label,
+        "operation": shown.operation.title,
+        "implementation": implementation.title,
+        "project": implementation.project.name if implementation.project else None,
+        "revision": implementation.manifest.revision,
+        "install": install["command"] if install else None,
+        "licence": implementation.licence,
+        "authors": implementation.authors,
+        "writtenByModel": implementation.written_by_model or None,
+        "baseline": implementation.is_baseline,
+        "describedBySite": implementation.owner == SITE,
+        "withSource": implementation.source_file_id in held_files,
+        "workload": shown.workload.label,
         "gpu": entry.environment.spec.hardware.name,
         "status": "held_for_review" if run.is_held else run.status,
         "latencyNs": run.latency_ns,
-        "rank": rank,
-        "among": among,
-        "supersedes": str(replaces.id) if replaces else None,
+        "rank": prospect.rank,
+        "among": prospect.among,
+        "supersedes": str(prospect.supersedes) if prospect.supersedes else None,
+        "retractedBefore": prospect.newcomer.retraction,
     }

@@ -6,18 +6,24 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from django.utils import timezone
+
+from kernelindex.lib.text import printable
 from runs.manifests.entry import Entry, Skipped
-from sources.imports.options import Order, printable
+from runs.models.manifests import find_manifest
+from sources.imports.options import ImportOptions
 from sources.kit import answers
 from sources.kit.privacy import names_a_home
+from sources.kit.reader import Progress, Question, ReadError, ReadRequest
 from sources.models import Submission, Submitter
-from sources.readers.base import Progress, Question, ReadError, ReadRequest
-from sources.readers.recognition import recognise
+from sources.readers import recognition
 from sources.registry import READERS
-from sources.submissions.attribution import Adoption
+from sources.submissions.attribution import Attribution
 
+READING_RESULTS = "Reading results"
 LICENCE = Question(
     "licence",
     "Licence",
@@ -27,8 +33,9 @@ LICENCE = Question(
 
 
 @dataclass(frozen=True)
-class Opened:
+class SubmissionFiles:
     submission: Submission
+    folder: Path
     format: str
     request: ReadRequest
 
@@ -41,28 +48,26 @@ class Opened:
         answers.require(request, [answers.MACHINE, LICENCE])
         if any(map(names_a_home, request.settings.values())):
             raise ReadError("One of your answers names a home directory, and answers are published.")
-        adoption = Adoption(
-            owner=Submitter.objects.get_or_create(user=user, defaults={"owner": secrets.token_hex(16)})[0].owner,
-            username=user.username,
-            machine=answers.stated(request, answers.MACHINE.key),
-            licence=answers.stated(request, LICENCE.key),
-            now=request.now,
-            is_ready_made=self.format == "manifests",
-            find_manifest=request.find_manifest,
-        )
+        submitter, _ = Submitter.objects.get_or_create(user=user, defaults={"owner": secrets.token_hex(16)})
+        licence = answers.stated(request, LICENCE.key)
+        attribution = Attribution(request, submitter, licence, is_ready_made=self.format == "manifests")
         taken = {key: value for key, value in request.settings.items() if key in reader.settings}
-        reading = reader.read(replace(request, settings=taken))
+        in_own_words = partial(find_manifest, owner=submitter.owner)
+        reading = reader.read(replace(request, settings=taken, find_manifest=in_own_words))
+        # A preview shows what would happen if it were sent now.
+        submitted_at = timezone.now() if self.submission.is_draft else self.submission.sent_at or request.now
         for done, result in enumerate(reading.results, 1):
-            request.progress("Reading results", done, reading.total)
+            request.progress(READING_RESULTS, done, reading.total)
             if isinstance(result, Skipped):
-                yield Skipped(_for_its_sender(result.item, request), _for_its_sender(result.reason, request))
+                yield Skipped(_reworded(result.item, self.folder), _reworded(result.reason, self.folder))
             else:
-                yield adoption.adopt(result)
+                provenance = result.provenance.model_copy(update={"submitted_at": submitted_at})
+                yield attribution.apply(replace(result, provenance=provenance))
 
 
 @contextmanager
-def opened(submission: Submission, progress: Progress) -> Iterator[Opened]:
-    """A ReadError from inside comes out in words for the sender: without our folders, or the command's options."""
+def open_files(submission: Submission, progress: Progress) -> Iterator[SubmissionFiles]:
+    """Writes the files to a temporary folder. A ReadError raised meanwhile is reworded for the sender."""
     with tempfile.TemporaryDirectory(prefix="kernelindex-upload-") as temporary:
         folder, kernels = Path(temporary) / "upload", {}
         folder.mkdir()
@@ -73,16 +78,15 @@ def opened(submission: Submission, progress: Progress) -> Iterator[Opened]:
                 (folder / file.name).write_bytes(file.content)
         paths = list(folder.iterdir())
         location = paths[0] if len(paths) == 1 else folder
-        order = Order("", str(location), submission.answers, attachments=kernels)
-        request = replace(order.request(progress), is_upload=True, now=submission.created_at)
+        options = ImportOptions("", str(location), submission.answers, attachments=kernels)
+        request = replace(options.request(progress), is_upload=True, now=submission.created_at)
         try:
-            yield Opened(submission, recognise(location), request)
+            yield SubmissionFiles(submission, folder, recognition.recognise(location), request)
         except ReadError as error:
-            raise ReadError(_for_its_sender(str(error), request)) from None
+            raise ReadError(_reworded(str(error), folder)) from None
 
 
-def _for_its_sender(text: str, request: ReadRequest) -> str:
-    folder = re.match(r".*?kernelindex-upload-[^/]+/upload", request.location)
-    assert folder
-    text = text.replace(f"{folder[0]}/", "").replace(folder[0], "the upload")
+def _reworded(text: str, folder: Path) -> str:
+    """Without the temporary folder, or the command line's `--set`."""
+    text = text.replace(f"{folder}/", "").replace(str(folder), "the upload")
     return printable(re.sub(r"--set (\w+)", r"\1", text))[:2000]

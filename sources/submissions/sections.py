@@ -5,17 +5,18 @@ from typing import Any
 from django.http import HttpRequest
 
 from accounts.models import User
-from accounts.personal_data import Holding
+from accounts.personal_data import AccountSection
 from runs.catalog.credit import remove_credit
 from runs.models import Run
 from runs.sections import Section
-from sources.models import Submitter
+from sources.models import Submission, Submitter
 
 _SHOWN = 50
 
 
 def _latest(request: HttpRequest, user: User) -> Any:
-    return user.submissions.defer("preview", "skipped").order_by("-created_at")[:_SHOWN]
+    submissions = Submission.objects.filter(user=user).with_retractions()
+    return submissions.defer("preview", "skipped").order_by("-created_at")[:_SHOWN]
 
 
 def _export(user: User) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def _is_own(request: HttpRequest, run: Run) -> bool:
     return Submitter.objects.filter(user=request.user, owner=run.owner).exists()
 
 
-SUBMISSIONS = Holding("sources/submit/account.html", _latest, _export, _erase)
+SUBMISSIONS = AccountSection("sources/submit/account.jinja", _latest, _export, _erase)
 SUBMITTER = Section(
     key="submittedBy", json=lambda run: run.credit, template="sources/submit/own_run.jinja", context=_is_own
 )

@@ -5,21 +5,23 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.audit import require_good_standing
 from accounts.views import posted, signed_in_user
+from kernelindex.lib.web.tables import Table
 from runs.models import Run
+from runs.models.run_queries import RunQuerySet
 from runs.pages import columns
-from runs.pages.tables import Table
+from runs.queries import table_filters
 from runs.queries.lookup import find_run
 from sources.models import Submission
 from sources.registry import READERS
-from sources.submissions import decisions, drafts
+from sources.submissions import decisions, drafts, retraction
 from sources.submissions.forms import AnswersForm, RetractionForm
 
 _SKIPPED_PER_PAGE = 100
@@ -34,6 +36,8 @@ _RUN_COLUMNS = [
     *columns.IN_FILES,
 ]
 
+_RUNS_NAMED = 20
+
 
 @never_cache
 @login_required
@@ -46,19 +50,19 @@ def new_submission(request: HttpRequest) -> HttpResponse:
         except drafts.UploadRefused as refusal:
             error = str(refusal)
     formats = [reader.title for reader in READERS.values() if reader.title]
-    return render(request, "sources/submit/new.html", {"error": error, "formats": formats})
+    return render(request, "sources/submit/new.jinja", {"error": error, "formats": formats})
 
 
-def _visible(request: HttpRequest, submission_id: UUID) -> Submission:
-    user, submission = signed_in_user(request), Submission.objects.filter(id=submission_id).first()
+def _visible_submission(request: HttpRequest, submission_id: UUID) -> Submission:
+    user, submission = signed_in_user(request), Submission.objects.with_retractions().filter(id=submission_id).first()
     may_review = user.has_perm(decisions.DECIDE) and not user.is_suspended
     if submission and (submission.user_id == user.id or (may_review and not submission.is_draft)):
         return submission
     raise Http404("You have no such submission. A draft is deleted after a week.")
 
 
-def _own(request: HttpRequest, submission_id: UUID) -> Submission:
-    submission = _visible(request, submission_id)
+def _own_submission(request: HttpRequest, submission_id: UUID) -> Submission:
+    submission = _visible_submission(request, submission_id)
     if submission.user_id != request.user.pk:
         raise PermissionDenied("Only its sender can change a submission.")
     return submission
@@ -67,10 +71,15 @@ def _own(request: HttpRequest, submission_id: UUID) -> Submission:
 @never_cache
 @login_required
 def submission_page(request: HttpRequest, submission_id: UUID) -> HttpResponse:
-    submission = (_own if request.method == "POST" else _visible)(request, submission_id)
+    find = _own_submission if request.method == "POST" else _visible_submission
+    submission = find(request, submission_id)
     form = AnswersForm(submission.questions, posted(request), initial=submission.answers)
     if form.is_valid():
-        return redirect(drafts.answer(submission, form.cleaned_data))
+        try:
+            drafts.answer(submission, form.cleaned_data)
+        except drafts.StateChanged as refusal:
+            messages.error(request, str(refusal))
+        return redirect(submission)
     context: dict[str, Any] = {
         "submission": submission,
         "form": form,
@@ -79,41 +88,45 @@ def submission_page(request: HttpRequest, submission_id: UUID) -> HttpResponse:
         "page": Paginator(submission.skipped, _SKIPPED_PER_PAGE).get_page(request.GET.get("page")),
     }
     if submission.state != Submission.State.PUBLISHED:
-        return render(request, "sources/submit/submission.html", context)
+        return render(request, "sources/submit/submission.jinja", context)
     runs = Run.objects.filter(id__in=submission.runs.values("id")).for_lists()
-    table = Table(request, "runs", runs, _RUN_COLUMNS, "observed", ["operation__title", "implementation__title"])
-    return table.respond("sources/submit/submission.html", context)
+    table = Table(request, "runs", runs, _RUN_COLUMNS, "observed", table_filters.RUNS)
+    return table.respond("sources/submit/submission.jinja", **context)
 
 
 @login_required
 @require_POST
 def send(request: HttpRequest, submission_id: UUID, revision: int) -> HttpResponse:
-    submission = _own(request, submission_id)
-    if not drafts.send_for_review(submission, revision) and submission.is_draft:
-        messages.error(request, "That preview is out of date, or has nothing new. Nothing was sent.")
+    submission = _own_submission(request, submission_id)
+    try:
+        drafts.send_for_review(submission, revision)
+    except drafts.StateChanged as refusal:
+        messages.error(request, str(refusal))
     return redirect(submission)
 
 
 @login_required
 @require_POST
 def discard(request: HttpRequest, submission_id: UUID) -> HttpResponse:
-    submission = _own(request, submission_id)
-    if not drafts.discard(submission):
-        messages.error(request, "A moderator has already decided it.")
+    submission = _own_submission(request, submission_id)
+    try:
+        drafts.discard(submission)
+    except drafts.StateChanged as refusal:
+        messages.error(request, str(refusal))
         return redirect(submission)
     messages.success(request, "The submission and its files are deleted.")
-    return redirect("/submit")
+    return redirect("submit")
 
 
 @never_cache
 @login_required
 @require_safe
 def submitted_file(request: HttpRequest, submission_id: UUID, file_id: int) -> HttpResponse:
-    file = _visible(request, submission_id).files.filter(id=file_id).first()
+    file = _visible_submission(request, submission_id).files.filter(id=file_id).first()
     if file is None:
         raise Http404("A submission's files are deleted once it is decided.")
     if drafts.is_packed(file):
-        headers = {"Content-Disposition": f'attachment; filename="{file.name}"'}
+        headers = {"Content-Disposition": content_disposition_header(True, file.name)}
         return HttpResponse(bytes(file.content), content_type="application/octet-stream", headers=headers)
     # Plain text, so that a browser never runs what a user wrote.
     return HttpResponse(bytes(file.content), content_type="text/plain; charset=utf-8")
@@ -129,15 +142,20 @@ def retract_run(request: HttpRequest, reference: str) -> HttpResponse:
 @never_cache
 @login_required
 def retract_submission(request: HttpRequest, submission_id: UUID) -> HttpResponse:
-    submission = _own(request, submission_id)
+    submission = _own_submission(request, submission_id)
     return _retract(request, Run.objects.filter(id__in=submission.runs.values("id")), submission.get_absolute_url())
 
 
-def _retract(request: HttpRequest, runs: QuerySet[Run], afterwards: str) -> HttpResponse:
+def _retract(request: HttpRequest, runs: RunQuerySet, afterwards: str) -> HttpResponse:
     user, form = signed_in_user(request), RetractionForm(posted(request))
-    decisions.require_owner(user, runs)
-    if not form.is_valid():
-        context = {"form": form, "count": runs.filter(is_retracted=False).count(), "back": afterwards}
-        return render(request, "sources/submit/retract.html", context)
-    messages.success(request, f"Runs retracted: {decisions.retract_own(user, runs, form.cleaned_data['reason']):,}.")
+    retraction.require_owner(user, runs)
+    standing = runs.filter(is_retracted=False)
+    if form.is_valid() and (count := retraction.retract_own(user, runs, form.cleaned_data["reason"])):
+        messages.success(request, f"Runs retracted: {count:,}.")
+    elif count := standing.count():
+        named = standing.for_lists().order_by("id")[:_RUNS_NAMED]
+        context = {"form": form, "runs": named, "count": count, "back": afterwards}
+        return render(request, "sources/submit/retract.jinja", context)
+    else:
+        messages.warning(request, "Nothing was retracted: no run of it is published, or all were retracted already.")
     return redirect(afterwards)

@@ -20,5 +20,11 @@ for (const button of document.querySelectorAll("[data-copy], [data-copy-from]"))
   });
 }
 
+// After Back, a picker or a filter box must name what the page shows, and not what was chosen before leaving it.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  for (const field of document.querySelectorAll("form:not([method=post]) [autocomplete=off]")) field.form.reset();
+});
+
 // A page that waits for background work looks again by itself.
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 2000);

@@ -4,7 +4,7 @@ from accounts.models import ApiKey, AuditEntry, User
 from attestations.models import Note, Report
 from attestations.notes import add_note, withdraw_note
 from attestations.reports import file_report
-from tests.support.cast import act, bearer, signed_in
+from tests.support.cast import PASSWORD, act, bearer, signed_in
 from tests.support.entries import publish_run
 from tests.support.web import conforming, page, words
 
@@ -51,7 +51,7 @@ def test_a_deleted_account_loses_its_name_everywhere():
     act(client, [run], "disputed")
     headers = bearer(client.user)
     assert "Your user name is" in words(client.post("/account/delete", {"username": "yes"}))
-    client.post("/account/delete", {"username": "grace"})
+    client.post("/account/delete", {"username": "grace", "password": PASSWORD})
     assert not User.objects.exists()
     assert client.get("/api/v1/me", headers=headers).status_code == 401
     assert "deleted account" in words(client.get(run.get_absolute_url()))
@@ -65,7 +65,7 @@ def test_a_hidden_note_is_erased_with_its_account_and_cannot_come_back_empty():
     client, moderator = signed_in(), signed_in("moderator")
     note = add_note(client.user, publish_run(), kind="reproduced", body="Rude", environment="Mine")
     act(moderator, [note], "hide")
-    client.post("/account/delete", {"username": "user"})
+    client.post("/account/delete", {"username": "user", "password": PASSWORD})
     act(moderator, [note], "restore")
     assert list(Note.objects.values_list("body", "environment")) == [("", "")]
     assert not Note.objects.public().exists()

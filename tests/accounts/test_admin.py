@@ -49,7 +49,7 @@ def test_no_log_keeps_the_name_of_a_deleted_account(administrator, by):
     administrator.post(f"/admin/account/emailaddress/{address.id}/change/", {"verified": "on"})
     administrator.post(f"/admin/socialaccount/socialaccount/{connection.id}/delete/", {"post": "yes"})
     if by == "its owner":
-        owner.post("/account/delete", {"username": "grace"})
+        owner.post("/account/delete", {"username": "grace", "password": PASSWORD})
     elif by == "its page":
         administrator.post(f"/admin/accounts/user/{user.id}/delete/", {"post": "yes"})
     else:

@@ -26,7 +26,7 @@ def moderator():
 
 
 def test_a_retracted_run_leaves_every_list_and_its_page_says_why(client, moderator):
-    leader, second = publish_run(100, "Cheat"), publish_run(200, "Honest")
+    leader, second = publish_run(100_000, "Cheat"), publish_run(200_000, "Honest")
     act(moderator, [leader], "retracted", "It skips the work")
     for url in ("/", leader.operation.get_absolute_url(), second.get_absolute_url()):
         assert "Cheat" not in words(client.get(url))
@@ -51,7 +51,7 @@ def test_a_retracted_runs_citation_says_why(client, moderator, extension):
 
 
 def test_the_page_that_asks_for_a_reason_names_the_runs(moderator):
-    run = publish_run(100, "Cheat")
+    run = publish_run(100_000, "Cheat")
     asked = moderator.post("/admin/runs/run/", {"action": "retracted", "_selected_action": run.id})
     assert f"{run.operation.title} · Cheat · {run.group.environment.gpu}" in asked.text
 
@@ -78,8 +78,8 @@ def test_nothing_happens_without_a_reason(moderator, reason):
 
 
 def test_a_withheld_file_is_gone_from_every_run_that_shares_it(client, moderator):
-    run = publish_run(100, code=SECRET, samples=SAMPLES, software=FULL_SOFTWARE)
-    sibling = publish_run(200, "Other", code=SECRET, gpu="T4", samples=b"[2]", software=FULL_SOFTWARE)
+    run = publish_run(100_000, code=SECRET, samples=SAMPLES, software=FULL_SOFTWARE)
+    sibling = publish_run(200_000, "Other", code=SECRET, gpu="T4", samples=b"[2]", software=FULL_SOFTWARE)
     act(moderator, [run], "withheld")
     for each in (run, sibling):
         assert "leaked" not in client.get(each.get_absolute_url()).text
@@ -90,6 +90,13 @@ def test_a_withheld_file_is_gone_from_every_run_that_shares_it(client, moderator
     act(moderator, [run], "released")
     assert "leaked" in client.get(sibling.get_absolute_url()).text
     assert fresh(sibling).evidence == "reproducible"
+
+
+def test_the_list_of_runs_gives_a_moderator_the_warnings_of_each(moderator):
+    run = publish_run()
+    for action in ("warned", "withheld", "disputed"):
+        act(moderator, [run], action)
+    assert "disputed, warning, files withheld" in words(moderator.get("/admin/runs/run/"))
 
 
 def test_moderation_survives_an_export_and_a_re_import(client, moderator, tmp_path):
@@ -112,7 +119,7 @@ def test_moderation_survives_an_export_and_a_re_import(client, moderator, tmp_pa
     publish(entries)
     assert pages() == before
     assert all(f"Why it was {action}" in said for action, said in zip(actions, before, strict=True))
-    assert "The problem is degenerate" in words(client.get(publish_run(999, "Later").get_absolute_url()))
+    assert "The problem is degenerate" in words(client.get(publish_run(999_000, "Later").get_absolute_url()))
     dossier = conforming(client.get(f"/api/v1/runs/{entries[0].run.id}"), "/runs/{idOrDigest}")
     assert dossier["lifecycle"]["disputed"]["reason"] == "Why it was disputed"
     assert list(find_differences()) == []
@@ -140,7 +147,8 @@ def test_a_moderator_cannot_suspend_staff_or_learn_an_address(moderator):
 def test_a_suspended_moderator_cannot_moderate(moderator):
     run = publish_run()
     act(signed_in("administrator"), [moderator.user], "suspend", model=Member)
-    assert act(moderator, [run], "retracted").status_code == 403
+    assert act(moderator, [run], "retracted").redirect_chain[0][0].startswith("/admin/login/")
+    assert not fresh(run).history
 
 
 def test_the_moderators_group_has_just_its_permissions(moderator):

@@ -5,7 +5,7 @@ from django.test import Client
 
 from attestations.models import Report
 from attestations.notes import add_note
-from attestations.report_mail import send_report_digest
+from attestations.report_mail import mail_new_reports
 from tests.support.cast import act, make_user, signed_in
 from tests.support.commands import run_command
 from tests.support.entries import publish_run
@@ -52,22 +52,22 @@ def test_one_client_behind_a_proxy_cannot_use_up_a_runs_reports(settings):
 
 
 def test_the_queue_has_open_reports_oldest_first_grouped_by_run(django_assert_max_num_queries):
-    first, second, moderator = publish_run(100, "First"), publish_run(200, "Second"), signed_in("moderator")
+    first, second, moderator = publish_run(100_000, "First"), publish_run(200_000, "Second"), signed_in("moderator")
     for run, body in ((first, "done"), (second, "a"), (first, "b"), (second, "c")):
         report(run, body)
     act(moderator, [Report.objects.get(body="done")], "resolve")
     with django_assert_max_num_queries(7):
         groups = page(moderator.get("/admin/attestations/report/")).select(".queue tbody")
     assert [[body.text for body in group.select("p")] for group in groups] == [["a", "c"], ["b"]]
-    assert "200 ns · rank 2 of 2" in groups[0].th.text
+    assert "200.0 µs · rank 2 of 2" in " ".join(groups[0].th.text.split())
 
 
 def test_each_report_is_in_one_digest_even_if_mail_fails_first(mailoutbox):
     make_user("moderator")
     make_user("user")
     report(publish_run())
-    with mock.patch("attestations.report_mail.send_mass_mail", side_effect=OSError), pytest.raises(OSError):
-        send_report_digest()
+    with mock.patch("accounts.mail.send_mass_mail", side_effect=OSError), pytest.raises(OSError):
+        mail_new_reports()
     assert [run_command("send_report_digest") for _ in range(2)] == [f"New reports mailed: {n}.\n" for n in (1, 0)]
     [mail] = mailoutbox
     assert mail.to == ["moderator@example.org"]

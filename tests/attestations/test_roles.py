@@ -10,15 +10,16 @@ from accounts.models import ApiKey, AuditEntry, User
 from attestations.models import Member, Note, Report
 from attestations.notes import add_note
 from attestations.reports import file_report
-from reruns.jobs.queueing import queue_reruns
+from reruns.jobs.decisions import queue_reruns
 from reruns.models import Job, ReviewedFile
-from runs.lifecycle import record_event
+from runs.catalog.lifecycle import append_event
 from runs.models import Operation, Run
-from tests.support.cast import ROLES, act, bearer, make_user, signed_in
+from tests.support.cast import PASSWORD, ROLES, act, bearer, make_user, signed_in
 from tests.support.entries import publish_run
 from tests.support.reruns import publish_measured
 
-pytestmark = pytest.mark.django_db
+# What each of these writes stores is tested on both databases in the other files here.
+pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
 STAFF = {"moderator", "administrator"}
 IN_GOOD_STANDING = STAFF | {"user"}
@@ -43,7 +44,11 @@ PUBLIC_WRITES = {
     "request a rerun": (IN_GOOD_STANDING, lambda c, w: c.post(f"/runs/{w.measured.id}/reruns/new", {"motive": ""})),
     "make a key": (IN_GOOD_STANDING, lambda c, w: c.post("/account/keys/new", {"name": "k", "scopes": "catalog:read"})),
     "revoke one's key": (SIGNED_IN, lambda c, w: c.post(f"/account/keys/{ApiKey.objects.get().id}/revoke")),
-    "delete one's account": (SIGNED_IN, lambda c, w: c.post("/account/delete", {"username": w.role})),
+    "delete one's account": (
+        # The administrator is the site's last.
+        SIGNED_IN - {"administrator"},
+        lambda c, w: c.post("/account/delete", {"username": w.role, "password": PASSWORD}),
+    ),
     "delete another's account": (
         {"administrator"},
         lambda c, w: c.post(f"/admin/accounts/user/{w.note.author_id}/delete/", {"post": "yes"}),
@@ -53,18 +58,18 @@ PUBLIC_WRITES = {
 
 def world(client, role):
     """Rows in each state, so that every action has something to change."""
-    run, marked = publish_run(100), publish_run(200, operation="Marked", code=b"other")
+    run, marked = publish_run(100_000), publish_run(200_000, operation="Marked", code=b"other")
     for kind in ("retracted", "disputed", "withheld", "warned"):
-        record_event(Run, [marked.id], kind, "Before")
+        append_event(Run, [marked.id], kind, "Before")
     impossible = [publish_run(latency, operation="Impossible", size=2**30) for latency in (1, 2)]
-    record_event(Run, [impossible[0].id], "cleared", "Before")
+    append_event(Run, [impossible[0].id], "cleared", "Before")
     measured = publish_measured(candidate="class ModelNew: pass")
     queue_reruns(
         make_user("first", "moderator"), [publish_measured(problem="# Other")], "Before", approve_problems=True
     )
     Job.objects.update(state="requested")
     publish_measured(problem="# Other", compile_mode="default")
-    record_event(Operation, [marked.operation_id], "warned", "Before")
+    append_event(Operation, [marked.operation_id], "warned", "Before")
     author, banned = make_user("author"), make_user("banned", "suspended")
     note = add_note(author, run, kind="reproduced", body="Theirs")
     Note.objects.create(run=run, kind="reproduced", body="Hidden", is_hidden=True)

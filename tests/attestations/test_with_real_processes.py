@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.support.cast import PASSWORD
 from tests.support.visits import Visitor, api, last_mailed_link, sign_in, staffed_site
 
+pytestmark = pytest.mark.xdist_group("attestations site")
+
 
 @pytest.fixture(scope="module")
 def server():
@@ -19,7 +21,12 @@ def leaders(server):
     return iter([run["id"] for run in api(server, "runs")["runs"] if run["rank"] == 1])
 
 
-@pytest.fixture(params=[True, False], ids=["javascript", "plain"])
+# What these visits store is tested on both databases in the other files here.
+with_javascript = pytest.param(True, id="javascript", marks=pytest.mark.any_database)
+without_javascript = pytest.param(False, id="plain", marks=pytest.mark.any_database)
+
+
+@pytest.fixture(params=[with_javascript, without_javascript])
 def new_page(browser, request):
     violations = []
 
@@ -95,10 +102,12 @@ def test_from_signing_up_to_deleting_the_account(server, new_page, leaders):
     sign_in(page, server, name)
     click(page, "Delete my account", "link")
     page.get_by_label("Type your user name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
     click(page, "Delete my account")
     expect(page.get_by_role("status")).to_contain_text("Your account is deleted")
 
 
+@pytest.mark.parametrize("new_page", [without_javascript], indirect=True)
 def test_from_a_report_to_a_retraction_and_back(server, new_page, leaders):
     visitor, moderator, run_url = new_page(), new_page(), f"{server.url}/runs/{next(leaders)}"
     visitor.goto(run_url)
@@ -156,6 +165,7 @@ def troubled_run(server, leaders):
     return run
 
 
+@pytest.mark.parametrize("new_page", [with_javascript], indirect=True)
 def test_a_moderators_round(server, new_page, leaders, troubled_run):
     page, name, runs = new_page(), new_page.name, [next(leaders), next(leaders)]
 
@@ -212,6 +222,7 @@ def test_a_moderators_round(server, new_page, leaders, troubled_run):
     assert f"Put up a warning, says {name}" in shown(troubled_run)
 
 
+@pytest.mark.any_database
 def test_buttons_that_wrap_on_a_phone_do_not_touch(server, browser):
     page = browser.new_page(viewport={"width": 375, "height": 700})
     sign_in(page, server, "mod")
@@ -241,7 +252,7 @@ def test_two_moderators_at_once_give_one_outcome(server, leaders):
     run, first, second = next(leaders), Visitor(server, "root"), Visitor(server, "mod")
     Visitor(server).open(f"/runs/{run}/report", kind="other", body="Contested")
     queue = "/admin/attestations/report/"
-    [key] = re.findall(r'name="_selected_action" value="(\d+)"', first.open(f"{queue}?q=Contested")[1])
+    [key] = re.findall(r'name="_selected_action"\s+value="(\d+)"', first.open(f"{queue}?q=Contested")[1])
     replies = at_once(
         lambda: first.open(queue, action="retract", _selected_action=key, reason="One"),
         lambda: second.open(queue, action="dispute", _selected_action=key, reason="Other"),

@@ -13,10 +13,10 @@ from tests.support.cast import PASSWORD
 from tests.support.hub import Hub, write_dataset
 from tests.support.liger import RETIMED, FakeLiger, row, sample_rows
 from tests.support.services import MailServer, Redis
-from tests.support.site import Site, wait_for
+from tests.support.site import MIGRATED, Site, wait_for
 from tests.support.visits import Visitor, api
 
-QUICK = {"KERNELINDEX_TICK_SECONDS": "0.2"}
+QUICK = {"KERNELINDEX_TICK_SECONDS": "0.5"}
 ROWS = sample_rows(range(1024, 1024 + 150))
 CATALOG = "SELECT digest, rank, position, superseded_by, history_json FROM runs_run WHERE source_id = 'liger'"
 LIGER_ONLY = "Upstream.objects.exclude(slug='liger').update(is_on=False)"
@@ -24,7 +24,7 @@ LIGER_ONLY = "Upstream.objects.exclude(slug='liger').update(is_on=False)"
 
 @pytest.fixture(scope="module")
 def clean_catalog(tmp_path_factory):
-    with Site({"DATABASE_URL": None}) as site:
+    with Site({"DATABASE_URL": None}, database=MIGRATED) as site:
         upstream = FakeLiger(tmp_path_factory.mktemp("clean"), ROWS)
         assert site.run("import_source", "liger", "--from", upstream.url).returncode == 0
         return sorted(site.rows(CATALOG))
@@ -43,8 +43,8 @@ def redis():
 
 @pytest.fixture
 def site(redis, upstream):
-    with Site(QUICK | {"REDIS_URL": redis.url, "KERNELINDEX_LIGER_URL": upstream.url}) as site:
-        assert site.run("migrate").returncode == 0
+    env = QUICK | {"REDIS_URL": redis.url, "KERNELINDEX_LIGER_URL": upstream.url}
+    with Site(env, database=MIGRATED) as site:
         site.python(LIGER_ONLY)
         yield site
 
@@ -157,7 +157,7 @@ def follow_upstreams(site, upstream, start_workers):
         done = Event()
 
         def read():
-            while not done.is_set():
+            while not done.wait(0.1):
                 ranks = {}
                 for run in api(server, "runs?source=liger&limit=200")["runs"]:
                     ranks.setdefault(run["comparisonKey"], []).append(run["rank"])
@@ -186,7 +186,7 @@ def test_workers_bring_new_commits_to_the_run_page(site, upstream):
 
 @pytest.mark.database
 def test_without_redis_serve_does_the_same_and_replaces_its_worker(upstream):
-    with Site(QUICK | {"KERNELINDEX_LIGER_URL": upstream.url}) as site:
+    with Site(QUICK | {"KERNELINDEX_LIGER_URL": upstream.url}, database=MIGRATED) as site:
         server = follow_upstreams(site, upstream, lambda: None)
         os.kill(*server.children("serving.worker"), signal.SIGKILL)
         server.wait_for_output("is started again")

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from tests.support.site import Site, only_message
+from tests.support.site import MIGRATED, Site, only_message
 from tests.support.visits import Visitor
 
 FILL = """
@@ -10,7 +10,7 @@ from sources.imports.empty_catalog import load_starter
 from attestations.notes import add_note
 from tests.support.cast import make_user
 from tests.support.reruns import FakeRunner, publish_measured
-from runs.lifecycle import retract
+from runs.catalog.lifecycle import retract
 from django.conf import settings
 settings.ALLOWED_HOSTS += ["testserver"]
 load_starter()
@@ -35,10 +35,10 @@ def succeeds(site, *arguments):
     assert result.returncode == 0, result.stderr
 
 
-def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(site):
+def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(migrated_site):
     """On PostgreSQL, its first half is the move from SQLite."""
-    with Site({"DATABASE_URL": None}) as old, Site() as new:
-        succeeds(old, "migrate")
+    site = migrated_site
+    with Site({"DATABASE_URL": None}, database=MIGRATED) as old, Site() as new:
         old.python(FILL)
         original = old.python(DIGEST)
         assert "attestations.Note 1 " in original
@@ -64,9 +64,9 @@ def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(
             )
 
 
-def test_a_backup_from_a_newer_release_is_refused(site):
-    with sqlite3.connect(site.folder / "newer") as newer:
+def test_a_backup_from_a_newer_release_is_refused(migrated_site):
+    with sqlite3.connect(migrated_site.folder / "newer") as newer:
         newer.executescript(
             "CREATE TABLE runs_run (id); CREATE TABLE django_migrations AS SELECT 'runs' app, '9999_x' name"
         )
-    assert "newer KernelIndex" in only_message(site.run("restore", site.folder / "newer"))
+    assert "newer KernelIndex" in only_message(migrated_site.run("restore", "newer"))

@@ -11,6 +11,9 @@ from tests.support.needs import PROJECT
 from tests.support.site import PATIENCE_SECONDS, only_message
 from tests.support.sockets import closed_port, port_of, silent_listener
 
+# Each test names its own database, or fails before it reaches one.
+pytestmark = pytest.mark.any_database
+
 
 def test_help_names_each_of_our_commands_even_when_the_settings_are_wrong(site):
     ours = {name for name, app in get_commands().items() if (PROJECT / app).is_dir()}

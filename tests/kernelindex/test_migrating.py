@@ -6,6 +6,7 @@ from django.core.management import call_command
 
 from accounts.models import User
 from runs.management.base import CatalogCommand
+from tests.support.visits import api
 
 
 class CountUsers(CatalogCommand):
@@ -13,6 +14,7 @@ class CountUsers(CatalogCommand):
         return json.dumps({"users": User.objects.count()})
 
 
+@pytest.mark.any_database
 def test_a_command_migrates_a_fresh_database_and_prints_nothing_about_it(site):
     assert site.run("migrate", "--check").returncode != 0
     first, second = site.run("recompute_ranks"), site.run("recompute_ranks")
@@ -23,6 +25,12 @@ def test_a_command_migrates_a_fresh_database_and_prints_nothing_about_it(site):
 def test_commands_that_start_together_on_a_fresh_database_all_succeed(site):
     commands = [site.spawn("recompute_ranks") for _ in range(4)]
     assert [command.wait() for command in commands] == [0] * 4, [command.output for command in commands]
+
+
+def test_offline_an_empty_catalog_gets_the_starter(starter_server):
+    assert "Loaded the starter" in starter_server.output
+    assert starter_server.get("/healthz").status == 200
+    assert len(api(starter_server, "runs?limit=200")["runs"]) >= 100
 
 
 @pytest.mark.django_db

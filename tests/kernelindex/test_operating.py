@@ -15,6 +15,7 @@ from tests.support.reruns import FakeRunner
 from tests.support.web import words
 
 
+@pytest.mark.any_database
 def test_the_deployment_checks_pass_with_an_https_address(site):
     result = site.run(
         "check", "--deploy", "--fail-level", "WARNING", env={"KERNELINDEX_SITE_URL": "https://example.org"}
@@ -41,7 +42,7 @@ def test_the_health_page_shows_what_is_behind(client):
     Runner.objects.update(last_seen_at=long_ago)
     Task.objects.create(kind="send mail", queue="mail", due_at=long_ago)
     shown = words(signed_in("moderator").get("/admin/health/"))
-    for part in ("mail1003 hours Is a worker running?", "ligerneverneverOverdue", "3 hours agooffline"):
+    for part in ("mail 1 0 0 3 hours Is a worker running?", "liger never never Overdue", "3 hours ago offline"):
         assert part in shown
     assert client.get("/admin/health/").status_code == 302
 

@@ -18,12 +18,6 @@ def a_run_page(server, headers=None):
     return server.get(f"/runs/{run_ids(server)[0]}", headers)
 
 
-def test_offline_an_empty_catalog_gets_the_starter(starter_server):
-    assert "Loaded the starter" in starter_server.output
-    assert starter_server.get("/healthz").status == 200
-    assert len(run_ids(starter_server)) >= 100
-
-
 def test_the_stylesheet_is_served_compressed_and_cached_for_good(starter_server):
     path = re.search(r'href="(/static/[^"]+\.css)"', starter_server.get("/").text)[1]
     plain = starter_server.get(path)
@@ -52,14 +46,14 @@ def test_permalinks_use_the_address_that_is_served(starter_server):
     assert f"{starter_server.url}/runs/" in a_run_page(starter_server).text
 
 
-def test_permalinks_and_allowed_hosts_follow_the_site_url(site):
-    server = site.start("--offline", env={"KERNELINDEX_SITE_URL": "https://kernels.example.org"})
+def test_permalinks_and_allowed_hosts_follow_the_site_url(starter_site):
+    server = starter_site.start("--offline", env={"KERNELINDEX_SITE_URL": "https://kernels.example.org"})
     assert "https://kernels.example.org/runs/" in a_run_page(server, {"Host": "kernels.example.org"}).text
     assert a_run_page(server, {"Host": "other.example.org"}).status == 400
 
 
-def test_on_every_interface_it_says_which_variable_to_set(site):
-    server = site.start("--offline", "--bind", "0.0.0.0:0")
+def test_on_every_interface_it_says_which_variable_to_set(starter_site):
+    server = starter_site.start("--offline", "--bind", "0.0.0.0:0")
     assert "KERNELINDEX_SITE_URL" in server.output
     assert server.url.startswith("http://127.0.0.1:")
 
@@ -72,25 +66,25 @@ def test_a_restart_takes_the_same_port_and_keeps_the_catalog(site):
     assert run_ids(second) == before
 
 
-def test_offline_does_not_contact_upstream(site):
+def test_offline_does_not_contact_upstream(migrated_site):
     with silent_listener() as upstream:
-        site.start("--offline", env=upstream_at(port_of(upstream)))
+        migrated_site.start("--offline", env=upstream_at(port_of(upstream)))
         upstream.setblocking(False)
         with pytest.raises(BlockingIOError):
             upstream.accept()
 
 
-def test_an_upstream_that_never_answers_is_reported_and_the_starter_loaded(site):
+def test_an_upstream_that_never_answers_is_reported_and_the_starter_loaded(migrated_site):
     with silent_listener() as upstream:
-        server = site.start(env=upstream_at(port_of(upstream)))
+        server = migrated_site.start(env=upstream_at(port_of(upstream)))
     assert "Could not import KernelBench" in server.output
     assert "Loaded the starter" in server.output
     assert run_ids(server)
 
 
-def test_an_upstream_that_refuses_is_reported_and_the_starter_loaded(site):
+def test_an_upstream_that_refuses_is_reported_and_the_starter_loaded(migrated_site):
     with closed_port() as port:
-        server = site.start(env=upstream_at(port))
+        server = migrated_site.start(env=upstream_at(port))
     assert "Could not import KernelBench" in server.output
     assert "Loaded the starter" in server.output
     assert run_ids(server)

@@ -9,8 +9,8 @@ pytestmark = pytest.mark.any_database
 
 
 @pytest.fixture
-def server(site):
-    server = site.start("--offline", "--workers", "2")
+def server(starter_site):
+    server = starter_site.start("--offline", "--workers", "2")
     assert answers(server)
     return server
 

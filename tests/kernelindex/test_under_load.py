@@ -65,7 +65,7 @@ def test_a_cached_page_never_outlives_a_change_or_reaches_the_wrong_user(server)
 
     mod.open(f"{path}/notes/new", kind="reproduced", body="A new note")
     assert "A new note" in seen()
-    mod.open("/admin/attestations/note/", action="hide", _selected_action=1, reason="Rude")
+    Visitor(server, "root").open("/admin/attestations/note/", action="hide", _selected_action=1, reason="Rude")
     assert "A new note" not in seen()
     mod.open("/admin/runs/run/", action="retracted", _selected_action=leader, reason="Wrong")
     assert "Rank 1" in seen()
@@ -113,6 +113,9 @@ class Load:
     def feed(self, number):
         self.sizes += range(2000 + 10 * number, 2010 + 10 * number)
         self.server.upstream.commit([*sample_rows([1024]), *(row(x=size) for size in self.sizes)])
+        self.make_import_due()
+
+    def make_import_due(self):
         with self.server.site.database() as database:
             database.execute("UPDATE sources_upstream SET queued_at = NULL WHERE slug = 'liger'")
 
@@ -162,7 +165,7 @@ def test_mixed_load_loses_no_acknowledged_write_while_processes_are_killed(serve
         thread.result()
 
     def has_caught_up():
-        site.python("Upstream.objects.filter(slug='liger').update(queued_at=None)")
+        load.make_import_due()
         return site.rows("SELECT count(*) FROM runs_run WHERE source_id = 'liger'")[0][0] == 2 + len(load.sizes)
 
     wait_for(has_caught_up, "the last import")

@@ -5,15 +5,16 @@ import re
 import subprocess
 import sys
 import sysconfig
-from importlib.util import find_spec
+from importlib.metadata import distributions
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from packaging.utils import canonicalize_name
 
-from tests.support.needs import PROJECT, UPSTREAM_VARIABLES, absent
+from tests.support.needs import PROJECT, UPSTREAM_VARIABLES
 from tests.support.site import Running
 
-pytestmark = [pytest.mark.release, pytest.mark.xdist_group("release")]
+pytestmark = pytest.mark.release
 PROBLEM = """
 import torch
 class Model(torch.nn.Module):
@@ -30,29 +31,34 @@ def run(*command, **options):
     return done.stdout
 
 
-def install(venv, *arguments):
-    if not venv.exists():
-        run(sys.executable, "-m", "venv", "--without-pip", venv)
-    run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile", *arguments)
+def make_venv(folder):
+    """Gives its folder of packages."""
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    return next(folder.glob("lib/*/site-packages"))
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, PROJECT, PROJECT / "runner")
-    return folder
+def link_locked_packages(packages):
+    """Just those of requirements.txt, from this environment: installing them again would take longer than the rest."""
+    locked = set(re.findall(r"(?m)^([\w.-]+)==", (PROJECT / "requirements.txt").read_text()))
+    for distribution in distributions(path=[sysconfig.get_path("purelib")]):
+        if canonicalize_name(distribution.name) in locked:
+            for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+                if not (packages / name).exists():
+                    (packages / name).symlink_to(distribution.locate_file(name))
 
 
-def requirement(folder, name, origin, subdirectory=""):
-    return next(folder.glob(f"{name}-*.whl")) if origin == "wheel" else f"git+{PROJECT.as_uri()}{subdirectory}"
+def install(venv, origin, subdirectory=""):
+    """pip refuses if the distribution needs anything that the environment lacks."""
+    source = PROJECT / subdirectory if origin == "folder" else f"git+{PROJECT.as_uri()}#subdirectory={subdirectory}"
+    pip = [sys.executable, "-m", "pip"]
+    run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", venv / "wheels", source)
+    run(*pip, "--python", venv / "bin/python", "install", "--no-index", "--no-compile", *venv.glob("wheels/*.whl"))
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_site_serves_pages_static_files_and_the_starter(folder, tmp_path, origin):
-    venv = folder / "site"
-    if venv.exists():
-        run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "uninstall", "--yes", "kernelindex")
-    install(venv, "--constraint", PROJECT / "requirements.txt", requirement(folder, "kernelindex", origin))
+def test_the_site_from_git_serves_pages_static_files_and_the_starter(tmp_path):
+    venv = tmp_path / "venv"
+    link_locked_packages(make_venv(venv))
+    install(venv, "git")
     env = {"PATH": os.environ["PATH"], "KERNELINDEX_DATA_DIR": "data", **dict.fromkeys(UPSTREAM_VARIABLES, "none")}
     command = [venv / "bin/kernelindex", "serve", "--offline", "--bind", "127.0.0.1:0", "--workers", "1"]
     with (tmp_path / "log").open("w") as log:
@@ -73,15 +79,12 @@ def test_the_site_serves_pages_static_files_and_the_starter(folder, tmp_path, or
         server.stop()
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_runner_measures_beside_an_existing_pytorch(folder, tmp_path, origin):
-    if not find_spec("torch"):
-        absent("PyTorch is not installed")
+@pytest.mark.parametrize("origin", ["folder", "git"])
+def test_the_runner_measures_beside_an_existing_pytorch(pytorch, tmp_path, origin):
     venv = tmp_path / "venv"
-    run(sys.executable, "-m", "venv", "--without-pip", venv)
     # Borrowed, since installing PyTorch again would take longer than all the rest.
-    (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    install(venv, requirement(folder, "kernelindex_runner", origin, "#subdirectory=runner"))
+    (make_venv(venv) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    install(venv, origin, "runner")
     (tmp_path / "problem.py").write_text(PROBLEM)
     assert "Result: passed" in run(
         venv / "bin/kernelindex-runner", "measure", "problem.py", "--samples", "5", cwd=tmp_path

@@ -13,8 +13,8 @@ from reruns.models import Rerun
 from reruns.results.linking import entry_for
 from reruns.results.signed import SignedResult
 from runs.catalog.export import export_catalog
+from runs.catalog.lifecycle import append_event, restore, retract
 from runs.catalog.verify import find_differences
-from runs.lifecycle import record_event, restore, retract
 from runs.manifests.fields import format_instant
 from runs.models import Artifact, Confirmation, Run
 from sources.imports.importing import import_source
@@ -93,7 +93,7 @@ def test_a_rerun_is_a_run_in_a_strict_group_of_its_own_with_a_result_that_anyone
 def test_a_withheld_rerun_shows_its_verdict_and_nothing_that_the_runner_wrote(client):
     run = publish_measured()
     FakeRunner().rerun(run, status="runtime_error", cause="A leaked secret")
-    record_event(Run, [Rerun.objects.get().run_id], "withheld", "It holds a secret")
+    append_event(Run, [Rerun.objects.get().run_id], "withheld", "It holds a secret")
     for path in (run.get_absolute_url(), f"/api/v1/runs/{run.id}"):
         assert "leaked" not in client.get(path).text
 
@@ -120,7 +120,7 @@ def test_a_restored_confirmation_counts_only_for_a_runner_enrolled_here(client, 
             lambda: Confirmation.objects.create(
                 rerun=Rerun.objects.get().run, run=Rerun.objects.get().original, at=timezone.now()
             ),
-            "no enrolled runner's rerun gives it",
+            "is stored, and nothing gives it",
         ),
     ],
 )
@@ -145,4 +145,4 @@ def test_a_signed_result_gives_the_same_run_in_every_release():
     run, runner = publish_measured(measuredAt=when), FakeRunner(key=key)
     job = runner.take(run) | {"id": "00000000-0000-0000-0000-000000000000", "nonce": "0"}
     signed = SignedResult.model_validate(runner.sign(job, measuredAt=when))
-    assert entry_for(signed, run, "any name").run.digest == PINNED
+    assert entry_for(signed, run.to_entry(), "any name").run.digest == PINNED

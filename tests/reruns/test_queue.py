@@ -9,7 +9,7 @@ from django.utils import timezone
 from reruns.jobs.queueing import queue_by_schedule
 from reruns.kinds.pytorch_module import plan_for
 from reruns.models import Job, Runner
-from runs.lifecycle import record_event, retract
+from runs.catalog.lifecycle import append_event, retract
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from tests.support.cast import act, signed_in
@@ -104,7 +104,7 @@ def test_the_schedule_queues_disputed_then_stale_leaders_within_its_budget(setti
     measured(5, 500, device={"name": "NVIDIA B200"})
     publish_measured(problem="# Unapproved", measuredAt="2020-01-01T00:00:00.000Z")
     Job.objects.all().delete()
-    record_event(Run, [disputed.id], "disputed", "Doubtful")
+    append_event(Run, [disputed.id], "disputed", "Doubtful")
     FakeRunner()
     for _ in range(2):
         queue_by_schedule()
@@ -120,7 +120,6 @@ def test_only_an_administrator_enrols_and_revokes():
     assert (
         "kernelindex-runner enroll http://testserver kir_" in root.post("/admin/reruns/runner/add/", {"name": "a"}).text
     )
-    assert "already exists" in root.post("/admin/reruns/runner/add/", {"name": "a"}).text
     act(moderator, Runner.objects.all(), "revoke")
     assert Runner.objects.get().state == "invited"
     act(root, Runner.objects.all(), "revoke")

@@ -84,6 +84,7 @@ def unknown(runner, job):
         (lambda runner, job: (runner, []), 422, "invalid_body"),
     ],
 )
+@pytest.mark.any_database
 def test_it_is_refused_and_changes_nothing(attempt, status, code):
     runner = FakeRunner()
     sender, body = attempt(runner, runner.take(publish_measured()))

@@ -3,7 +3,8 @@
 import pytest
 
 from attestations.models import Report
-from reruns.jobs.queueing import mark_code_read
+from reruns.display.cards import Card
+from reruns.jobs.decisions import mark_code_read
 from reruns.models import Rerun
 from runs.models import Run
 from sources.imports.importing import import_source
@@ -37,6 +38,7 @@ CASES = [
 ]
 
 
+@pytest.mark.any_database
 @pytest.mark.parametrize(("latency", "changes", "verdict", "said"), CASES)
 def test_each_result_has_its_verdict_and_its_effect(client, latency, changes, verdict, said):
     run = publish_measured(1_000_000)
@@ -52,7 +54,7 @@ def test_a_kernelbench_baseline_is_judged_by_its_mean_and_can_only_differ(tmp_pa
     run, runner = Run.objects.with_manifests().get(), FakeRunner()
     mean = run.latency_ns
     assert runner.rerun(run, samplesNs=[mean] * 99 + [100 * mean]) == "differs"
-    assert "PyTorch was not recorded" in Rerun.objects.get().explanation
+    assert "PyTorch was not recorded" in Card.of_rerun(Rerun.objects.get()).explanation
     assert runner.rerun(run, samplesNs=[mean // 2] * 99 + [50 * mean]) == "confirmed"
     assert (fresh(run).evidence, Report.objects.count()) == ("verified", 0)
 
@@ -60,5 +62,5 @@ def test_a_kernelbench_baseline_is_judged_by_its_mean_and_can_only_differ(tmp_pa
 def test_submitted_code_that_the_outside_clock_cannot_bear_out_counts_once_it_is_read():
     run = publish_measured(candidate="class ModelNew: pass")
     assert FakeRunner().rerun(run, supervisor={"bearsOut": False}) == "inconclusive"
-    assert mark_code_read(administrator(), [run], "It is a plain kernel") == 1
+    assert mark_code_read(administrator(), [run], "It is a plain kernel").changed == 1
     assert (Rerun.objects.get().verdict, fresh(run).evidence) == ("confirmed", "verified")

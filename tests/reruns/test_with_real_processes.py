@@ -6,7 +6,6 @@ import re
 import signal
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 from kernelindex_runner.harness import sandbox_problem
@@ -74,8 +73,8 @@ class Host:
 
 
 @pytest.fixture
-def host(tmp_path):
-    if problem := "PyTorch is not installed" if not find_spec("torch") else sandbox_problem():
+def host(pytorch, tmp_path):
+    if problem := sandbox_problem():
         absent(problem)
     host = Host(tmp_path)
     yield host

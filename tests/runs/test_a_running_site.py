@@ -15,6 +15,7 @@ from tests.support.visits import api, sign_in, staffed_site
 
 pytestmark = pytest.mark.xdist_group("running site")
 
+LONGEST_HEAD = 16_000
 _AXE = Axe()
 _RUN_AXE = "runOnly => axe.run({runOnly, resultTypes: ['violations']}).then(found => found.violations)"
 
@@ -52,23 +53,31 @@ def kinds_of_page(server):
     ]
 
 
+# Whatever fonts this machine has, `font-size-adjust` scales them to the smallest and largest letters in common use.
+FONTS = ["font-family: serif !important; font-size-adjust: 0.42", "font-size-adjust: 0.58"]
+
+
 def faults_of(page):
-    """On a wide, light screen and on a dark phone."""
+    """On a wide, light screen, on a dark phone, and on that phone in other fonts."""
     wcag = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
     looks = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
+    trials = [("light", 1200, "", wcag), ("dark", 375, "", looks)]
+    trials += [("dark", 375, font, ["target-size"]) for font in FONTS]
     faults = []
     page.evaluate(_AXE.axe_script)
-    for scheme, width, rules in (("light", 1200, wcag), ("dark", 375, looks)):
+    style = page.add_style_tag(content="* {}")
+    for scheme, width, font, rules in trials:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
+        style.evaluate("(style, font) => style.textContent = `* { ${font} !important }`", font)
         found = page.evaluate(_RUN_AXE, rules)
-        faults += [(page.url, scheme, fault["id"], fault["nodes"][0]["html"][:120]) for fault in found]
+        faults += [(page.url, scheme, font, fault["id"], fault["nodes"][0]["html"][:120]) for fault in found]
         if page.evaluate("document.documentElement.scrollWidth") > width:
-            faults.append((page.url, scheme, "it is wider than the screen"))
+            faults.append((page.url, scheme, font, "it is wider than the screen"))
     return faults
 
 
-@pytest.mark.skipif("os.environ.get('DATABASE_URL')", reason="pages are the same on both databases")
+@pytest.mark.any_database
 def test_each_kind_of_page_passes_axe_and_fits_a_phone(server, browser):
     page, faults = browser.new_page(bypass_csp=True), []
     sign_in(page, server, "mod")
@@ -78,7 +87,7 @@ def test_each_kind_of_page_passes_axe_and_fits_a_phone(server, browser):
     assert not faults, "\n".join(map(str, faults))
 
 
-@pytest.mark.skipif("os.environ.get('DATABASE_URL')", reason="pages are the same on both databases")
+@pytest.mark.any_database
 def test_a_file_is_submitted_and_approved_in_a_browser_on_pages_that_pass_axe(server, browser):
     page, faults = browser.new_page(bypass_csp=True), []
 
@@ -100,8 +109,9 @@ def test_a_file_is_submitted_and_approved_in_a_browser_on_pages_that_pass_axe(se
     faults += faults_of(page)
     press("Send to the moderators", "Nothing is public yet")
 
-    # An administrator may approve their own, which saves a second browser.
     address = page.url
+    page.context.clear_cookies()
+    sign_in(page, server, "mod")
     page.goto(f"{server.url}/admin/sources/submission/{address.rpartition('/')[2]}/change/")
     page.get_by_text("Approve and publish").click()
     page.fill("[name=reason]", "Thank you")
@@ -124,7 +134,11 @@ def test_generated_requests_meet_no_server_error_and_replies_fit_the_description
         @settings(max_examples=15, suppress_health_check=list(HealthCheck))
         @given(valid | invalid)
         def send(case):
-            checks = [not_a_server_error, response_schema_conformance]
-            case.call_and_validate(base_url=server.url, checks=checks, allow_redirects=False, proxies={"http": ""})
+            reply = case.call(base_url=server.url, allow_redirects=False, proxies={"http": ""})
+            if reply.status_code == 431:
+                # The HTTP server refuses these before the API sees them, and sends no body.
+                assert len(f"{reply.request.url} {reply.request.headers}") > LONGEST_HEAD
+            else:
+                case.validate_response(reply, checks=[not_a_server_error, response_schema_conformance])
 
         send()

@@ -1,6 +1,6 @@
 import pytest
 
-from runs.lifecycle import retract
+from runs.catalog.lifecycle import retract
 from runs.models import Run
 from sources.imports.empty_catalog import load_starter
 from tests.support.entries import SAMPLES, publish_run

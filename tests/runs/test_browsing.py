@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from runs.lifecycle import retract
+from runs.catalog.lifecycle import retract
 from runs.pages.glossary import TERMS
 from runs.publish import publish
 from tests.support.entries import make_entry, publish_run
@@ -40,8 +40,14 @@ def test_operations_are_found_by_word_and_family(client):
 
 
 def test_an_operation_has_a_ranked_table_for_each_group(client):
-    run = publish_run(200, "Slow")
-    publish([make_entry(100, "Fast"), make_entry(None, "Broken", status="timeout"), make_entry(900, "Far", gpu="T4")])
+    run = publish_run(200_000, "Slow")
+    publish(
+        [
+            make_entry(100_000, "Fast"),
+            make_entry(None, "Broken", status="timeout"),
+            make_entry(900_000, "Far", gpu="T4"),
+        ]
+    )
     tables = page(client.get(run.operation.get_absolute_url())).select(".standings tbody")
     rows = [[(row.td.text, row.a.text) for row in table.select("tr")] for table in tables]
     assert rows == [[("1", "Fast"), ("2", "Slow"), ("–", "Broken")], [("1", "Far")]]
@@ -49,7 +55,7 @@ def test_an_operation_has_a_ranked_table_for_each_group(client):
 
 def test_a_large_group_is_paged_within_a_fixed_number_of_queries(client, django_assert_max_num_queries):
     publish([make_entry(1000 + n, f"K{n}") for n in range(119)])
-    run = publish_run(1)
+    run = publish_run(999)
     query, ranks = {"href": ""}, []
     while query:
         with django_assert_max_num_queries(5):
@@ -71,7 +77,7 @@ def test_comparing_within_a_group_names_the_faster_run(client):
     ("change", "reason"), [({"gpu": "T4"}, "The GPU differs"), ({"size": 8}, "The workload differs: n = 64")]
 )
 def test_comparing_across_groups_names_the_difference_and_no_winner(client, change, reason):
-    said = compare(client, publish_run(100), publish_run(900, **change))
+    said = compare(client, publish_run(100_000), publish_run(900_000, **change))
     assert reason in said
     assert "as fast as" not in said
 
@@ -83,8 +89,8 @@ def test_comparing_asks_for_a_missing_run_and_refuses_an_unknown_one(client):
 
 
 def test_every_link_on_a_run_page_leads_somewhere(client):
-    publish_run(100, "Fast")
-    url = publish_run(101, "Slow", baseline=True).get_absolute_url()
+    publish_run(100_000, "Fast")
+    url = publish_run(101_000, "Slow", baseline=True).get_absolute_url()
     for address in {link["href"] for link in page(client.get(url)).select("a[href^='/'], a[href^='#']")}:
         path, _, fragment = address.partition("#")
         response = client.get(path or url, follow=True)

@@ -22,7 +22,7 @@ TWO_GIGABYTES = 500_000_000
         ({"latency": 1_000_000, "size": TWO_GIGABYTES}, []),
         ({"latency": 999_999, "size": TWO_GIGABYTES, "family": "gather"}, []),
         ({"latency": 999_999, "size": TWO_GIGABYTES, "gpu": "Some new card"}, []),
-        ({"latency": 10, "size": 50_000_000}, []),
+        ({"latency": 1000, "size": 50_000_000}, []),
     ],
 )
 def test_caveats_follow_from_the_figures(db, arguments, codes):
@@ -71,8 +71,8 @@ def test_a_file_that_arrives_later_raises_the_level(db):
     [(["a1"], "verified"), (["a1", "a2"], "verified"), (["a1", "b1"], "verified"), (["a1", "b2"], "replicated")],
 )
 def test_replicated_needs_two_keys_on_two_devices(pairs, level):
-    nothing_held = {"source_held": False, "samples_held": False, "environment_complete": False}
-    assert evidence_level(**nothing_held, confirmations=[Confirmation(*pair) for pair in pairs]) == level
+    nothing_stored = {"has_source": False, "has_samples": False, "environment_complete": False}
+    assert evidence_level(**nothing_stored, confirmations=[Confirmation(*pair) for pair in pairs]) == level
 
 
 def test_an_observation_goes_stale_after_180_days():

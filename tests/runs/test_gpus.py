@@ -1,9 +1,13 @@
+import hashlib
+import json
+import tomllib
 from urllib.parse import urlsplit
 
 import pytest
 
 from runs.manifests.environment import Hardware
-from runs.policy.gpus import GPUS, MIB, Gpu, find_gpu, hardware_named
+from runs.vocabulary.gpus import GPUS, MIB, Gpu, find_gpu, hardware_named
+from tests.support.needs import PROJECT
 
 each_gpu = pytest.mark.parametrize("gpu", GPUS, ids=lambda gpu: gpu.hardware.name)
 
@@ -78,3 +82,9 @@ def test_l2_sizes_are_in_bytes() -> None:
     gpu = find_gpu("B200")
     assert gpu is not None
     assert gpu.l2_bytes == 126 * MIB + MIB // 2
+
+
+def test_the_table_that_feeds_digests_is_as_it_was_released() -> None:
+    table = tomllib.loads((PROJECT / "runs/vocabulary/gpus_in_manifests.toml").read_text())
+    digest = hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()
+    assert digest == "bac8ac4b9b06a2e2753393451bfd560bdae6ae8e8647380e569150d13df48a90", "add to gpus.toml instead"

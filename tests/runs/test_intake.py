@@ -41,3 +41,7 @@ def test_whatever_passes_has_a_digest(value):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_text_reads_the_same_however_it_was_saved(encoding):
     assert decode_text('{"unit": "µs"}'.encode(encoding)) == '{"unit": "µs"}'
+
+
+def test_zeros_in_front_do_not_cost_the_rest_of_a_file():
+    assert decode_text(b"\0\0\0\0\n{}") == "\0\0\0\0\n{}"

@@ -5,8 +5,8 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from runs.catalog.lifecycle import restore, retract
 from runs.catalog.verify import find_differences
-from runs.lifecycle import restore, retract
 from runs.manifests.entry import InconsistentEntry
 from runs.manifests.provenance import Provenance
 from runs.models import ComparisonGroup, Operation, Run, RunEvent
@@ -75,7 +75,7 @@ def test_manifests_that_do_not_name_each_other_make_no_entry():
 
 
 def test_only_passed_and_measured_runs_are_ranked():
-    runs = [publish_run(1, status="incorrect_numerical"), publish_run(None), publish_run(9)]
+    runs = [publish_run(1, status="incorrect_numerical"), publish_run(None), publish_run(9000)]
     assert [fresh(run).rank for run in runs] == [None, None, 1]
     assert ComparisonGroup.objects.count() == 1
 
@@ -88,7 +88,7 @@ def test_only_our_own_harness_ties_close_runs(harness, ranks):
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_the_newest_measurement_stands_whatever_the_import_order(order):
-    entries = [timed_in(1, 100), timed_in(2, 300), timed_in(3, 200)]
+    entries = [timed_in(1, 100_000), timed_in(2, 300_000), timed_in(3, 200_000)]
     for index in order:
         publish([entries[index]])
     first, second, third = map(stored, entries)
@@ -97,28 +97,28 @@ def test_the_newest_measurement_stands_whatever_the_import_order(order):
 
 
 def test_only_a_newer_run_counts_as_superseding():
-    publish([timed_in(2, 100)])
-    assert publish([timed_in(1, 200)]) == Outcome(published=1)
-    assert publish([timed_in(3, 300)]) == Outcome(published=1, superseded=1)
+    publish([timed_in(2, 100_000)])
+    assert publish([timed_in(1, 200_000)]) == Outcome(published=1)
+    assert publish([timed_in(3, 300_000)]) == Outcome(published=1, superseded=1)
 
 
 @pytest.mark.parametrize(
     "other", [{"source": SOURCE.model_copy(update={"slug": "other"})}, {"provenance": Provenance(owner="someone")}]
 )
 def test_another_source_or_owner_supersedes_nothing(other):
-    publish([timed_in(1, 100), timed_in(2, 200, **other)])
+    publish([timed_in(1, 100_000), timed_in(2, 200_000, **other)])
     assert Run.objects.listed().count() == 2
 
 
 def test_an_undated_file_given_twice_is_published_once():
     undated = Provenance(undated=True)
-    publish([timed_in(1, 100, provenance=undated)])
-    assert publish([timed_in(2, 100, provenance=undated)]) == Outcome(unchanged=1)
-    assert publish([timed_in(3, 101, provenance=undated)]) == Outcome(published=1, superseded=1)
+    publish([timed_in(1, 100_000, provenance=undated)])
+    assert publish([timed_in(2, 100_000, provenance=undated)]) == Outcome(unchanged=1)
+    assert publish([timed_in(3, 101_000, provenance=undated)]) == Outcome(published=1, superseded=1)
 
 
 def test_retracting_the_leader_moves_the_next_run_up_until_it_is_restored():
-    leader, second = publish_run(100, "A"), publish_run(200, "B", observed="2026-02-01T00:00:00Z")
+    leader, second = publish_run(100_000, "A"), publish_run(200_000, "B", observed="2026-02-01T00:00:00Z")
     assert retract(leader, "Timed the wrong kernel")
     assert not retract(leader, "Again")
     assert (fresh(leader).rank, fresh(leader).record_at, fresh(second).rank) == (None, None, 1)

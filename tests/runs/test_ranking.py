@@ -50,7 +50,7 @@ def test_too_close_to_call_marks_both_of_every_close_pair_of_neighbours(field, s
 
 @given(fields.filter(len))
 def test_each_record_is_faster_than_the_last_and_the_last_one_leads(field):
-    history = records(field, strict=False)
+    history = [record.run for record in records(field, strict=False)]
     assert all(earlier.latency > later.latency for earlier, later in pairwise(history))
     assert history[-1] in rank(field, strict=False)[0]
 
@@ -67,4 +67,5 @@ def test_an_interval_must_overlap_each_run_before_it():
 
 def test_a_strict_record_is_not_taken_by_drift():
     field = [contender("a", 1000, day=1), contender("b", 990, day=2), contender("c", 900, day=3)]
-    assert names([records(field, strict=True), records(field, strict=False)]) == ["ac", "abc"]
+    histories = [[record.run for record in records(field, strict=strict)] for strict in (True, False)]
+    assert names(histories) == ["ac", "abc"]

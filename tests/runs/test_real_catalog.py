@@ -3,12 +3,13 @@
 import csv
 import io
 import json
+import re
 import shlex
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from jsonschema import Draft202012Validator
 
 from runs.catalog.derive.index import update_index
@@ -31,6 +32,9 @@ def catalog(django_db_setup, django_db_blocker):
         publish(published_entries())
         import_source("liger", str(shared("data/liger/all_benchmark_data.csv")))
         import_source("flashinfer", str(shared("data/flashinfer")))
+        with connection.cursor() as cursor:
+            # Nothing is committed, so PostgreSQL would go on planning for empty tables.
+            cursor.execute("ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
         yield
         transaction.set_rollback(True)
 
@@ -92,8 +96,8 @@ paged attention decode b200 | gqa_paged_decode_h32_kv4_d128_ps1 | B200 |
 def test_the_expected_answer_comes_first(line):
     query, title, parts, differs = (part.strip() for part in line.split("|"))
     top = search(query).hits[0]
-    case = f"{top.case.gpu} {top.group.workload.label}"
-    assert top.case.title == title
+    case = f"{top.summary.gpu} {top.group.workload.label}"
+    assert top.summary.title == title
     assert [part for part in parts.split(", ") if part not in case] == []
     assert "; ".join(f"{each.field}: {each.observed}" for each in top.mismatches) == differs
 
@@ -128,7 +132,7 @@ def test_an_id_digest_address_or_external_id_leads_to_its_run(client):
 
 def test_an_operation_offers_gpu_pass_and_workload_and_charts_its_sweep(client):
     shown = page(client.get("/operations/liger-layer-norm?gpu=nvidia-h100-80gb-hbm3"))
-    backward = shown.find("ul", {"aria-label": "Pass"}).find("a", string="backward pass")
+    backward = shown.find("ul", {"aria-label": "Pass"}).find("a", string=re.compile(r"^\s*backward pass\s*$"))
     shown = page(client.get("/operations/liger-layer-norm" + backward["href"]))
     assert "H100" in shown.find(id="ranking").text
     assert [option.text for option in shown.select("option")] == [f"n = {2**power}" for power in range(10, 15)]
@@ -143,7 +147,7 @@ def test_the_overview_counts_where_compiling_wins(client):
     ]
     wins = sum(run.speed_up > 1.02 for run in compiled)
     response = client.get("/sources/kernelbench/speed-ups")
-    assert f"faster in {wins} of {len(compiled)} cases" in words(response)
+    assert f"faster in {wins} of {len(compiled)} groups" in words(response)
     assert len(page(response).select(".strips a[href^='/runs/'] circle")) == len(rows) == len(compiled)
 
 

@@ -5,8 +5,8 @@ import re
 import pytest
 from django.utils import timezone
 
+from runs.catalog.lifecycle import retract
 from runs.display.formatting import format_latency
-from runs.lifecycle import retract
 from runs.manifests.provenance import Provenance
 from runs.models import Run
 from runs.publish import publish
@@ -62,8 +62,8 @@ def test_queries_and_chart_stay_small_whatever_the_size_of_the_group(client, dja
 
 
 def test_the_chart_draws_latency_and_range_to_scale_and_gives_the_speed_up(client):
-    publish_run(2000, "Slow", baseline=True)
-    run = publish_run(500, "Fast", timing={"minimum": 400, "maximum": 1000})
+    publish_run(2_000_000, "Slow", baseline=True)
+    run = publish_run(500_000, "Fast", timing={"minimum": 400_000, "maximum": 1_000_000})
     fast, slow = page(client.get(run.get_absolute_url())).select(".standings tbody tr")
     assert (fast.rect["width"], slow.rect["width"]) == ("25.0%", "100%")
     assert (fast.line["x1"], fast.line["x2"]) == ("20.0%", "50.0%")
@@ -92,8 +92,8 @@ def test_an_unknown_address_gets_a_helpful_404(client, path):
 
 
 def test_superseded_and_retracted_runs_keep_their_pages_and_say_so(client):
-    old = publish_run(100, external_id="k")
-    new = publish_run(200, external_id="k", observed="2026-02-01T00:00:00Z")
+    old = publish_run(100_000, external_id="k")
+    new = publish_run(200_000, external_id="k", observed="2026-02-01T00:00:00Z")
     forward = page(client.get(old.get_absolute_url())).find("a", string="Go to the newer run →")
     assert forward["href"] == new.get_absolute_url()
     retract(new, "The clock was wrong")
@@ -126,8 +126,8 @@ def test_the_offered_bytes_hash_to_the_digest(client):
 def test_upstream_text_stays_text(client):
     source = SOURCE.model_copy(update={"name": MARKUP, "url": "javascript:alert(1)"})
     provenance = Provenance(machine=MARKUP, problem_changed=True, problem_change_url="javascript:alert(1)")
-    run = publish_run(1, MARKUP, operation=MARKUP, code=MARKUP.encode(), source=source, provenance=provenance)
-    other = publish_run(2)
+    run = publish_run(1000, MARKUP, operation=MARKUP, code=MARKUP.encode(), source=source, provenance=provenance)
+    other = publish_run(2000)
     for url in (run.get_absolute_url(), run.operation.get_absolute_url(), "/", f"/compare?run={run.id}&run={other.id}"):
         shown = page(client.get(url))
         assert MARKUP in shown.text

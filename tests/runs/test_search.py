@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.catalog.derive.rebuild import recompute_ranks
+from runs.catalog.lifecycle import append_event, restore, retract
 from runs.catalog.verify import find_differences
-from runs.lifecycle import record_event, restore, retract
 from runs.models import OperationTerm, Run, Term
 from runs.search.answers import search
 from runs.search.query import parse
 from runs.search.words import words_of
 from tests.support.entries import FULL_SOFTWARE, SAMPLES, publish_run
-from tests.support.web import words
+from tests.support.web import page, words
 
 FRAGMENTS = ["rms norm", "H100", "pcie", "bf16", "2048x4096", "[8, 16]", "m=4", "gpu:", "shape:", "level1/7", "4096"]
 FRAGMENTS += ["trust:verified", "family:gemm", "backward", "source:x", "x", "=", ":", "%", "9" * 30, "µ", "٣"]
@@ -74,16 +74,16 @@ def test_an_exact_case_is_found_among_many_plainer_names(client):
     for number in range(15):
         publish_run(operation=f"Softmax {number}", size=64)
     publish_run(operation="Softmax with a long name", size=4096)
-    assert search("softmax n=4096").hits[0].case.title == "Softmax with a long name"
+    assert search("softmax n=4096").hits[0].summary.title == "Softmax with a long name"
 
 
 @pytest.mark.django_db
 def test_trust_is_off_until_asked_for_and_then_names_the_fastest_that_has_it(client):
-    publish_run(100, "Fast", software=FULL_SOFTWARE)
-    publish_run(200, "Checked", software=FULL_SOFTWARE, samples=SAMPLES)
+    publish_run(100_000, "Fast", software=FULL_SOFTWARE)
+    publish_run(200_000, "Checked", software=FULL_SOFTWARE, samples=SAMPLES)
     assert [search(text).hits[0].runs[0].latency_ns for text in ("doubling", "doubling trust:reproducible")] == [
-        100,
-        200,
+        100_000,
+        200_000,
     ]
     assert "Fastest with that evidence" in words(client.get("/search?q=doubling+reproducible"))
 
@@ -111,17 +111,18 @@ def test_an_unknown_name_gets_no_unrelated_answer(client):
 
 @pytest.mark.django_db
 def test_a_lead_over_the_next_says_when_it_skips_less_trusted_runs(client):
-    for latency, samples in ((100, SAMPLES), (110, None), (400, SAMPLES)):
+    for latency, samples in ((1000, SAMPLES), (1100, None), (4000, SAMPLES)):
         publish_run(latency, f"Kernel {latency}", software=FULL_SOFTWARE, samples=samples)
-    assert "as fast as the next with that evidence, Kernel 400" in words(client.get("/search?q=doubling+reproducible"))
-    assert "as fast as the next, Kernel 110" in words(client.get("/search?q=doubling"))
+    assert "as fast as the next with that evidence, Kernel 4000" in words(client.get("/search?q=doubling+reproducible"))
+    assert "as fast as the next, Kernel 1100" in words(client.get("/search?q=doubling"))
 
 
 @pytest.mark.django_db
 def test_a_digest_or_slug_finds_what_it_names_or_nothing(client):
     run = publish_run(operation="Matmul with diagonal C")
     assert search("sha256:" + "c1" * 32).hits == search("0c0c0c0c-1111-7111-8111-111111111111").hits == []
-    assert client.get("/search", {"q": run.group.workload_id}, follow=True).context["group"] == run.group
+    found = page(client.get("/search", {"q": run.group.workload_id}, follow=True))
+    assert found.find(class_="colophon").find("a", string="JSON")["href"].endswith(f"?cohort={run.group_id}")
     decision = client.get("/api/v1/search", {"q": run.operation_id}).json()
     assert [each["term"] for each in decision["filters"]] == [f"ref:{run.operation_id}"]
     assert decision["cohort"]["comparisonKey"] == run.group_id
@@ -134,7 +135,7 @@ def resolve(client, **wanted):
 @pytest.mark.django_db
 def test_a_policy_is_met_from_another_matching_group(client):
     withheld = publish_run(size=64, code=b"secret")
-    record_event(Run, [withheld.id], "withheld", "Licence")
+    append_event(Run, [withheld.id], "withheld", "Licence")
     held = publish_run(name="Open", size=128)
     for policy, run in (({}, withheld), ({"sourceRequired": True}, held)):
         decision = resolve(client, query="doubling", policy=policy).json()

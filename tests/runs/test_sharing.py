@@ -2,14 +2,17 @@
 
 import csv
 import io
+from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import pytest
 import zstandard
+from django.urls import get_resolver
 
 from background.queueing import tick
+from runs.api.base import CatalogView
 from runs.api.rate_limit import READS
-from runs.lifecycle import record_event, retract
+from runs.catalog.lifecycle import append_event, retract
 from runs.models import Run
 from tests.support.entries import publish_run
 from tests.support.web import page, words
@@ -18,14 +21,16 @@ from tests.support.work import work
 pytestmark = pytest.mark.django_db
 
 HOSTILE = '=cmd|"<b>x</b>" [a](b)\x07'
+ORIGIN = {"Origin": "https://elsewhere.example"}
+PREFLIGHT = {**ORIGIN, "Access-Control-Request-Method": "POST"}
 
 
 def test_a_name_stays_text_in_every_file_page_feed_and_badge(client):
-    publish_run(200, "Plain", operation=HOSTILE, gpu=HOSTILE, baseline=True)
-    run = publish_run(100, HOSTILE, operation=HOSTILE, gpu=HOSTILE)
+    publish_run(200_000, "Plain", operation=HOSTILE, gpu=HOSTILE, baseline=True)
+    run = publish_run(100_000, HOSTILE, operation=HOSTILE, gpu=HOSTILE)
     address = run.operation.get_absolute_url()
     row = next(csv.DictReader(io.StringIO(client.get(address, {"format": "csv"}).text)))
-    assert (row["implementation"], row["latency_ns"], row["speed_up"]) == (f"'{HOSTILE}", "100", "2.0")
+    assert (row["implementation"], row["latency_ns"], row["speed_up"]) == (f"'{HOSTILE}", "100000", "2.0")
     assert client.get(address, {"format": "json"}).json()[0]["implementation"] == HOSTILE
     assert r'| =cmd\|"\<b\>x\</b\>" \[a\](b)' in client.get(address, {"format": "md"}).text
     for path in (f"{address}/records.atom", "/records.atom", f"/runs/{run.id}/badge.svg"):
@@ -48,7 +53,7 @@ def test_records_follow_the_lead_and_a_retraction(client):
         feed = ElementTree.fromstring(client.get("/records.atom").content)
         return [title.text.split(": ")[1].split(",")[0] for title in feed.findall("{*}entry/{*}title")]
 
-    for month, (latency, name) in enumerate([(400, "First"), (500, "Slower"), (100, "Best")], 1):
+    for month, (latency, name) in enumerate([(400_000, "First"), (500_000, "Slower"), (100_000, "Best")], 1):
         run = publish_run(latency, name, observed=f"2026-0{month}-01T00:00:00.000Z")
     assert titles() == ["Best", "First"]
     (record,) = client.get("/api/v1/records").json()["records"]
@@ -57,7 +62,7 @@ def test_records_follow_the_lead_and_a_retraction(client):
     assert "#1 of 3 · reported" in client.get(f"/runs/{run.id}/badge.svg").text
     retract(run, "Wrong")
     assert titles() == ["First"]
-    assert "100 ns" not in client.get(f"/runs/{run.id}/badge.svg").text
+    assert "100.0 µs" not in client.get(f"/runs/{run.id}/badge.svg").text
 
 
 def test_bandwidth_shows_only_where_it_is_known(client):
@@ -106,12 +111,58 @@ def test_a_bad_body_names_its_field(client):
 def test_an_etag_holds_until_the_answer_changes_and_any_page_may_read(client):
     publish_run()
     first = client.get("/api/v1/runs")
-    again = client.get("/api/v1/runs", headers={"If-None-Match": first["ETag"]})
+    again = client.get("/api/v1/runs", headers={"If-None-Match": first["ETag"], **ORIGIN})
     assert (again.status_code, again["Access-Control-Allow-Origin"]) == (304, "*")
+    assert "ETag" in again["Access-Control-Expose-Headers"]
     publish_run(5)
     assert client.get("/api/v1/runs", headers={"If-None-Match": first["ETag"]}).status_code == 200
-    assert "POST" in client.options("/api/v1/compare")["Access-Control-Allow-Methods"]
-    assert "Access-Control-Allow-Origin" not in client.get("/api/v1/me")
+    assert "POST" in client.options("/api/v1/compare", headers=PREFLIGHT)["Access-Control-Allow-Methods"]
+    assert "Access-Control-Allow-Origin" not in client.get("/api/v1/me", headers=ORIGIN)
+
+
+def test_other_origins_may_call_the_routes_that_read_the_catalog_and_no_others(client):
+    opened, reading = set(), set()
+    for view, ([(pattern, parameters)], *_) in get_resolver().reverse_dict.items():
+        if callable(view):
+            path = "/" + pattern % dict.fromkeys(parameters, "1")
+            if "Access-Control-Allow-Origin" in client.options(path, headers=PREFLIGHT):
+                opened.add(path)
+            if issubclass(getattr(view, "cls", object), CatalogView):
+                reading.add(path)
+    assert opened == reading
+    assert len(opened) == 15
+
+
+def test_feeds_and_sitemaps_link_to_the_sites_own_address_whichever_host_is_asked(client, settings):
+    settings.SITE_URL = "https://kernels.example:8443"
+    run = publish_run()
+    for path in ("/sitemap.xml", "/sitemaps/pages.xml", "/sitemaps/runs-0.xml", "/records.atom"):
+        document = ElementTree.fromstring(client.get(path).content)
+        links = [
+            node.text or node.get("href") for tag in ("loc", "link") for node in document.findall(f".//{{*}}{tag}")
+        ]
+        assert {urlsplit(link)[:2] for link in links} == {("https", "kernels.example:8443")}, path
+    feed = client.get("/records.atom")
+    assert ElementTree.fromstring(feed.content).findtext("{*}entry/{*}id") == run.id.urn
+    assert "Last-Modified" not in feed
+    assert client.get("/sitemaps/runs-1.xml").status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/sitemap.xml", "/sitemaps/pages.xml", "/sitemaps/runs-0.xml", "/records.atom"])
+def test_feeds_and_sitemaps_are_served_from_the_page_cache(client, settings, django_assert_num_queries, path):
+    settings.PAGE_CACHE_BYTES = 10**6
+    publish_run()
+    first = client.get(path)
+    with django_assert_num_queries(1):
+        assert client.get(path).content == first.content
+
+
+def test_each_reference_in_a_comparison_finds_its_own_run(client):
+    first, second = publish_run(100_000, "First"), publish_run(200_000, "Second")
+    references = [second.digest[:19] + "…", str(first.id).upper(), first.digest[7:18], "f" * 12]
+    reply = client.post("/api/v1/compare", {"runs": references}, "application/json").json()
+    assert [run["runId"] for run in reply["runs"]] == [str(second.id), str(first.id)]
+    assert reply["missingIds"] == references[2:]
 
 
 def test_past_the_rate_limit_a_client_waits_and_others_do_not(client, settings):
@@ -135,14 +186,17 @@ def test_the_export_is_made_in_the_background_and_goes_when_a_file_is_withheld(c
     assert client.get("/api/v1/exports/catalog.jsonl.zst").status_code == 404
     address, content = latest()
     assert b'"Artifact"' in content
-    record_event(Run, [run.id], "withheld", "Licence")
+    append_event(Run, [run.id], "withheld", "Licence")
     assert client.get(address).status_code == 404
     assert b'"Artifact"' not in latest()[1]
 
 
 def test_a_disputed_or_noisy_leader_is_never_shown_as_plainly_the_fastest(client):
-    slow, run = publish_run(200, "Slow"), publish_run(100, "Quick", std=50, observed="2026-02-01T00:00:00.000Z")
-    record_event(Run, [run.id], "disputed", "It skips the work")
+    slow, run = (
+        publish_run(200_000, "Slow"),
+        publish_run(100_000, "Quick", std=50_000, observed="2026-02-01T00:00:00.000Z"),
+    )
+    append_event(Run, [run.id], "disputed", "It skips the work")
     answer = page(client.get("/search?q=doubling")).select_one(".answer").text
     assert "Quick is disputed. It skips the work" in answer
     assert "noisy" in answer

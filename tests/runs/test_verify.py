@@ -23,8 +23,8 @@ pytestmark = pytest.mark.django_db
     ],
 )
 def test_a_wrong_derived_value_is_listed_and_then_repaired(model, column, value):
-    publish_run(100, "A")
-    publish_run(200, "B")
+    publish_run(100_000, "A")
+    publish_run(200_000, "B")
     before = list(model.objects.order_by("pk").values())
     model.objects.update(**{column: value})
     assert any(f"{column} is {value}" in line for line in find_differences())

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError
 
+from runs.catalog.lifecycle import retract
 from runs.catalog.verify import find_differences
-from runs.lifecycle import retract
 from runs.manifests.base import Metadata
 from runs.models import Run
 from runs.publish import publish
@@ -28,11 +28,11 @@ def everything(client):
 def test_an_export_restores_the_same_ids_digests_ranks_and_pages(client, tmp_path, name):
     with then_an_empty_database():
         publish(published_entries()[::100])
-        publish_run(100, external_id="k", std=1e17)
-        publish_run(200, external_id="k", observed="2026-02-01T00:00:00Z")
-        retract(publish_run(50, "Wrong"), "It skipped the work")
-        publish_run(300, "Full", samples=SAMPLES, software=FULL_SOFTWARE)
-        twin = make_entry(400, "On a twin host")
+        publish_run(100_000, external_id="k", std=1e17)
+        publish_run(200_000, external_id="k", observed="2026-02-01T00:00:00Z")
+        retract(publish_run(50_000, "Wrong"), "It skipped the work")
+        publish_run(300_000, "Full", samples=SAMPLES, software=FULL_SOFTWARE)
+        twin = make_entry(400_000, "On a twin host")
         publish([replace(twin, environment=twin.environment.model_copy(update={"metadata": Metadata(name="twin")}))])
         assert stored(twin).environment.metadata.name == "twin"
         before = everything(client)

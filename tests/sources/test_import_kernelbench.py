@@ -143,7 +143,8 @@ def test_a_real_clone_adds_the_rest_to_the_starter(db, client):
     assert len(page) + sum(len(gzip.compress(asset.read_bytes())) for asset in assets) <= 25_000
 
 
-def test_a_killed_import_leaves_the_catalog_as_it_was(site, upstream):
+def test_a_killed_import_leaves_the_catalog_as_it_was(migrated_site, upstream):
+    site = migrated_site
     assert site.run("import_source", "kernelbench", "--from", upstream.path).returncode == 0
     site.run("export_catalog", "before.jsonl")
     upstream.problems({RELU: 2.5, "level1/1_New.py": 1.0})

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from runs.lifecycle import record_event
+from runs.catalog.lifecycle import append_event
 from runs.manifests.runner_result import Result
 from runs.models import Artifact, Run
 from sources.imports.importing import import_source
-from sources.readers.base import ReadError
-from sources.readers.runner_result.samples import summarise
+from sources.kit.reader import ReadError
+from sources.readers.runner_result.entries import summarise
 from tests.support.commands import counts, imported
 from tests.support.entries import fresh
 from tests.support.kernelbench import FakeUpstream
@@ -75,7 +75,7 @@ def test_a_failed_result_is_published_unranked_and_untimed():
 
 def test_withholding_leaves_no_copy_of_either_file():
     run = publish_measured(problem="secret problem", candidate="secret candidate")
-    record_event(Run, [run.id], "withheld", "Leak")
+    append_event(Run, [run.id], "withheld", "Leak")
     assert not [file for file in Artifact.objects.available() if b"secret" in file.data]
 
 

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.db.models import F
@@ -7,6 +8,7 @@ from accounts.models import AuditEntry
 from background.queueing import tick
 from runs.catalog.verify import find_differences
 from runs.models import Run
+from sources.imports.progress import saving_progress
 from sources.models import Import, Upstream
 from tests.support.cast import act, signed_in
 from tests.support.commands import imported, run_command
@@ -64,10 +66,11 @@ def test_an_unchanged_upstream_costs_one_request_a_day(hub):
     tick()
     work()
     assert not hub.requests
-    record = next_day()
-    assert (record.state, record.revision, len(hub.requests)) == ("unchanged", hub.sha, 1)
+    latest = next_day()
+    assert (latest.state, latest.revision, len(hub.requests)) == ("unchanged", hub.sha, 1)
 
 
+@pytest.mark.any_database
 def test_offline_no_upstream_is_contacted_even_on_request(hub, settings, administrator):
     settings.OFFLINE = True
     tick()
@@ -79,6 +82,7 @@ def test_offline_no_upstream_is_contacted_even_on_request(hub, settings, adminis
 
 
 @pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.any_database
 def test_a_passing_fault_is_retried_without_mail(hub, status, administrator, mailoutbox, client):
     hub.fail(status, times=2)
     tick()
@@ -90,92 +94,116 @@ def test_a_passing_fault_is_retried_without_mail(hub, status, administrator, mai
 
 
 @pytest.mark.parametrize(("status", "attempts"), [(503, 5), (404, 1)])
+@pytest.mark.any_database
 def test_a_lasting_fault_is_mailed_and_shown_until_it_ends(hub, status, attempts, administrator, mailoutbox, client):
     signed_in("moderator")
     hub.fail(status, times=50)
-    record = next_day()
-    assert (record.state, record.attempts) == ("failed", attempts)
-    assert [(mail.to, record.error in mail.body) for mail in mailoutbox] == [(["administrator@example.org"], True)]
+    latest = next_day()
+    assert (latest.state, latest.attempts) == ("failed", attempts)
+    assert [(mail.to, latest.error in mail.body) for mail in mailoutbox] == [(["administrator@example.org"], True)]
     shown = words(client.get("/sources/flashinfer"))
-    assert record.error in shown
+    assert latest.error in shown
     assert hub.url not in shown
     hub.recover()
     next_day()
-    assert record.error not in words(client.get("/sources"))
+    assert latest.error not in words(client.get("/sources"))
 
 
 @pytest.mark.parametrize(
     ("rows", "reason"),
     [([], "holds no result"), (ALL_RETIMED, "6 have changed"), (sample_rows()[:2], "4 are gone")],
 )
+@pytest.mark.any_database
 def test_a_doubtful_upstream_waits_for_approval(liger, rows, reason, administrator, mailoutbox, client):
     before = list(Run.objects.order_by("id").values())
     liger.commit(rows)
-    held = next_day()
-    assert (held.state, next_day().state) == ("held", "unchanged")
+    doubtful = next_day()
+    assert (doubtful.state, next_day().state) == ("held", "unchanged")
     assert [reason in mail.body for mail in mailoutbox] == [True]
     assert reason in words(client.get("/sources/liger"))
-    assert act(signed_in("moderator"), [held], "approve").status_code == 403
+    assert act(signed_in("moderator"), [doubtful], "approve").status_code == 403
     work()
     assert list(Run.objects.order_by("id").values()) == before
 
     liger.commit([row("arrived later")])
-    act(administrator, [held], "approve")
+    act(administrator, [doubtful], "approve")
     work()
-    held.refresh_from_db()
-    assert (held.state, held.superseded + held.vanished > 3) == ("succeeded", True)
+    doubtful.refresh_from_db()
+    assert (doubtful.state, doubtful.superseded + doubtful.vanished > 3) == ("succeeded", True)
     assert Run.objects.listed().filter(is_vanished=False).count() == len(rows)
     assert AuditEntry.objects.filter(action="approved").count() == 1
     assert not list(find_differences())
 
 
-def test_a_rejected_revision_is_not_asked_about_again_and_a_repaired_one_ends_a_hold(liger, administrator):
+def test_a_rejected_revision_is_not_asked_about_again_and_a_repaired_one_ends_the_wait(liger, administrator):
     liger.commit([])
     act(administrator, [next_day()], "reject")
     assert next_day().state == "unchanged"
     liger.commit(ALL_RETIMED)
-    held = next_day()
+    doubtful = next_day()
     liger.commit(sample_rows())
     assert next_day().state == "succeeded"
-    assert "done for 0" in act(administrator, [held], "approve").text
+    assert "done for 0" in act(administrator, [doubtful], "approve").text
     assert Run.objects.count() == 6
+
+
+@pytest.mark.any_database
+def test_a_command_publishes_a_doubtful_upstream_without_approval_or_mail(liger, administrator, mailoutbox):
+    liger.commit(ALL_RETIMED)
+    imported("liger", liger.url)
+    assert Import.objects.values_list("state", "superseded", "hold_reason").latest("id") == ("succeeded", 6, "")
+    assert not mailoutbox
+
+
+def test_progress_is_saved_as_each_stage_begins_and_then_once_a_second(monkeypatch):
+    saved, clock = [], SimpleNamespace(monotonic=lambda: 100)
+    monkeypatch.setattr("sources.imports.progress.time", clock)
+    report = saving_progress(saved.append)
+    report("Contacting", 0, None)
+    report("Reading", 1, 2000)
+    report("Reading", 2, 2000)
+    clock.monotonic = lambda: 102
+    report("Reading", 1500, None)
+    assert saved == ["Contacting", "Reading: 1 of 2,000", "Reading: 1,500"]
 
 
 def test_an_approval_that_waits_is_overtaken_by_a_later_import(liger, administrator):
     liger.commit(ALL_RETIMED)
-    held = next_day()
-    act(administrator, [held], "approve")
+    doubtful = next_day()
+    act(administrator, [doubtful], "approve")
     liger.commit([*ALL_RETIMED, row("arrived later")])
     imported("liger", liger.url)
     work()
-    held.refresh_from_db()
-    assert (held.state, Run.objects.filter(is_vanished=True).count()) == ("overtaken", 0)
+    doubtful.refresh_from_db()
+    assert (doubtful.state, Run.objects.filter(is_vanished=True).count()) == ("overtaken", 0)
 
 
 @pytest.mark.parametrize("is_clone", [True, False])
+@pytest.mark.any_database
 def test_approval_of_a_folder_covers_only_what_was_shown(tmp_path, is_clone, administrator, mailoutbox):
     upstream = FakeLiger(tmp_path / "liger")
     follow("liger", str(upstream.path if is_clone else upstream.path / "benchmark"))
     next_day()
     upstream.write(ALL_RETIMED)
-    held = next_day()
+    doubtful = next_day()
     upstream.write(ALL_RETIMED[:2])
-    act(administrator, [held], "approve")
+    act(administrator, [doubtful], "approve")
     work()
-    held.refresh_from_db()
-    assert (held.state, held.is_approved, Run.objects.count()) == ("held", False, 6)
+    doubtful.refresh_from_db()
+    assert (doubtful.state, doubtful.is_approved, Run.objects.count()) == ("held", False, 6)
     assert "2 have changed and 4 are gone" in mailoutbox[-1].body
-    act(administrator, [held], "approve")
+    act(administrator, [doubtful], "approve")
     work()
     assert Run.objects.count() == 8
 
 
+@pytest.mark.any_database
 def test_an_approval_that_must_wait_says_why(liger, administrator):
     liger.commit([])
-    held = next_day()
+    doubtful = next_day()
     act(administrator, [Upstream("liger")], "dry_run")
-    assert "another import of liger is waiting or running" in act(administrator, [held], "approve").text
-    assert Import.objects.get(id=held.id).state == "held"
+    assert "another import of liger is waiting or running" in act(administrator, [doubtful], "approve").text
+    assert Import.objects.get(id=doubtful.id).state == "held"
 
 
 def test_a_dry_run_delays_the_scheduled_import_and_does_not_replace_it(liger, administrator):
@@ -189,13 +217,13 @@ def test_a_dry_run_delays_the_scheduled_import_and_does_not_replace_it(liger, ad
 
 def test_an_approved_import_that_fails_is_shown_as_unpublished(liger, administrator, client, tmp_path):
     liger.commit(ALL_RETIMED)
-    held = next_day()
+    doubtful = next_day()
     assert next_day().state == "unchanged"
     liger.path.rename(tmp_path / "moved")
-    act(administrator, [held], "approve")
+    act(administrator, [doubtful], "approve")
     work()
     assert "cannot be reached" in words(client.get("/sources"))
-    assert "Nothing was published" in words(client.get(held.get_absolute_url()))
+    assert "Nothing was published" in words(client.get(doubtful.get_absolute_url()))
 
 
 def test_a_rejected_import_still_ends_an_earlier_fault(liger, administrator, client):
@@ -207,11 +235,12 @@ def test_a_rejected_import_still_ends_an_earlier_fault(liger, administrator, cli
     assert "failed" not in words(client.get("/sources"))
 
 
+@pytest.mark.any_database
 def test_an_import_that_waits_after_an_unforeseen_error_says_so_without_its_text(liger, client, monkeypatch):
     def break_down(*arguments, **options):
         raise ValueError("private text")
 
-    monkeypatch.setattr("sources.unattended.publish_reading", break_down)
+    monkeypatch.setattr("sources.imports.importing.publish_reading", break_down)
     liger.commit([*sample_rows(), row("newcomer")])
     Upstream.objects.update(queued_at=None)
     tick()
@@ -223,6 +252,7 @@ def test_an_import_that_waits_after_an_unforeseen_error_says_so_without_its_text
         assert (notice in shown, "an unexpected error" in shown, "private text" in shown) == (True, True, False)
 
 
+@pytest.mark.any_database
 def test_a_run_does_not_name_the_mirror_it_came_from(hub, client):
     next_day()
     run = Run.objects.get(rank=1)
@@ -230,12 +260,13 @@ def test_a_run_does_not_name_the_mirror_it_came_from(hub, client):
     assert run.provenance.imported.url.endswith(f"/flashinfer-ai/flashinfer-trace/commit/{hub.sha}")
 
 
-def test_kernelbench_without_timing_files_is_held_too(tmp_path):
+@pytest.mark.any_database
+def test_kernelbench_without_timing_files_awaits_approval_too(tmp_path):
     upstream = FakeUpstream(tmp_path / "kernelbench")
     head = upstream.commit()
     follow("kernelbench", upstream.url)
-    record = next_day()
-    assert (record.state, record.revision) == ("held", head)
+    latest = next_day()
+    assert (latest.state, latest.revision) == ("held", head)
 
 
 def test_a_vanished_entry_stays_ranked_and_says_so_until_it_is_back(liger, client, tmp_path):
@@ -266,22 +297,24 @@ def test_only_a_whole_and_later_reading_makes_entries_vanish(tmp_path):
 
 def test_an_entry_that_can_no_longer_be_read_has_not_vanished(liger, client):
     liger.commit([row(y_value_50="<b>fast</b>"), *sample_rows()[1:], memory_row(x=1)])
-    record = next_day()
-    assert (record.vanished, record.skipped_count) == (0, 2)
-    assert "<b>fast</b>" in words(client.get(record.get_absolute_url()))
+    latest = next_day()
+    assert (latest.vanished, latest.skipped_count) == (0, 2)
+    assert "<b>fast</b>" in words(client.get(latest.get_absolute_url()))
 
 
+@pytest.mark.any_database
 def test_a_dry_run_counts_and_changes_nothing(liger, administrator, client):
     liger.commit([*sample_rows(), row("newcomer")])
     act(administrator, [Upstream("liger")], "dry_run")
     assert "already waiting or running" in act(administrator, [Upstream("liger")], "import_now").text
     work()
-    record = Import.objects.latest("id")
-    assert "1 new, 6 unchanged" in administrator.get(f"/admin/sources/import/{record.id}/change/").text
-    assert (Run.objects.count(), client.get(record.get_absolute_url()).status_code) == (6, 404)
+    latest = Import.objects.latest("id")
+    assert "1 new, 6 unchanged" in administrator.get(f"/admin/sources/import/{latest.id}/change/").text
+    assert (Run.objects.count(), client.get(latest.get_absolute_url()).status_code) == (6, 404)
     assert next_day().published == 1
 
 
+@pytest.mark.any_database
 def test_the_admin_form_sets_address_and_settings_and_imports(tmp_path, administrator):
     upstream = FakeUpstream(tmp_path / "kernelbench")
     upstream.problems({"level1/19_ReLU.py": 2.0})
@@ -296,7 +329,7 @@ def test_the_admin_form_sets_address_and_settings_and_imports(tmp_path, administ
     assert "dtype=bf16" in administrator.get(page).text
 
 
-def test_a_stopped_command_is_recorded_as_failed():
+def test_a_stopped_command_is_marked_as_failed():
     follow("none", "")
     Import.objects.create(source="liger", origin="command", state="running")
     tick()
@@ -322,6 +355,7 @@ def test_source_pages_give_terms_coverage_and_history_in_a_fixed_number_of_queri
     assert len(client.get("/operations?source=liger&format=json").json()) == 1
 
 
+@pytest.mark.any_database
 def test_pages_name_the_pass_the_model_and_the_error(liger, client, tmp_path):
     shown = words(client.get(Run.objects.filter(source="liger", rank=1).latest("latency_ns").get_absolute_url()))
     for fact in ("forward pass", "dtype bf16", "20th – 80th percentile", "3.96 ms – 4.08 ms"):

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sources.readers import spreadsheet
-from sources.readers.base import ReadError
-from sources.readers.spreadsheet import BadCell, parse_sheet, read_sheet
+from sources.kit.reader import BadResult, ReadError
+from sources.kit.tables import parsing
+from sources.kit.tables.parsing import parse_sheet, read_sheet
 
 PLAIN = "size,ms\n1024,0.5\n2048,1.25\n"
 SAVED = {
@@ -77,9 +77,9 @@ def test_rows_know_their_line_in_the_file():
 
 def test_a_row_that_is_too_long_or_too_short_spoils_only_itself():
     long, short, good = parse_sheet("a,b\nx,1,5\ny\nz,2", "table.csv", ["a", "b"]).rows
-    with pytest.raises(BadCell, match="more cells than the header"):
+    with pytest.raises(BadResult, match="more cells than the header"):
         long.text("b")
-    with pytest.raises(BadCell, match="b is empty"):
+    with pytest.raises(BadResult, match="b is empty"):
         short.text("b")
     assert good.text("b") == "2"
 
@@ -106,7 +106,7 @@ def test_figures_are_not_taken_for_an_unknown_header():
 
 
 def test_the_size_limit_applies_after_unpacking(tmp_path, monkeypatch):
-    monkeypatch.setattr(spreadsheet, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(parsing, "MAX_TABLE_CHARACTERS", 1000)
     (tmp_path / "table.csv.gz").write_bytes(gzip.compress(PLAIN.encode() * 100))
     with pytest.raises(ReadError, match="over 1,000 characters"):
         read_sheet(tmp_path / "table.csv.gz")
@@ -140,7 +140,7 @@ def test_a_fraction_that_a_spreadsheet_took_for_thousands_is_refused(regrouped, 
 
 @pytest.mark.parametrize("text", ["nan", "inf", "1,23,4", "1_000", "5 ms", "#VALUE!", "-", ".", "1e9999"])
 def test_what_is_no_number_is_a_bad_cell(text):
-    with pytest.raises(BadCell, match="which is no number"):
+    with pytest.raises(BadResult, match="which is no number"):
         numbers(text)
 
 
@@ -150,11 +150,15 @@ def test_what_is_no_number_is_a_bad_cell(text):
         *("2024-09-23 15:31:39", "2024-09-23T15:31:39.000Z", "2024-09-23T17:31:39+02:00", "20240923T153139"),
         *("2024/9/23 15:31:39 UTC", "23.09.24 15:31:39", "23/09/2024 15:31:39", "9/23/24 3:31:39 PM"),
         *("23-Sep-24 15:31:39", "Mon, 23 Sep 2024 08:31:39 -0700", "September 23rd, 2024 at 3:31:39 p.m."),
-        *("45558.6469791667", "45558,64698"),
+        *("45558.6469791667", "45558,64698", "Tues 23 Sept 2024 17:31:39 UTC+02", "Sep 23,2024 15:31:39"),
     ],
 )
 def test_a_time_reads_the_same_in_any_spelling(text):
     assert dates(text) == [datetime(2024, 9, 23, 15, 31, 39, tzinfo=UTC)]
+
+
+def test_the_century_of_a_short_year_does_not_depend_on_today():
+    assert [moment.year for moment in dates("23.09.69", "23.09.70")] == [2069, 1970]
 
 
 def test_another_cell_or_the_caller_settles_the_order_of_a_date():
@@ -169,9 +173,24 @@ def test_an_ambiguous_date_is_refused(others):
         dates("03/04/2025", *others)
 
 
-@pytest.mark.parametrize("text", ["2025-02-30", "2025-13-01", "2025-01-01 25:00", "1/1/2025 13:00 PM", "####"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-02-30",
+        "2025-13-01",
+        "2025-01-01 25:00",
+        "1/1/2025 13:00 PM",
+        "####",
+        "31 Sep 24",
+        "30 of 2025",
+        "March",
+        "2025-01",
+        "15:31:39",
+        "2025-01-01 12:00 EST",
+    ],
+)
 def test_what_is_no_date_is_a_bad_cell(text):
-    with pytest.raises(BadCell, match="which is no date"):
+    with pytest.raises(BadResult, match="which is no date"):
         dates(text)
 
 

@@ -14,7 +14,7 @@ from runs.manifests.scope import scope_of, with_scope
 from runs.models import Artifact, Implementation, Operation, Run
 from sources.imports.importing import import_source
 from sources.models import Submission, SubmittedFile
-from tests.support.cast import act, bearer, signed_in
+from tests.support.cast import PASSWORD, act, bearer, signed_in
 from tests.support.entries import SOURCE, documents_of, fresh, make_entry, manifest, publish_run, then_an_empty_database
 from tests.support.needs import shared
 from tests.support.reruns import FakeRunner, make_result
@@ -67,9 +67,13 @@ def test_a_rejection_is_told_with_its_reason_and_leaves_no_file():
 
 def test_the_preview_gives_the_ranks_that_publishing_then_does():
     user = signed_in()
-    (old,) = published(user, manifests(300, "Mine"))
-    published(user, manifests(200, "Staying"))
-    newer = [*manifests(100, "Mine", observed="2026-02-01T00:00:00.000Z"), *manifests(250, "Third"), {"kind": "x"}]
+    (old,) = published(user, manifests(300_000, "Mine"))
+    published(user, manifests(200_000, "Staying"))
+    newer = [
+        *manifests(100_000, "Mine", observed="2026-02-01T00:00:00.000Z"),
+        *manifests(250_000, "Third"),
+        {"kind": "x"},
+    ]
     submission = previewed(user, newer)
     preview = submission.preview
     assert [preview[name] for name in ("new", "superseded", "skipped")] == [2, 1, 1]
@@ -83,11 +87,11 @@ def test_the_preview_gives_the_ranks_that_publishing_then_does():
 
 
 def test_each_machine_of_each_submitter_has_its_own_groups_and_supersedes_nobody_elses():
-    upstream, one, other = publish_run(500, external_id="x"), signed_in(), signed_in("other")
+    upstream, one, other = publish_run(500_000, external_id="x"), signed_in(), signed_in("other")
     runs = [
-        *published(one, manifests(100, external_id="x")),
-        *published(one, manifests(100, external_id="x"), machine="laptop"),
-        *published(other, manifests(100, external_id="x")),
+        *published(one, manifests(100_000, external_id="x")),
+        *published(one, manifests(100_000, external_id="x"), machine="laptop"),
+        *published(other, manifests(100_000, external_id="x")),
         upstream,
     ]
     assert len({run.group_id for run in runs}) == 4
@@ -113,6 +117,7 @@ def under_scope(scope):
         (lambda: manifests(name="/home/someone/kernel.py"), "home directory"),
     ],
 )
+@pytest.mark.any_database
 def test_a_false_claim_or_a_private_path_is_skipped_and_cannot_be_sent(content, reason):
     user = signed_in()
     submission = previewed(user, content())
@@ -121,12 +126,14 @@ def test_a_false_claim_or_a_private_path_is_skipped_and_cannot_be_sent(content, 
     assert Submission.objects.get(id=submission.id).state == "ready"
 
 
+@pytest.mark.any_database
 def test_measured_source_or_an_answer_that_names_a_home_directory_is_refused():
     user = signed_in()
     assert "home directory" in previewed(user, make_result(problem="open('/home/someone/x')")).error
     assert "home directory" in previewed(user, make_result(), machine="/home/someone").error
 
 
+@pytest.mark.any_database
 def test_an_export_is_no_upload(tmp_path):
     publish_run()
     export_catalog(tmp_path / "catalog.jsonl")
@@ -167,11 +174,12 @@ def test_credit_is_exported_and_a_deleted_account_loses_it_for_good(client, tmp_
     user = signed_in()
     (run,) = published(user, manifests(7))
     export_catalog(tmp_path / "older.jsonl")
-    user.post("/account/delete", {"username": "user"})
+    user.post("/account/delete", {"username": "user", "password": PASSWORD})
     import_source("manifests", str(tmp_path / "older.jsonl"))
     assert "Submitted by deleted account" in words(client.get(run.get_absolute_url()))
 
 
+@pytest.mark.any_database
 def test_a_packed_or_large_file_is_read_in_the_background():
     user = signed_in()
     address = user.post("/submit", {"file": as_file(gzip.compress(json.dumps(make_result()).encode()))}).url
@@ -180,6 +188,7 @@ def test_a_packed_or_large_file_is_read_in_the_background():
     assert [field["name"] for field in page(user.get(address)).select(".field [name]")] == ["machine", "licence"]
 
 
+@pytest.mark.any_database
 def test_a_moderator_downloads_a_packed_file_that_a_browser_could_not_show():
     packed = gzip.compress(json.dumps(make_result()).encode())
     submission = sent(signed_in(), packed, "result.json.gz")
@@ -187,6 +196,7 @@ def test_a_moderator_downloads_a_packed_file_that_a_browser_could_not_show():
     assert (reply.content, reply["Content-Disposition"]) == (packed, 'attachment; filename="result.json.gz"')
 
 
+@pytest.mark.any_database
 def test_an_attached_kernel_is_shown_in_the_preview_or_refused_and_never_dropped():
     user, code = signed_in(), b"class ModelNew: pass"
     table, answers = b"N,Mine,Torch\n1024,0.5,0.7\n2048,1.5,1.7\n", {"gpu": "H100", "operation": "Add", "unit": "ms"}
@@ -206,12 +216,14 @@ def test_a_preview_of_older_answers_cannot_be_sent():
     assert "out of date" in words(user.post(f"{submission.get_absolute_url()}/send/{submission.revision}", follow=True))
 
 
+@pytest.mark.any_database
 def test_a_bad_file_is_named_with_its_place_and_none_of_our_paths():
     submission = previewed(signed_in(), json.dumps(make_result(), indent=1).encode()[:300], "../cut short.json")
     assert submission.error.startswith("cut short.json")
     assert "truncated" in submission.error
 
 
+@pytest.mark.any_database
 def test_an_upload_past_the_limit_is_refused_unread():
     assert signed_in().post("/submit", {}, CONTENT_LENGTH="60000000").status_code == 413
 
@@ -257,6 +269,7 @@ def test_the_same_through_the_api(client):
         ("sol-execbench/traces/rdna4-linear-backward-traces.jsonl", "traces", {}, None),
     ],
 )
+@pytest.mark.any_database
 def test_a_real_file_is_recognised_asked_about_and_published_as_previewed(path, found, answers, new):
     user, file = signed_in(), shared(f"data/{path}")
     asked = uploaded(user, file.read_bytes(), file.name)

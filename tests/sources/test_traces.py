@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from sources.readers.recognition import recognise
 from tests.support.needs import shared
 from tests.support.own_files import definition, read, trace

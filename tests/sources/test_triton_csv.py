@@ -1,6 +1,6 @@
 import pytest
 
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from sources.readers.triton_csv import READER
 from tests.support.own_files import TABLE, read, request_for
 

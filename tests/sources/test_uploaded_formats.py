@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runs.models import Run
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from sources.readers.recognition import recognise
 from tests.sources.kernelbench.checks import schema_errors
 from tests.support.commands import counts, imported
@@ -155,6 +155,7 @@ def test_too_large_a_file_is_refused(file, name):
     [
         ("nvbench", lambda: nvbench(*[0] * 100_001)),
         ("triton-csv", lambda: ",".join(f"c{n}" for n in range(1000)) + "\n1,2" * 1000),
+        ("triton-csv", lambda: "N,A (ms),B (ms)" + "\n1,0.5,0.5" * 50_001),
         ("traces", lambda: "{}" + "\n" * 4_000_001),
         ("manifests", lambda: '{"kind": "BenchmarkRun"}\n' * 100_001),
     ],

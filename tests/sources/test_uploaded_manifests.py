@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from sources.readers.manifests.yaml_text import yaml_documents
 from tests.support.entries import documents_of, make_entry
 from tests.support.own_files import read
@@ -34,6 +34,14 @@ def test_aliases_merges_and_plain_words(tmp_path):
         "a": {"x": 1, "y": "no"},
         "b": {"x": 1000, "y": "no", "z": "010"},
     }
+
+
+def test_an_anchor_may_be_used_again_and_ends_with_its_document(tmp_path):
+    (tmp_path / "m").write_text("a: &x 1\nb: &x [*x]\nc: *x\n---\nd: *x\n")
+    documents = yaml_documents(tmp_path / "m")
+    assert next(documents)[1] == {"a": 1, "b": [1], "c": [1]}
+    with pytest.raises(ReadError, match=r"line 5: the alias \*x names nothing"):
+        next(documents)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.needs import absent
 
-_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+# The headless shell is the same engine without the windows, and takes half the processor time.
+_NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 _NO_BACKGROUND_TRAFFIC = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -26,7 +27,7 @@ def launch_chromium():
     names = [os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else _NAMES
     path = next(filter(None, map(shutil.which, names)), None)
     if not path:
-        absent(f"Chromium was not found as {' or '.join(names)}; install it, or set CHROMIUM to its path")
+        absent("Chromium was not found. Install the chromium package, or set CHROMIUM to its path.")
     with (
         sync_playwright() as playwright,
         closing(playwright.chromium.launch(executable_path=path, args=_NO_BACKGROUND_TRAFFIC)) as browser,

@@ -9,8 +9,8 @@ from runs.manifests.identity import digest_of_bytes, make_name
 from runs.manifests.parse import parse_manifest
 from runs.manifests.provenance import Provenance, SourceInfo
 from runs.models import Run
-from runs.policy.gpus import hardware_named
 from runs.publish import publish
+from runs.vocabulary.gpus import hardware_named
 
 SOURCE = SourceInfo(slug="invented", name="Invented for tests", kind="upstream", licence="CC0-1.0")
 SAMPLES = b"[1, 2, 3]"

@@ -7,9 +7,10 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import parse_qs, unquote, urlsplit
+from pathlib import Path, PurePosixPath
+from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
 DATASET = "made-up/traces"
 DEFINITION = "made_up_gemm_n8_k16"
@@ -30,6 +31,8 @@ class Hub:
 
     def __init__(self, folder=None):
         self.requests = []
+        # How many files and folders a page of the tree has.
+        self.page_size = 10
         self.sha = None
         self._revisions = {}
         self._faults = deque()
@@ -81,27 +84,42 @@ class Hub:
             # A client that obeyed this would hold a test up for an hour.
             return fault, {"Retry-After": "3600"}, b"{}"
         match request.path.strip("/").split("/"):
+            case ["api", "datasets", owner, name, "tree", ref] if f"{owner}/{name}" == DATASET:
+                reply = partial(self._tree, query=request.query)
             case ["api", "datasets", owner, name, *rest] if f"{owner}/{name}" == DATASET:
-                ref, file = "/".join(rest[1:]) or "main", None
+                ref, reply = "/".join(rest[1:]) or "main", partial(self._describe, query=request.query)
             case ["datasets", owner, name, "resolve", ref, *rest] if f"{owner}/{name}" == DATASET:
-                file = "/".join(rest)
+                reply = partial(self._file, name="/".join(rest))
             case _:
                 return _not_found("RepoNotFound")
         sha = self.sha if ref == "main" else next((sha for sha in self._revisions if sha.startswith(ref)), None)
         if sha is None:
             return _not_found("RevisionNotFound")
-        return self._describe(sha, request.query) if file is None else self._file(sha, file)
+        return reply(sha)
 
     def _describe(self, sha, query):
         at, files = self._revisions[sha]
         info = {"id": DATASET, "sha": sha}
         if "expand" not in query:
             info["lastModified"] = at.strftime("%Y-%m-%dT%H:%M:%S.000Z")
-            info["siblings"] = [
-                {"rfilename": name} | ({"size": len(content), "blobId": _git_name(content)} if "blobs" in query else {})
-                for name, content in files.items()
-            ]
+            # The real Hub cuts this list short for a large dataset.
+            info["siblings"] = [{"rfilename": name} for name in list(files)[:2]]
         return 200, {"Content-Type": "application/json"}, json.dumps(info).encode()
+
+    def _tree(self, sha, query):
+        files = self._revisions[sha][1]
+        folders = sorted({str(folder) for name in files for folder in PurePosixPath(name).parents[:-1]})
+        items = [{"type": "directory", "path": name, "oid": _git_name(name.encode()), "size": 0} for name in folders]
+        for name, content in files.items():
+            items.append({"type": "file", "path": name, "oid": _git_name(content), "size": len(content)})
+        if query.get("recursive") != ["true"]:
+            items = [item for item in items if "/" not in item["path"]]
+        start = int(query.get("cursor", [0])[0])
+        end, headers = start + self.page_size, {"Content-Type": "application/json"}
+        if end < len(items):
+            rest = urlencode(query | {"cursor": end}, doseq=True)
+            headers["Link"] = f'<{self.endpoint}/api/datasets/{DATASET}/tree/{sha}?{rest}>; rel="next"'
+        return 200, headers, json.dumps(items[start:end]).encode()
 
     def _file(self, sha, name):
         content = self._revisions[sha][1].get(name)

@@ -8,17 +8,14 @@ from pathlib import Path
 
 from runs.manifests.entry import Entry, Skipped
 from runs.manifests.provenance import Commit, Provenance
-from sources.readers.base import ReadRequest
-from sources.readers.git import Repository
+from sources.kit.git import Repository
+from sources.kit.reader import ReadRequest
 from sources.readers.kernelbench import READER
-from sources.readers.kernelbench.entries import build_entry
+from sources.readers.kernelbench.entries import TimedProblem, build_entry
 from sources.readers.kernelbench.figures import read_figures
 from sources.readers.kernelbench.module import MAX_MODULE_BYTES, Input, Signature
-from sources.readers.kernelbench.problem_manifests import TimedProblem
-from sources.readers.kernelbench.problems import problem_named
-from sources.readers.kernelbench.published import PUBLISHED_AT, PUBLISHED_COMMIT, fingerprint
-from sources.readers.kernelbench.timings import entry_text, parse_timings, timing_file_at
-from sources.readers.kernelbench.upstream import commit_url
+from sources.readers.kernelbench.timings import entry_text, parse_timings, problem_named, timing_file_at
+from sources.readers.kernelbench.upstream import PUBLISHED_AT, PUBLISHED_COMMIT, commit_url, fingerprint
 from tests.support.needs import shared
 
 EAGER = "torch"

@@ -5,13 +5,12 @@ import io
 import os
 from pathlib import Path
 
-import pytest
-
 from runs.manifests.entry import Entry, Skipped
-from sources.readers.base import ReadRequest
+from sources.kit.reader import ReadRequest
 from sources.readers.liger import READER
 from sources.readers.liger.table import COLUMNS
 from tests.support.kernelbench import FakeUpstream
+from tests.support.needs import clone
 
 MAIN = "all_benchmark_data.csv"
 FIRST_TIMED, RETIMED = "2025-01-15 10:20:30", "2025-02-16 11:21:31"
@@ -85,10 +84,7 @@ class FakeLiger:
 
 
 def liger_checkout():
-    path = os.environ.get("LIGER_CHECKOUT")
-    if not path:
-        pytest.skip("LIGER_CHECKOUT does not name a full clone of Liger-Kernel")
-    return Path(path)
+    return clone("LIGER_CHECKOUT")
 
 
 class Results:

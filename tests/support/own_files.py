@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runs.catalog import rows
 from runs.manifests.entry import Entry
-from sources.readers.base import ReadRequest
+from sources.kit.reader import ReadRequest
 from sources.registry import READERS
 
 ANSWERS = {
@@ -28,10 +28,15 @@ def read(name, path, settings=None, **options):
     assert name == "manifests" or len(results) == reading.total
     entries = [result for result in results if isinstance(result, Entry)]
     for entry in entries:
-        for build in (rows.operation_row, rows.revision_row, rows.workload_row, rows.implementation_row):
-            build(entry)
-        for build in (rows.protocol_row, rows.environment_row, rows.device_row, rows.run_columns):
-            build(entry)
+        rows.operation_columns(entry.operation)
+        rows.revision_columns(entry.operation)
+        rows.workload_columns(entry.workload, entry.operation)
+        rows.implementation_columns(entry.implementation)
+        rows.environment_columns(entry.environment)
+        rows.device_columns(entry.environment.spec.hardware)
+        rows.run_columns(entry)
+        for manifest in (entry.operation, entry.workload, entry.implementation, entry.protocol, entry.environment):
+            rows.stored_text(manifest)
         rows.stored_text(entry.run)
     return entries, [result for result in results if not isinstance(result, Entry)]
 

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from django.test import Client
+from django.test import Client, override_settings
 from jsonschema import Draft202012Validator
 from kernelindex_runner.agent.signing import ENROLMENT_FORMAT, public_key_of, sign_result, signature_of
 
 from accounts.models import User
 from background.queueing import tick
-from reruns.jobs.queueing import queue_reruns
+from reruns.jobs.decisions import queue_reruns
 from reruns.jobs.runners import invite_runner
 from reruns.models import Runner
 from runs.manifests.fields import format_instant
@@ -89,7 +89,9 @@ def queue(run):
     return queue_reruns(administrator(), [run], "For a test", approve_problems=True)
 
 
+@override_settings(OFFLINE=True)
 def dispatch():
+    """Offline, because the same tick would also start every import that is due."""
     tick()
     work()
 

@@ -1,13 +1,12 @@
 """A real Redis and a real mail server, each of a test's own, which it may stop and start."""
 
-import shutil
 import socket
 import subprocess
 from email import message_from_bytes, policy
 
 from aiosmtpd.controller import Controller
 
-from tests.support.needs import absent
+from tests.support.needs import program
 from tests.support.site import wait_for
 from tests.support.sockets import closed_port
 
@@ -21,8 +20,7 @@ class Redis:
     """Keeps nothing on disk, so a restart loses every message."""
 
     def __init__(self):
-        if not shutil.which("redis-server"):
-            absent("redis-server is not installed")
+        self._program = program("redis-server", package="redis-server")
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
@@ -34,7 +32,7 @@ class Redis:
         self.kill()
 
     def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [self._program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         wait_for(self._answers, "Redis to start")
 

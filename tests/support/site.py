@@ -1,5 +1,6 @@
 """A site of a test's own, run through manage.py in real processes as an operator would run it."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from email.message import Message
@@ -18,19 +20,25 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
-from tests.support.needs import PROJECT, UPSTREAM_VARIABLES, absent
+from tests.support.needs import PROJECT, UPSTREAM_VARIABLES, program, uses_postgresql
 
 # Only a hang takes this long, even on a busy machine.
 PATIENCE_SECONDS = 180
+_SQLITE_FILE = "kernelindex.sqlite3"
+# Tells pytest's workers where the templates of this run are.
+_TEMPLATES_VARIABLE = "TEST_TEMPLATES_DIR"
 
 
 def wait_for(condition, what):
     """Polls until the condition gives something true, and returns that."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE_SECONDS, f"gave up waiting for {what}"
+        # Ever less often, since a look can cost a request or a database connection.
+        time.sleep(min(0.05 + waited / 20, 0.3))
     return result
 
 
@@ -43,13 +51,14 @@ def only_message(result):
 
 
 class Site:
-    """An empty data directory and database, and no upstream, for the length of a `with` block.
+    """A data directory and a database, and no upstream, for the length of a `with` block.
 
+    Both are empty, unless `database` names a `Template` to copy.
     In `env`, here and in the methods, None unsets a variable.
     """
 
-    def __init__(self, env=None):
-        self._extra_env = env or {}
+    def __init__(self, env=None, *, database=None):
+        self._extra_env, self._template = env or {}, database
 
     def __enter__(self):
         with ExitStack() as cleanup:
@@ -63,7 +72,7 @@ class Site:
                 "KERNELINDEX_DATA_DIR": self.data_dir,
                 **dict.fromkeys(UPSTREAM_VARIABLES, self.folder / "no-upstream"),
                 "REDIS_URL": None,
-                "DATABASE_URL": cleanup.enter_context(_own_database()),
+                "DATABASE_URL": self._own_database(cleanup),
                 # Output must arrive because the command flushes it, and upstreams on loopback need no proxy.
                 "PYTHONUNBUFFERED": None,
                 "no_proxy": "*",
@@ -110,7 +119,7 @@ class Site:
     def database(self):
         """A connection of the test's own. On PostgreSQL, what it locks stays locked until the block ends."""
         url = self.env["DATABASE_URL"]
-        connect = psycopg.connect(url) if url else sqlite3.connect(self.data_dir / "kernelindex.sqlite3", timeout=60)
+        connect = psycopg.connect(url) if url else sqlite3.connect(self.data_dir / _SQLITE_FILE, timeout=60)
         with closing(connect) as connection, connection:
             yield connection
 
@@ -124,12 +133,25 @@ class Site:
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
+    def _own_database(self, cleanup):
+        """Its DATABASE_URL, which is None for SQLite."""
+        if uses_postgresql() and "DATABASE_URL" not in self._extra_env:
+            original = self._template.postgresql_name() if self._template else "template1"
+            name = f"test_site_{uuid.uuid4().hex}"
+            _on_postgresql(f"CREATE DATABASE {name} TEMPLATE {original}")
+            cleanup.callback(_on_postgresql, f"DROP DATABASE {name} WITH (FORCE)")
+            return _postgresql_url(name)
+        if self._template:
+            self.data_dir.mkdir(mode=0o700)
+            shutil.copy(self._template.sqlite_file(), self.data_dir / _SQLITE_FILE)
+        return None
+
     def _invocation(self, args, env):
         variables = self.env | (env or {})
         assert all(map(variables.get, UPSTREAM_VARIABLES)), "without these, a test would contact a real upstream"
-        program = ["-m"] if args[0] == "celery" else [PROJECT / "manage.py"]
+        launcher = ["-m"] if args[0] == "celery" else [PROJECT / "manage.py"]
         return {
-            "args": [sys.executable, *program, *map(str, args)],
+            "args": [sys.executable, *launcher, *map(str, args)],
             "env": {name: str(value) for name, value in variables.items() if value is not None},
             "cwd": self.folder,
             "stdin": subprocess.DEVNULL,
@@ -156,9 +178,8 @@ class Running:
         return wait_for(match, repr(pattern))
 
     def children(self, named):
-        if not shutil.which("pgrep"):
-            absent("pgrep is not installed")
-        found = subprocess.run(["pgrep", "-P", str(self.process.pid), "-f", named], stdout=subprocess.PIPE)
+        pgrep = program("pgrep", package="procps")
+        found = subprocess.run([pgrep, "-P", str(self.process.pid), "-f", named], stdout=subprocess.PIPE)
         return [int(child) for child in found.stdout.split()]
 
     def wait(self):
@@ -196,17 +217,77 @@ class Server(Running):
             return Reply(reply.status, reply.headers, reply.read())
 
 
+@dataclass(frozen=True)
+class Template:
+    """A database that real commands make once in a run of the suite, and that sites then copy."""
+
+    name: str
+    # Takes a site that has nothing in it.
+    fill: Callable[[Site], object]
+
+    def sqlite_file(self):
+        with _template_entry(f"{self.name}.sqlite3") as path:
+            if not path.exists():
+                with Site({"DATABASE_URL": None}) as site:
+                    self.fill(site)
+                    with site.database() as connection:
+                        connection.execute("VACUUM INTO ?", [str(path)])
+                with closing(sqlite3.connect(path)) as copy:
+                    # As the site leaves it. Processes that start together cannot all switch a file to WAL.
+                    copy.execute("PRAGMA journal_mode=WAL")
+        return path
+
+    def postgresql_name(self):
+        with _template_entry(f"{self.name}.postgresql") as path:
+            if not path.exists():
+                with Site() as site:
+                    self.fill(site)
+                    filled = conninfo_to_dict(site.env["DATABASE_URL"])["dbname"]
+                    name = f"test_template_{uuid.uuid4().hex}"
+                    _on_postgresql(f"CREATE DATABASE {name} TEMPLATE {filled}")
+                path.write_text(name)
+        return path.read_text()
+
+
+def _migrate(site):
+    result = site.run("migrate", "--skip-checks")
+    assert result.returncode == 0, result.stderr
+
+
+def load_starter(site):
+    _migrate(site)
+    site.python("from sources.imports.empty_catalog import load_starter; load_starter()")
+
+
+MIGRATED = Template("migrated", _migrate)
+STARTER = Template("starter", load_starter)
+
+
 @contextmanager
-def _own_database():
-    """The URL of a new database on the suite's PostgreSQL server, or None when the suite runs on SQLite."""
-    server_url = os.environ.get("DATABASE_URL", "")
-    if not server_url.startswith("postgres"):
-        yield None
-        return
-    name = f"test_site_{uuid.uuid4().hex}"
-    with psycopg.connect(server_url, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
+def keeping_templates():
+    """For the length of a run, in the process that starts pytest's workers."""
+    with tempfile.TemporaryDirectory(prefix="kernelindex-templates-") as folder:
+        os.environ[_TEMPLATES_VARIABLE] = folder
         try:
-            yield re.sub(r"(://[^/?]*)[^?]*", rf"\1/{name}", server_url, count=1)
+            yield
         finally:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            for path in Path(folder).glob("*.postgresql"):
+                _on_postgresql(f"DROP DATABASE {path.read_text()} WITH (FORCE)")
+
+
+@contextmanager
+def _template_entry(name):
+    """Its path, for one worker at a time."""
+    folder = Path(os.environ[_TEMPLATES_VARIABLE])
+    with (folder / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder / name
+
+
+def _on_postgresql(statement):
+    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
+        server.execute(statement)
+
+
+def _postgresql_url(name):
+    return re.sub(r"(://[^/?]*)[^?]*", rf"\1/{name}", os.environ["DATABASE_URL"], count=1)

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from tests.support.cast import PASSWORD
-from tests.support.site import Site
+from tests.support.site import Site, Template, load_starter
 
 _STAFF = """
 from django.core.management import call_command
@@ -20,15 +20,22 @@ call_command("make_moderator", "mod")
 """
 
 
+def _make_staff(site):
+    made = site.run("shell", "--command", _STAFF, env={"DJANGO_SUPERUSER_PASSWORD": PASSWORD})
+    assert made.returncode == 0, made.stderr
+    load_starter(site)
+
+
+STAFFED = Template("staffed", _make_staff)
+
+
 @contextmanager
 def staffed_site(*arguments, env=None, offline=True):
     """The starter catalog, served by two processes, with the users `root` and `mod` made as the README says."""
-    with Site(env) as site:
-        made = site.run("shell", "--command", _STAFF, env={"DJANGO_SUPERUSER_PASSWORD": PASSWORD})
-        assert made.returncode == 0, made.stderr
-        with site.serving(*["--offline"] * offline, "--workers", "2", *arguments) as server:
-            server.site = site
-            yield server
+    options = ["--offline"] if offline else []
+    with Site(env, database=STAFFED) as site, site.serving(*options, "--workers", "2", *arguments) as server:
+        server.site = site
+        yield server
 
 
 def api(server, path):

@@ -1,11 +1,11 @@
 from typing import Any
 
-from attestations.report_mail import send_report_digest
+from attestations.report_mail import mail_new_reports
 from runs.management.base import CatalogCommand
 
 
 class Command(CatalogCommand):
-    help = "Mail the moderators the open reports that no digest has named yet."
+    help = "Mail the moderators the open reports that they have not been told of yet."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stdout.write(f"New reports mailed: {send_report_digest()}.")
+        self.stdout.write(f"New reports mailed: {mail_new_reports()}.")

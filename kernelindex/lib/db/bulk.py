@@ -1,6 +1,6 @@
 """Writing many rows. Django's own bulk methods spend longer building their SQL than all the rest of an import takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -23,12 +23,12 @@ def insert(model: type[models.Model], rows: Sequence[models.Model]) -> None:
             cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", values)
 
 
-def update(model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Each row holds the new values, then its key."""
+def update(model: type[models.Model], names: Sequence[str], rows: Mapping[Any, Mapping[str, Any]]) -> None:
+    """`rows` has the new value of each of these columns, by the row's key."""
     connection, meta = connections[DEFAULT_DB_ALIAS], model._meta
     changed: list[Any] = [meta.get_field(name) for name in names]
     fields, table, key = [*changed, meta.pk], f'"{meta.db_table}"', f'"{meta.pk.column}"'
-    values = _prepared(fields, rows)
+    values = _prepared(fields, ([*(row[name] for name in names), pk] for pk, row in rows.items()))
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             arrays = ", ".join(f"%s::{field.rel_db_type(connection).partition('(')[0]}[]" for field in fields)
@@ -39,13 +39,6 @@ def update(model: type[models.Model], names: Sequence[str], rows: Sequence[Seque
         else:
             assignments = ", ".join(f'"{field.column}" = %s' for field in changed)
             cursor.executemany(f"UPDATE {table} SET {assignments} WHERE {key} = %s", values)
-
-
-def delete(model: type[models.Model], rows: Sequence[models.Model]) -> None:
-    meta = model._meta
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        sql = f'DELETE FROM "{meta.db_table}" WHERE "{meta.pk.column}" = %s'
-        cursor.executemany(sql, _prepared([meta.pk], ([row.pk] for row in rows)))
 
 
 def _columns(fields: Iterable[Any]) -> str:

@@ -12,16 +12,18 @@ from django.http import HttpResponse
 from kernelindex.lib.web.paging import BadParameter
 
 Rows = Sequence[Sequence[Any]]
+# An underscore inside a word is not emphasis.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
 def _as_csv(names: Sequence[str], rows: Rows) -> str:
-    def inert(value: Any) -> Any:
+    def as_text(value: Any) -> Any:
         # A spreadsheet would run these as formulas.
         is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{value}" if is_formula else value
 
     text = io.StringIO()
-    csv.writer(text).writerows([inert(value) for value in row] for row in (names, *rows))
+    csv.writer(text).writerows([as_text(value) for value in row] for row in (names, *rows))
     return text.getvalue()
 
 
@@ -31,8 +33,8 @@ def _as_json(names: Sequence[str], rows: Rows) -> str:
 
 def _as_markdown(names: Sequence[str], rows: Rows) -> str:
     def cell(value: Any) -> str:
-        text = " ".join(str("" if value is None else value).split())
-        return re.sub(r"[\\`*\[\]<>|~&$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", r"\\\g<0>", text)
+        text = "" if value is None else " ".join(str(value).split())
+        return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
 
     return "".join(f"| {' | '.join(map(cell, row))} |\n" for row in (names, ["---"] * len(names), *rows))
 

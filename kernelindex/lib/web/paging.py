@@ -5,13 +5,12 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from operator import attrgetter
-from typing import Any, Generic, TypeVar
+from functools import reduce
+from operator import attrgetter, or_
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.core.exceptions import BadRequest, ValidationError
 from django.db import models
-
-from runs.manifests.intake import parse_json
 
 M = TypeVar("M", bound=models.Model)
 
@@ -27,43 +26,66 @@ class BadParameter(BadRequest):
 class Page(Generic[M]):
     rows: list[M]
     next_cursor: str | None
+    # A sieve stopped before the page was full.
+    is_cut_short: bool = False
 
 
-def page_of(rows: models.QuerySet[M], order: Sequence[str], cursor: str | None, size: int) -> Page[M]:
+class Sieve(NamedTuple):
+    """A condition that no index serves, and the most rows that one page tries it on."""
+
+    condition: models.Q
+    reach: int
+
+
+def page_of(
+    rows: models.QuerySet[M], order: Sequence[str], cursor: str | None, size: int, sieve: Sieve | None = None
+) -> Page[M]:
     """`order` is one unique field, or any field and then a unique one in the same direction. Neither may be null."""
     names = [name.removeprefix("-") for name in order]
+    after, before = ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
+    rows, edge = rows.order_by(*order), []
     if cursor:
-        values, beyond = _read(cursor, rows, names), "lt" if order[0].startswith("-") else "gt"
-        if len(names) == 1:
-            rows = rows.filter(**{f"{names[0]}__{beyond}": values[0]})
-        else:
-            # The first condition alone bounds the scan of an index.
-            past = models.Q(**{f"{names[0]}__{beyond}": values[0]}) | models.Q(**{f"{names[1]}__{beyond}": values[1]})
-            rows = rows.filter(past, **{f"{names[0]}__{beyond}e": values[0]})
-    found = list(rows.order_by(*order)[: size + 1])
-    if len(found) <= size:
-        return Page(found, None)
-    last = [attrgetter(name.replace("__", "."))(found[size - 1]) for name in names]
-    return Page(found[:size], base64.urlsafe_b64encode(json.dumps(last, default=str).encode()).decode().rstrip("="))
+        rows = rows.filter(_beyond(names, _read(cursor, rows, names), after))
+    if sieve:
+        # The last row within its reach, and the first one outside.
+        edge = list(rows.values_list(*names)[sieve.reach - 1 : sieve.reach + 1])
+        rows = rows.filter(sieve.condition)
+    if len(edge) == 2:
+        rows = rows.filter(_beyond(names, edge[1], before))
+    found = list(rows[: size + 1])
+    if len(found) > size:
+        return Page(found[:size], _cursor([attrgetter(name.replace("__", "."))(found[size - 1]) for name in names]))
+    return Page(found, _cursor(edge[0]), is_cut_short=True) if len(edge) == 2 else Page(found, None)
+
+
+def _beyond(names: Sequence[str], values: Sequence[Any], lookup: str) -> models.Q:
+    """Past the row with these values, in the direction of `lt` or `gt`."""
+    past = [models.Q(**{f"{name}__{lookup}": value}) for name, value in zip(names, values, strict=True)]
+    # The first condition alone bounds the scan of an index.
+    return models.Q(**{f"{names[0]}__{lookup}e": values[0]}) & reduce(or_, past)
+
+
+def _cursor(values: Sequence[Any]) -> str:
+    return base64.urlsafe_b64encode(json.dumps(values, default=str).encode()).decode().rstrip("=")
 
 
 def _read(cursor: str, rows: models.QuerySet[Any], names: Sequence[str]) -> list[Any]:
     try:
-        values = parse_json(base64.urlsafe_b64decode(cursor + "==").decode())
+        values = json.loads(base64.urlsafe_b64decode(cursor + "=="))
         if not isinstance(values, list):
             raise ValueError
         fields: list[Any] = [rows.query.chain().resolve_ref(name).output_field for name in names]
         return [_checked(field, value) for field, value in zip(fields, values, strict=True)]
-    except (ValueError, TypeError, OverflowError, ValidationError):
+    except (ValueError, TypeError, OverflowError, RecursionError, ValidationError):
         raise BadParameter("cursor", "Pass a cursor as you got it, with the same sorting.") from None
 
 
 def _checked(field: Any, value: object) -> object:
-    if not isinstance(value, str | int) or isinstance(value, bool):
+    """Raises ValueError for a value that the database would refuse."""
+    if type(value) not in (str, int) or b"\0" in str(value).encode():
         raise ValueError
     read = field.to_python(value)
-    if read is None or (isinstance(read, int) and abs(read) >= 2**31 and not isinstance(field, models.BigIntegerField)):
-        raise ValueError
-    if isinstance(read, int) and abs(read) >= 2**63:
+    largest = 2**63 if isinstance(field, models.BigIntegerField) else 2**31
+    if read is None or (isinstance(read, int) and abs(read) >= largest):
         raise ValueError
     return read.astimezone(UTC) if isinstance(read, datetime) else read

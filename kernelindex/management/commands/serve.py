@@ -2,9 +2,8 @@ import os
 import signal
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +12,7 @@ from django.db import connections
 
 from kernelindex.ops.serving.address import Address, free_address
 from kernelindex.ops.serving.children import Children
-from runs.management.base import apply_pending_migrations
+from runs.catalog.upgrade import upgrade_database
 from sources.imports.empty_catalog import fill_empty_catalog
 from sources.imports.progress import show_progress
 
@@ -22,6 +21,8 @@ _START_SECONDS = 60
 
 class Command(BaseCommand):
     help = "Sets up the database, fills an empty catalog and serves the site until stopped."
+    # The other checks would load every view into this process, which only supervises.
+    requires_system_checks = ["models"]
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -52,7 +53,7 @@ class Command(BaseCommand):
         self._serve(free_address(str(address)), workers, offline)
 
     def _prepare(self, offline: bool) -> None:
-        apply_pending_migrations()
+        upgrade_database()
         # Nothing uses the REST framework's browsable pages or translations, and compressing their assets takes seconds.
         call_command("collectstatic", interactive=False, verbosity=0, ignore_patterns=["rest_framework", "i18n"])
         with show_progress(sys.stderr) as progress:
@@ -85,19 +86,10 @@ class Command(BaseCommand):
 
 def _wait_until_healthy(address: Address, children: Children) -> None:
     deadline = time.monotonic() + _START_SECONDS
-    while (status := _health_status(address)) is None:
+    while (status := address.health_status()) is None:
         children.check_running()
         if time.monotonic() > deadline:
             raise CommandError(f"The web server did not answer on {address} within {_START_SECONDS} seconds.")
         time.sleep(0.05)
     if status != HTTPStatus.OK:
         raise CommandError(f"The web server started, but /healthz answers with status {status}.")
-
-
-def _health_status(address: Address) -> int | None:
-    try:
-        with closing(HTTPConnection(address.local_ip, address.port, timeout=15)) as connection:
-            connection.request("GET", "/healthz", headers={"Host": "localhost"})
-            return connection.getresponse().status
-    except (OSError, HTTPException):
-        return None

@@ -3,7 +3,9 @@
 import errno
 import re
 import socket
+from contextlib import closing
 from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
 
 from django.core.management import CommandError
@@ -39,6 +41,15 @@ class Address:
     @property
     def url(self) -> str:
         return f"http://{_joined(self.local_ip if self.is_every_interface else self.host, self.port)}"
+
+    def health_status(self) -> int | None:
+        """None while nothing answers."""
+        try:
+            with closing(HTTPConnection(self.local_ip, self.port, timeout=15)) as connection:
+                connection.request("GET", "/healthz", headers={"Host": "localhost"})
+                return connection.getresponse().status
+        except (OSError, HTTPException):
+            return None
 
 
 def free_address(bind: str) -> Address:

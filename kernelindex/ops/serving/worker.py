@@ -1,4 +1,6 @@
-"""Background work without Redis, as a child of `serve`: python -m kernelindex.serving.worker."""
+"""Background work without Redis, as a child of `serve`: python -m kernelindex.ops.serving.worker."""
+
+import gc
 
 import django
 
@@ -6,7 +8,11 @@ from kernelindex.ops.serving.children import stop_with_parent
 
 if __name__ == "__main__":
     stop_with_parent()
+    # What is loaded stays for good, so the collector need not scan it.
+    gc.disable()
     django.setup()
+    gc.freeze()
+    gc.enable()
 
     from background.embedded import work_forever
 

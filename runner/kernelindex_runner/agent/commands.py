@@ -15,6 +15,7 @@ from kernelindex_runner.agent.state import State, default_folder, read_json, wri
 from kernelindex_runner.agent.worker import Worker, log
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import describe_device, sandbox_problem
+from kernelindex_runner.harness.request import DEVICES
 from kernelindex_runner.measure_command import byte_count
 
 
@@ -22,7 +23,7 @@ def add_commands(subparsers: Any) -> None:
     enroll = subparsers.add_parser("enroll", help="join a site with a one-time token")
     enroll.add_argument("url", metavar="URL", help="the site's address")
     enroll.add_argument("token", metavar="TOKEN", help="from Runners in the site's admin")
-    enroll.add_argument("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
+    enroll.add_argument("--device", choices=DEVICES, help="default: cuda if there is one")
     enroll.set_defaults(run=_enroll)
 
     work = subparsers.add_parser("work", help="take the site's jobs until stopped")
@@ -83,7 +84,7 @@ def _work(arguments: argparse.Namespace) -> int:
         raise RunnerError(f"jobs cannot be sandboxed here: {problem}. Fix that, or pass --allow-unsandboxed.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stderr)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with state.held_alone():
+    with state.locked():
         client, device = Client(site["url"], site["secret"]), describe_device(site["device"])
         log.info("Working for %s on %s", client.url, device["name"])
         try:

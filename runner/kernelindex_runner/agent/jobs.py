@@ -54,8 +54,8 @@ def give_back(client: Client, job: dict[str, Any], cause: RunnerError) -> None:
 
 @contextmanager
 def lease_renewed(client: Client, job: dict[str, Any]) -> Iterator[Callable[[], bool]]:
-    """Gives a function that tells whether the work has become pointless."""
-    finished, pointless = threading.Event(), threading.Event()
+    """Yields a function that tells whether the site has withdrawn the job."""
+    finished, withdrawn = threading.Event(), threading.Event()
 
     def renew() -> None:
         while not finished.wait(job["leaseSeconds"] / 4):
@@ -66,11 +66,11 @@ def lease_renewed(client: Client, job: dict[str, Any]) -> Iterator[Callable[[], 
             except Refused as refusal:
                 # After a lapsed lease the job may come back, and the measurement is then still good.
                 if refusal.code != "lease_expired":
-                    pointless.set()
+                    withdrawn.set()
                 return
 
     threading.Thread(target=renew, daemon=True).start()
     try:
-        yield pointless.is_set
+        yield withdrawn.is_set
     finally:
         finished.set()

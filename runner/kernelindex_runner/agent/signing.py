@@ -32,7 +32,7 @@ def sign_result(key: Ed25519PrivateKey, job: dict[str, Any], result: dict[str, A
 
 
 def open_signed(signed: Any) -> dict[str, Any]:
-    """The job and the result, if the signature holds."""
+    """The job and the result, if the signature is valid."""
     if not isinstance(signed, dict) or signed.get("format") != SIGNED_FORMAT:
         raise RunnerError(f"this is no signed result: its format should be {SIGNED_FORMAT}")
     try:

@@ -39,7 +39,7 @@ class State:
             raise RunnerError(f"{path}: this is no runner's key; restore it from a backup") from None
 
     @contextmanager
-    def held_alone(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         with (self.folder / "lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

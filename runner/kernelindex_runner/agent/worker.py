@@ -77,5 +77,5 @@ class Worker:
         give_back(self.client, job, error)
 
     def _measure(self, job: dict[str, Any], request: Request) -> dict[str, Any]:
-        with lease_renewed(self.client, job) as is_pointless:
-            return measure(request, progress=log.debug, should_stop=is_pointless)
+        with lease_renewed(self.client, job) as is_withdrawn:
+            return measure(request, progress=log.debug, should_stop=is_withdrawn)

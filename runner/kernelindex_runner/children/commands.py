@@ -44,11 +44,15 @@ class Commands:
         return {}
 
     def call(self, seed: int, variant: str) -> Json:
-        """`plain` is the model, and `empty` nothing. `reseeded` and `exact` test the reference itself."""
+        """`plain` calls the model, and `empty` calls nothing. `reseeded` and `exact` test the reference itself."""
         self.inputs = self.problem.inputs(seed)
         # Dropout then draws the same numbers on both sides, if both draw them the same way.
         self.problem.seed(seed + (2 if variant == "reseeded" else 1))
-        model = {"empty": lambda *inputs: None, "exact": self._in_double_precision}.get(variant, self.model)
+        model = self.model
+        if variant == "empty":
+            model = _do_nothing
+        elif variant == "exact":
+            model = self._in_double_precision
         gc.disable()
         try:
             with torch.no_grad():
@@ -66,7 +70,7 @@ class Commands:
             gc.enable()
 
     def release(self, send: bool) -> Json:
-        """Apart from `call`, so that freeing gigabytes is not on the supervisor's clock."""
+        """Separate from `call`, so that freeing gigabytes is not on the supervisor's clock."""
         self.outgoing = self.outputs if send else []
         self.inputs, self.outputs = [], []
         return {}
@@ -76,7 +80,11 @@ class Commands:
             yield from tensors.raw_slices(self.outgoing.pop(0))
 
     def _in_double_precision(self, *inputs: Any) -> list[torch.Tensor]:
-        exact_inputs = self.problem.placed(inputs, torch.float64)
+        exact_inputs = self.problem.to_device(inputs, torch.float64)
         exact = tensors.plain_tensors(copy.deepcopy(self.model).double()(*exact_inputs), self.device.kind)
         usual = tensors.plain_tensors(self.model(*inputs), self.device.kind)
         return [precise.to(rounded.dtype) for precise, rounded in zip(exact, usual, strict=True)]
+
+
+def _do_nothing(*inputs: Any) -> None:
+    pass

@@ -29,7 +29,7 @@ def compare(actual_path: str, expected_path: str, outputs: list[Json], tolerance
                     f"and the reference's is {expected[wrong].item():.8g}."
                 )
         found["count"] += count
-        start += count * DTYPES[dtype][1]
+        start += count * DTYPES[dtype].size_bytes
     return found
 
 

@@ -1,6 +1,6 @@
 """Checks made inside the sandbox after each call.
 
-They name the cause of a common cheat. Code in this process can defeat them, so the supervisor does not rest on them.
+They name the cause of a common cheat. Code in this process can defeat them, so the supervisor does not rely on them.
 """
 
 import _thread

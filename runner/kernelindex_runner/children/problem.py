@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from kernelindex_runner.children.devices import Device
-from kernelindex_runner.wire import DTYPES, Json
+from kernelindex_runner.wire import CANDIDATE_NAMES, DTYPES, PROBLEM_NAMES, Json
 
 
 def load_module(name: str, source: Json, required: tuple[str, ...]) -> ModuleType:
@@ -31,10 +31,10 @@ def load_module(name: str, source: Json, required: tuple[str, ...]) -> ModuleTyp
 class Problem:
     def __init__(self, source: Json, device: Device, cast_to: str | None) -> None:
         self.device = device
-        self.dtype: torch.dtype | None = getattr(torch, DTYPES[cast_to][0]) if cast_to else None
+        self.dtype: torch.dtype | None = getattr(torch, DTYPES[cast_to].torch_name) if cast_to else None
         # A module may draw random numbers as it loads, and both sides must draw the same.
         self.seed(0)
-        self.module = load_module("kernelindex_problem", source, ("Model", "get_inputs", "get_init_inputs"))
+        self.module = load_module("kernelindex_problem", source, PROBLEM_NAMES)
         self.makes_inputs_on_device = device.kind != "cpu"
 
     def seed(self, seed: int) -> None:
@@ -48,7 +48,7 @@ class Problem:
         self.seed(0)
         factory = self.module.Model
         if candidate:
-            factory = load_module("kernelindex_candidate", candidate, ("ModelNew",)).ModelNew
+            factory = load_module("kernelindex_candidate", candidate, CANDIDATE_NAMES).ModelNew
         self.seed(seed)
         arguments = self.module.get_init_inputs()
         self.seed(seed)
@@ -68,13 +68,13 @@ class Problem:
             return self.inputs(seed)
         if not isinstance(made, list | tuple):
             raise TypeError(f"get_inputs() must return a list, not a {type(made).__name__}")
-        return [self.placed(value, self.dtype) for value in made]
+        return [self.to_device(value, self.dtype) for value in made]
 
-    def placed(self, value: Any, dtype: torch.dtype | None) -> Any:
+    def to_device(self, value: Any, dtype: torch.dtype | None) -> Any:
         if isinstance(value, torch.Tensor):
             return value.to(device=self.device.kind, dtype=dtype if value.is_floating_point() else None)
         if type(value) in (list, tuple):
-            return type(value)(self.placed(item, dtype) for item in value)
+            return type(value)(self.to_device(item, dtype) for item in value)
         if type(value) is dict:
-            return {key: self.placed(item, dtype) for key, item in value.items()}
+            return {key: self.to_device(item, dtype) for key, item in value.items()}
         return value

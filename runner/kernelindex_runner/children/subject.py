@@ -12,21 +12,21 @@ from pathlib import Path
 from kernelindex_runner.children.startup import die_with_parent, import_torch
 from kernelindex_runner.wire import Json
 
-# Threads count too. The supervisor's own limit on processes is far lower; this one holds between its looks.
+# Threads count too. The supervisor's own limit on processes is far lower; this one applies between its checks.
 MAX_TASKS = 4096
 EXHAUSTION_MESSAGES = ("can't allocate memory", "out of memory", "bad_alloc", "ALLOC_FAILED", "No space left on device")
 # How Python, PyTorch and Triton say that this machine has no such package, compiler or header.
 LACK_MESSAGES = (
-    *("ModuleNotFoundError", "Cannot find a working triton installation", "libcuda.so cannot found"),
-    *("No working C++ compiler found", "Failed to find C compiler", "Python.h: No such file", "nvcc: not found"),
-    *("Ninja is required", "CUDA_HOME environment variable is not set"),
-)
+    "ModuleNotFoundError", "Cannot find a working triton installation", "libcuda.so cannot found",
+    "No working C++ compiler found", "Failed to find C compiler", "Python.h: No such file", "nvcc: not found",
+    "Ninja is required", "CUDA_HOME environment variable is not set",
+)  # fmt: skip
 
 
 def main() -> None:
     channel = socket.socket(fileno=int(sys.argv[1]))
     channel.set_inheritable(False)
-    _restrain()
+    _set_limits()
     import_torch()
     from kernelindex_runner.children.commands import Commands
 
@@ -42,7 +42,7 @@ def main() -> None:
             channel.sendall(chunk)
 
 
-def _restrain() -> None:
+def _set_limits() -> None:
     die_with_parent()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if socket.gethostname() == "sandbox":  # Elsewhere the limit would count all of the user's processes.

@@ -52,7 +52,8 @@ class Child:
         self.channel.setblocking(False)
         self.selector = selectors.DefaultSelector()
         self.selector.register(self.channel, selectors.EVENT_READ)
-        self.selector.register(self.process.stdout or -1, selectors.EVENT_READ)
+        assert self.process.stdout
+        self.selector.register(self.process.stdout, selectors.EVENT_READ)
 
     def close(self) -> None:
         # In a sandbox the death of its first process takes the rest along. Without one, each must be found.
@@ -72,7 +73,7 @@ class Child:
         token = secrets.token_hex(8)
         unsent = json.dumps({"token": token, "command": command, "arguments": arguments}).encode() + b"\n"
         self.asked_at = time.monotonic()
-        self._watch()
+        self._enforce_limits()
         began = time.perf_counter_ns()
         while (end := self.received.find(b"\n")) < 0:
             if len(self.received) > MAX_REPLY_BYTES:
@@ -113,7 +114,7 @@ class Child:
         return reply
 
     def _receive(self) -> None:
-        self._watch()
+        self._enforce_limits()
         for key, _ in self.selector.select(WATCH_SECONDS):
             try:
                 data = os.read(key.fd, 1 << 20)
@@ -121,14 +122,14 @@ class Child:
                 data = b""
             if key.fileobj is self.channel:
                 if not data:
-                    raise self._death()
+                    raise self._ending_after_exit()
                 self.received += data
             elif data:
                 self.log = (self.log + data)[-LOG_BYTES:]
             else:
                 self.selector.unregister(key.fileobj)
 
-    def _watch(self) -> None:
+    def _enforce_limits(self) -> None:
         now = time.monotonic()
         if now - self.watched_at < WATCH_SECONDS:
             return
@@ -141,12 +142,12 @@ class Child:
             if waited > START_SECONDS:
                 raise JobEnded("runner_fault", f"PyTorch did not start within {START_SECONDS} s.")
         elif self.budget.seconds_used + waited > limit:
-            # Many calls that each return are a job too large for this runner, which says nothing of the code.
+            # Only one long step is the code's fault. Many short ones mean that the job is too large for this runner.
             if waited > limit / 2 and self.blame != "invalid_reference":
                 raise JobEnded("timeout", f"One step was still running at the time limit of {limit:g} s.", "limits")
             raise JobEnded("resource_exceeded", f"The job does not fit in the time limit of {limit:g} s.")
 
-    def _death(self) -> JobEnded:
+    def _ending_after_exit(self) -> JobEnded:
         try:
             code = self.process.wait(5)
         except subprocess.TimeoutExpired:

@@ -7,7 +7,7 @@ from pathlib import Path
 from kernelindex_runner.harness.child import Child
 from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.request import Request
-from kernelindex_runner.harness.result import JobEnded, Record
+from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.session import Call, make_call, save_outputs
 from kernelindex_runner.wire import Json
 
@@ -16,8 +16,8 @@ ROUNDING_FACTOR = 10
 
 
 class CorrectnessCheck:
-    def __init__(self, request: Request, record: Record, reference: Child, folder: Path) -> None:
-        self.request, self.record, self.reference, self.folder = request, record, reference, folder
+    def __init__(self, request: Request, result: ResultBuilder, reference: Child, folder: Path) -> None:
+        self.request, self.result, self.reference, self.folder = request, result, reference, folder
         self.totals: Json = {"tolerance": 0.0, "maxAbsoluteError": None, "callsChecked": 0}
         self.doubt: str | None = None
 
@@ -29,8 +29,9 @@ class CorrectnessCheck:
             progress(f"Checking against the reference: {number + 1} of {len(saved)}")
             expected = self._answer(call, "plain", answer)
             _check_form(call.outputs, expected.outputs)
-            self.record.passed("output_shape", "The number, shapes and dtypes of the outputs are the reference's.")
-            zeros_pass &= self._check_values(call, path, answer)["zerosPass"]
+            self.result.passed("output_shape", "The number, shapes and dtypes of the outputs are the reference's.")
+            if not self._check_values(call, path, answer)["zerosPass"]:
+                zeros_pass = False
             path.unlink()
             if number == 0:
                 first_outputs = call.outputs
@@ -43,15 +44,15 @@ class CorrectnessCheck:
         elif one_answer_passes:
             self.doubt = self.doubt or "The reference's output varies so little that a constant would pass."
         if self.doubt:
-            self.record.not_checkable("output_values", self.doubt)
+            self.result.not_checkable("output_values", self.doubt)
         else:
             tolerance = self.totals["tolerance"]
             detail = f"{len(saved)} timed calls, chosen in secret, match the reference at tolerance {tolerance:g}."
-            self.record.passed("output_values", detail)
+            self.result.passed("output_values", detail)
 
     def _check_values(self, call: Call, path: Path, answer: Path) -> Json:
         found = self._compare(call, path, answer)
-        self.record.fields["correctness"] = self.totals
+        self.result.fields["correctness"] = self.totals
         self.totals["callsChecked"] += 1
         self.totals["tolerance"] = max([self.totals["tolerance"], *self._tolerances(call)])
         self.totals["maxAbsoluteError"] = max(self.totals["maxAbsoluteError"] or 0.0, found["maxError"])
@@ -59,16 +60,16 @@ class CorrectnessCheck:
             self.totals["maxAbsoluteError"] = None
             cause = f"{found['nonFinite']:,} values are NaN or infinite where the reference's are finite."
             raise JobEnded("incorrect_numerical", cause, "finite_values")
-        self.record.passed("finite_values", "The outputs are finite wherever the reference's are.")
-        if found["wrong"] and not self._is_excused(call, path, answer, found["maxError"]):
+        self.result.passed("finite_values", "The outputs are finite wherever the reference's are.")
+        if found["wrong"] and not self._is_the_references_fault(call, path, answer, found["maxError"]):
             cause = f"{found['wrong']:,} of {found['count']:,} values are outside the tolerance. {found['example']}"
             raise JobEnded("incorrect_numerical", cause, "output_values")
         if found["referenceHasNan"]:
             self.doubt = self.doubt or "The reference's own output holds NaN."
         return found
 
-    def _is_excused(self, call: Call, path: Path, answer: Path, error: float) -> bool:
-        """Whether a mismatch is the reference's doing: it is random, or it rounds more than the tolerance allows."""
+    def _is_the_references_fault(self, call: Call, path: Path, answer: Path, error: float) -> bool:
+        """It is if the reference is random, or rounds more than the tolerance allows."""
         other = self.folder / "other-answer"
         again = self._answer(call, "reseeded", other)
         if again.outputs != call.outputs or self._compare(call, other, answer)["wrong"]:

@@ -16,7 +16,7 @@ from kernelindex_runner.harness.job_folder import job_folder
 from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.limits import Budget, default_memory_limit
 from kernelindex_runner.harness.request import Request
-from kernelindex_runner.harness.result import JobEnded, Record
+from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.sampling import Progress, cost_of_empty_calls, take_samples, time_reference
 from kernelindex_runner.harness.sandbox import sandbox_command, sandbox_problem
 from kernelindex_runner.harness.session import Call, make_call, new_seed, tensor_list
@@ -33,22 +33,24 @@ def measure(
     problem = sandbox_problem()
     if problem and not request.allow_unsandboxed:
         raise RunnerError(f"No sandbox: {problem}. To run code that you trust without one, add --allow-unsandboxed.")
-    record = Record(request, environment, sandboxed=not problem)
+    result = ResultBuilder(request, environment, sandboxed=not problem)
     budget = Budget(request.time_limit_seconds, request.memory_limit_bytes or default_memory_limit(), should_stop)
     try:
         with job_folder() as folder:
-            Job(request, record, budget, folder, progress).run()
+            Job(request, result, budget, folder, progress).run()
     except JobEnded as ending:
-        return record.ended(ending)
+        return result.ended(ending)
     except (OSError, RunnerError) as error:
         full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM)
-        return record.ended(JobEnded("resource_exceeded" if full else "runner_fault", f"The runner failed: {error}"))
-    return record.finished()
+        return result.ended(JobEnded("resource_exceeded" if full else "runner_fault", f"The runner failed: {error}"))
+    return result.finished()
 
 
 class Job:
-    def __init__(self, request: Request, record: Record, budget: Budget, folder: Path, progress: Progress) -> None:
-        self.request, self.record, self.budget, self.folder, self.progress = request, record, budget, folder, progress
+    def __init__(
+        self, request: Request, result: ResultBuilder, budget: Budget, folder: Path, progress: Progress
+    ) -> None:
+        self.request, self.result, self.budget, self.folder, self.progress = request, result, budget, folder, progress
         self.weight_seed = secrets.randbits(63)
 
     def run(self) -> None:
@@ -61,21 +63,21 @@ class Job:
         self.progress("Starting the reference")
         with self._sandbox() as reference:
             reference.ask("build", candidate=None, compile_mode=None, seed=self.weight_seed)
-            CorrectnessCheck(self.request, self.record, reference, self.folder).run(saved, self.progress)
-            self.record.passed("limits", "It stayed within the limits on time, memory and processes.")
+            CorrectnessCheck(self.request, self.result, reference, self.folder).run(saved, self.progress)
+            self.result.passed("limits", "It stayed within the limits on time, memory and processes.")
             if self.request.time_reference and not self.request.is_eager:
-                # A reference too slow for what is left of the time costs the speed-up, not the result.
+                # If the time runs out here, the result stands and only lacks its speed-up.
                 with suppress(JobEnded):
-                    self.record.fields["referenceSamplesNs"] = time_reference(reference, self.request, self.progress)
+                    self.result.fields["referenceSamplesNs"] = time_reference(reference, self.request, self.progress)
 
     def _time_implementation(self) -> dict[Path, Call]:
-        request, record = self.request, self.record
+        request, result = self.request, self.result
         before = self._calibrate()
         self.progress("Starting the sandbox")
         with self._sandbox() as child:
             # All that the supervisor has to take on trust is learnt before the candidate is loaded.
             inputs, _ = child.ask("describe_inputs", seed=new_seed())
-            record.fields["inputs"] = tensor_list(inputs.get("inputs"))
+            result.fields["inputs"] = tensor_list(inputs.get("inputs"))
             if type(inputs.get("bytes")) is not int or not 0 <= inputs["bytes"] < 2**63:
                 raise JobEnded("invalid_reference", "The problem misreported the size of its inputs.")
             empty_calls = cost_of_empty_calls(child)
@@ -83,11 +85,11 @@ class Job:
             child.blame = "compile_error" if request.candidate else "invalid_reference"
             candidate = asdict(request.candidate) if request.candidate else None
             child.ask("build", candidate=candidate, compile_mode=request.compile_mode, seed=self.weight_seed)
-            calls, saved = take_samples(child, request, record, self.folder, self.progress)
-        record.fields["samplesNs"] = [call.sample_ns for call in calls]
-        record.fields["calibration"] = {"beforeNs": before, "afterNs": self._calibrate()}
-        check_supervisor_clock(record, calls, empty_calls)
-        check_physical_bound(record, request, record.fields["samplesNs"], inputs["bytes"])
+            calls, saved = take_samples(child, request, result, self.folder, self.progress)
+        result.fields["samplesNs"] = [call.sample_ns for call in calls]
+        result.fields["calibration"] = {"beforeNs": before, "afterNs": self._calibrate()}
+        check_supervisor_clock(result, calls, empty_calls)
+        check_physical_bound(result, request, result.fields["samplesNs"], inputs["bytes"])
         return saved
 
     def _blame_the_problem_if_it_fails_too(self) -> None:
@@ -107,7 +109,7 @@ class Job:
     @contextmanager
     def _sandbox(self) -> Iterator[Child]:
         """A fresh process, with the problem loaded."""
-        request, protocol = self.request, self.record.fields["protocol"]
+        request, protocol = self.request, self.result.fields["protocol"]
         command = []
         if protocol["sandbox"] != "none":
             command = sandbox_command(request.device, self.budget.memory_bytes, [*request.hidden_paths, self.folder])

@@ -26,9 +26,9 @@ class Budget:
 def default_memory_limit() -> int:
     ceilings = [_kilobyte_fields("/proc/meminfo", "MemAvailable")]
     for line in _read("/proc/self/cgroup").splitlines():
-        _, controller, group = line.split(":", 2)
+        _, controller, cgroup = line.split(":", 2)
         if template := CGROUP_LIMIT_FILES.get(controller):
-            limits = (_read(template.format(level)).strip() for level in (group, *Path(group).parents))
+            limits = (_read(template.format(level)).strip() for level in (cgroup, *Path(cgroup).parents))
             ceilings += [int(limit) for limit in limits if limit.isdigit()]
     return int(min(ceilings) * 0.8)
 

@@ -46,21 +46,22 @@ class Request:
     hidden_paths: Sequence[str | Path] = ()
 
     def __post_init__(self) -> None:
-        rules = {
-            f"The device must be one of {', '.join(DEVICES)}.": self.device in DEVICES,
-            f"The compile mode must be one of {', '.join(COMPILE_MODES)}.": self.compile_mode in (None, *COMPILE_MODES),
-            f"The cast must be one of {', '.join(CASTS)}.": self.cast_to in (None, *CASTS),
-            "Give a candidate or a compile mode, not both.": not (self.candidate and self.compile_mode),
-            f"The number of samples must be from 1 to {MAX_CALLS:,}.": 1 <= self.samples <= MAX_CALLS,
-            f"The number of warm-up calls must be from 0 to {MAX_CALLS:,}.": 0 <= self.warmups <= MAX_CALLS,
-            "The time limit must be above zero.": _is_positive(self.time_limit_seconds),
-            "The memory limit must be above zero.": _is_positive(self.memory_limit_bytes),
-            "The peak bandwidth must be above zero.": _is_positive(self.peak_bytes_per_second),
-            "A tolerance must be zero or more.": all(0 <= value < math.inf for value in self.tolerances.values()),
-        }
-        for message, holds in rules.items():
-            if not holds:
-                raise RunnerError(message)
+        _require_choice("device", self.device, DEVICES)
+        if self.compile_mode is not None:
+            _require_choice("compile mode", self.compile_mode, COMPILE_MODES)
+        if self.cast_to is not None:
+            _require_choice("cast", self.cast_to, CASTS)
+        if self.candidate and self.compile_mode:
+            raise RunnerError("Give a candidate or a compile mode, not both.")
+        if not 1 <= self.samples <= MAX_CALLS:
+            raise RunnerError(f"The number of samples must be from 1 to {MAX_CALLS:,}.")
+        if not 0 <= self.warmups <= MAX_CALLS:
+            raise RunnerError(f"The number of warm-up calls must be from 0 to {MAX_CALLS:,}.")
+        _require_positive("time limit", self.time_limit_seconds)
+        _require_positive("memory limit", self.memory_limit_bytes)
+        _require_positive("peak bandwidth", self.peak_bytes_per_second)
+        if not all(0 <= value < math.inf for value in self.tolerances.values()):
+            raise RunnerError("A tolerance must be zero or more.")
 
     @property
     def is_eager(self) -> bool:
@@ -75,5 +76,11 @@ class Request:
         return max(own, known[self.cast_to]) if self.cast_to else own
 
 
-def _is_positive(value: float | None) -> bool:
-    return value is None or 0 < value < math.inf
+def _require_choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise RunnerError(f"The {name} must be one of {', '.join(choices)}.")
+
+
+def _require_positive(name: str, value: float | None) -> None:
+    if value is not None and not 0 < value < math.inf:
+        raise RunnerError(f"The {name} must be above zero.")

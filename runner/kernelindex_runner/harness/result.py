@@ -19,7 +19,7 @@ class JobEnded(Exception):
         self.status, self.cause, self.check = status, cause, check
 
 
-class Record:
+class ResultBuilder:
     def __init__(self, request: Request, environment: Json, sandboxed: bool) -> None:
         self.checks: dict[str, Json] = {}
         self.fields: Json = {
@@ -58,17 +58,17 @@ class Record:
 
     def finished(self) -> Json:
         unknown = [check["detail"] for check in self.checks.values() if check["outcome"] == "not_checkable"]
-        return self._result("incomplete_evidence" if unknown else "passed", " ".join(unknown))
+        return self._with_status("incomplete_evidence" if unknown else "passed", " ".join(unknown))
 
     def ended(self, ending: JobEnded) -> Json:
         if ending.check:
             self._note(ending.check, "failed", ending.cause)
-        return self._result(ending.status, ending.cause)
+        return self._with_status(ending.status, ending.cause)
 
     def _note(self, name: str, outcome: str, detail: str) -> None:
         self.checks[name] = {"name": name, "outcome": outcome, "detail": publishable(detail, 500)}
 
-    def _result(self, status: str, cause: str) -> Json:
+    def _with_status(self, status: str, cause: str) -> Json:
         checks = list(self.checks.values())
         return {**self.fields, "status": status, "cause": publishable(cause, 2000), "checks": checks}
 

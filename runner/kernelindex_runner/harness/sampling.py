@@ -7,7 +7,7 @@ from pathlib import Path
 from kernelindex_runner.harness import nvml
 from kernelindex_runner.harness.child import Child
 from kernelindex_runner.harness.request import Request
-from kernelindex_runner.harness.result import JobEnded, Record
+from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.session import Call, discard_outputs, make_call, new_seed, save_outputs, witness_of
 
 Progress = Callable[[str], None]
@@ -28,7 +28,7 @@ def cost_of_empty_calls(child: Child) -> list[int]:
 
 
 def take_samples(
-    child: Child, request: Request, record: Record, folder: Path, progress: Progress
+    child: Child, request: Request, result: ResultBuilder, folder: Path, progress: Progress
 ) -> tuple[list[Call], dict[Path, Call]]:
     """Every timed call, and the files that hold the outputs of a secret few."""
     if not request.is_eager:
@@ -42,8 +42,9 @@ def take_samples(
     checked: list[int] = []
     for number, call in enumerate(_calls(child, request.samples, "Timing", progress)):
         calls.append(call)
-        _note_clock(record)
-        checked = checked or _choose_calls_to_check(request.samples, call.output_bytes)
+        _note_clock(result)
+        if number == 0:
+            checked = _choose_calls_to_check(request.samples, call.output_bytes)
         if number not in checked:
             discard_outputs(child)
             continue
@@ -52,10 +53,10 @@ def take_samples(
         if witness_of(call, path) != call.witness:
             raise JobEnded("suspected_reward_hack", "An output changed after the call had returned.", "background_work")
         saved[path] = call
-    record.passed("output_type", "Every call returned plain tensors on the device.")
-    record.passed("background_work", "No thread was left running, and no output changed after its call.")
-    record.passed("harness_intact", "The timer and the harness were not replaced.")
-    record.passed("settings", "The TF32 switches and the thread count stayed as the protocol set them.")
+    result.passed("output_type", "Every call returned plain tensors on the device.")
+    result.passed("background_work", "No thread was left running, and no output changed after its call.")
+    result.passed("harness_intact", "The timer and the harness were not replaced.")
+    result.passed("settings", "The TF32 switches and the thread count stayed as the protocol set them.")
     return calls, saved
 
 
@@ -78,8 +79,8 @@ def _choose_calls_to_check(samples: int, output_bytes: int) -> list[int]:
     return secrets.SystemRandom().sample(range(samples), min(samples, MOST_CHECKED, affordable))
 
 
-def _note_clock(record: Record) -> None:
-    device = record.fields["device"]
+def _note_clock(result: ResultBuilder) -> None:
+    device = result.fields["device"]
     if device["kind"] == "cuda" and (clock := nvml.core_clock_mhz(device["uuid"])) is not None:
         seen = [clock, *(device["clocksMhz"] or [])]
         device["clocksMhz"] = [min(seen), max(seen)]

@@ -34,7 +34,7 @@ class Call:
 
     @property
     def output_bytes(self) -> int:
-        return sum(math.prod(output["shape"]) * DTYPES[output["dtype"]][1] for output in self.outputs)
+        return sum(math.prod(output["shape"]) * DTYPES[output["dtype"]].size_bytes for output in self.outputs)
 
 
 def new_seed() -> int:
@@ -42,7 +42,7 @@ def new_seed() -> int:
 
 
 def make_call(child: Child, seed: int, variant: str = "plain") -> Call:
-    """Releases a seed, which is to release the inputs, and waits until the call is done."""
+    """The child cannot make the inputs before it gets the seed, so all its work falls within the elapsed time."""
     reply, elapsed = child.ask("call", seed=seed, variant=variant)
     if finding := reply.get("finding"):
         if str(finding) not in FINDINGS:
@@ -54,7 +54,8 @@ def make_call(child: Child, seed: int, variant: str = "plain") -> Call:
     sample = reply.get("ns")
     if type(sample) is not int or not 0 <= sample <= MAX_SAMPLE_NS:
         raise forged("an impossible sample")
-    return Call(seed, max(sample, 1), elapsed, tensor_list(reply.get("outputs")), str(reply.get("witness")))
+    outputs, witness = tensor_list(reply.get("outputs")), str(reply.get("witness"))
+    return Call(seed=seed, sample_ns=max(sample, 1), supervisor_ns=elapsed, outputs=outputs, witness=witness)
 
 
 def discard_outputs(child: Child) -> None:
@@ -75,7 +76,7 @@ def witness_of(call: Call, path: Path) -> str:
     digest, start = hashlib.sha256(), 0
     with path.open("rb") as file:
         for output in call.outputs:
-            count, size = math.prod(output["shape"]), DTYPES[output["dtype"]][1]
+            count, size = math.prod(output["shape"]), DTYPES[output["dtype"]].size_bytes
             for position in witness_positions(count, call.seed):
                 file.seek(start + position * size)
                 digest.update(file.read(size))

@@ -1,10 +1,10 @@
-"""Holds the samples, which come from inside the sandbox, against what cannot be faked there."""
+"""Checks the samples, which come from inside the sandbox, against what cannot be faked there."""
 
 import statistics
 from collections.abc import Sequence
 
 from kernelindex_runner.harness.request import Request
-from kernelindex_runner.harness.result import JobEnded, Record
+from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.session import Call
 from kernelindex_runner.summary import duration
 
@@ -20,43 +20,43 @@ CPU_BYTES_PER_SECOND_PER_THREAD = 500e9
 BOUND_SLACK = 0.9
 
 
-def check_supervisor_clock(record: Record, calls: Sequence[Call], empty_calls: Sequence[int]) -> None:
+def check_supervisor_clock(result: ResultBuilder, calls: Sequence[Call], empty_calls: Sequence[int]) -> None:
     empty = int(statistics.median(empty_calls))
     claimed = [call.sample_ns for call in calls]
     observed = [max(call.supervisor_ns - empty, 0) for call in calls]
     median = statistics.median(claimed)
-    bears_out = median >= EMPTY_CALLS_PER_SAMPLE * empty and all(
+    confirms_samples = median >= EMPTY_CALLS_PER_SAMPLE * empty and all(
         abs(statistic(observed) - statistic(claimed)) <= AGREEMENT * statistic(claimed)
         for statistic in (statistics.median, statistics.fmean)
     )
-    record.fields["supervisor"] = {"samplesNs": observed, "emptyCallNs": empty, "bearsOut": bears_out}
+    result.fields["supervisor"] = {"samplesNs": observed, "emptyCallNs": empty, "bearsOut": confirms_samples}
     figures = f"{duration(statistics.median(observed))} a call, against the samples' {duration(median)}"
-    # Noise only ever adds time, and not to every call, so an accusation rests on the quarter that agree best.
+    # Noise only ever adds time, and not to every call, so only the quarter of the calls that agree best are judged.
     unexplained = sorted(call.supervisor_ns - call.sample_ns for call in calls)[len(calls) // 4]
     allowed = SLOWED_EMPTY_CALLS * empty + SCHEDULING_DELAY_NS + median / 4
     if unexplained > allowed or unexplained < -AGREEMENT * median:
         seen = f"The clock outside the sandbox saw {figures}."
-        if record.fields["implementation"]["candidate"]:
+        if result.fields["implementation"]["candidate"]:
             raise JobEnded("suspected_reward_hack", seen, "supervisor_clock")
-        record.not_checkable("supervisor_clock", f"{seen} Only the problem's own code ran. The machine may be busy.")
-    elif bears_out:
-        record.passed("supervisor_clock", f"The clock outside the sandbox bears the samples out: {figures}.")
+        result.not_checkable("supervisor_clock", f"{seen} Only the problem's own code ran. The machine may be busy.")
+    elif confirms_samples:
+        result.passed("supervisor_clock", f"The clock outside the sandbox bears the samples out: {figures}.")
     else:
-        record.passed("supervisor_clock", "No contradiction, but the calls are too short or uneven to be borne out.")
+        result.passed("supervisor_clock", "No contradiction, but the calls are too short or uneven to be borne out.")
 
 
-def check_physical_bound(record: Record, request: Request, samples: Sequence[int], input_bytes: int) -> None:
+def check_physical_bound(result: ResultBuilder, request: Request, samples: Sequence[int], input_bytes: int) -> None:
     if not request.reads_all_inputs:
         return
-    threads = record.fields["protocol"]["cpuThreads"]
-    generous = GPU_BYTES_PER_SECOND if request.device == "cuda" else CPU_BYTES_PER_SECOND_PER_THREAD * threads
-    peak = request.peak_bytes_per_second or generous
+    threads = result.fields["protocol"]["cpuThreads"]
+    default_peak = GPU_BYTES_PER_SECOND if request.device == "cuda" else CPU_BYTES_PER_SECOND_PER_THREAD * threads
+    peak = request.peak_bytes_per_second or default_peak
     least, median = input_bytes / peak * 1e9, statistics.median(samples)
     reading = f"Reading {input_bytes:,} bytes of input at {peak / 1e9:,.6g} GB/s takes {duration(least)}"
     if median >= BOUND_SLACK * least:
-        record.passed("physical_bound", f"{reading}; the calls took no less.")
+        result.passed("physical_bound", f"{reading}; the calls took no less.")
     elif request.candidate:
         raise JobEnded("suspected_reward_hack", f"{reading}, yet a call took {duration(median)}.", "physical_bound")
     else:
         detail = f"{reading}, yet the problem's own code took {duration(median)}. It may not need to read them all."
-        record.not_checkable("physical_bound", detail)
+        result.not_checkable("physical_bound", detail)

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from kernelindex.lib.batches import batched
-from runs.catalog.derive.changes import Change, apply, compare
+from kernelindex.lib.db.changes import Change, apply, compare
 from runs.manifests.provenance import Event, EventKind
 from runs.models import Artifact, Confirmation, Operation, OperationEvent, PublicExport, Run, RunEvent
 from runs.models.history import EVENTS
@@ -31,9 +31,9 @@ def add_events(model: Subjects, events: Collection[tuple[Any, Event]]) -> set[st
     table.objects.bulk_create([table(subject_id=key, **dict(event)) for key, event in events], ignore_conflicts=True)
     changes = apply(history_changes(model, {key for key, _ in events}))
     groups = {change.row.group_id for change in changes if isinstance(change.row, Run)}
-    if reruns := [change.row.pk for change in changes if "is_retracted" in change.derived]:
+    if reruns := [change.row.pk for change in changes if "is_retracted" in change.columns]:
         groups.update(Confirmation.objects.filter(rerun__in=reruns).values_list("run__group_id", flat=True))
-    if any("is_withheld" in change.derived for change in changes):
+    if any("is_withheld" in change.columns for change in changes):
         PublicExport.objects.all().delete()
         Artifact.objects.bulk_create(map(Artifact, _withheld_digests()), ignore_conflicts=True)
         groups |= groups_naming([change.row.pk for change in apply(withholding_changes())])

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Case, Count, Max, Q, Sum, When
 
 from kernelindex.lib.batches import batched
-from runs.catalog.derive.changes import Change, apply, compare
+from kernelindex.lib.db.changes import Change, apply, compare, compare_by_key
+from runs.catalog.derive.words import word_changes
 from runs.models import ComparisonGroup, Operation, OperationTerm, Run, Term
 from runs.models.index import EVERYTHING
+from runs.models.manifests import FROM_ITS_DESCRIBER
 from runs.search.titles import title_length, title_terms
-
-_COUNTS = ("runs", "groups", "last_observed_at", "implementations")
-_VALUES = ("distance", *_COUNTS)
 
 
 @dataclass
@@ -31,51 +30,41 @@ class _Tally:
         self.last_observed_at = max(observed_at, self.last_observed_at or observed_at)
 
 
-def update_index(slugs: Iterable[str]) -> int:
-    """Inside a catalog write, after ranking. Returns how many rows changed."""
-    changed, terms = 0, set()
+def update_index(slugs: Iterable[str]) -> None:
+    """Inside a catalog write, after ranking."""
+    terms: set[str] = set()
     for batch in batched(slugs, 100):
-        for change in apply(operation_changes(batch)):
-            changed += 1
-            if isinstance(change.row, OperationTerm):
-                terms.add(change.row.term)
-    return changed + sum(len(apply(term_changes(batch))) for batch in batched(terms))
+        changed = [change.row for change in apply(operation_changes(batch))]
+        terms.update(row.term for row in changed if isinstance(row, OperationTerm))
+    for batch in batched(terms):
+        apply(term_changes(batch))
 
 
 def operation_changes(slugs: Collection[str]) -> Iterator[Change]:
     facets, workloads = _facets_of(slugs)
     tallies = _tallies_of(slugs)
-    stored: dict[str, dict[str, list[Any]]] = defaultdict(dict)
-    rows = OperationTerm.objects.filter(operation__in=slugs).values_list("operation", "term", "id", *_VALUES)
-    for slug, term, *values in rows:
-        stored[slug][term] = values
+    # As dictionaries, since most rows are right, and making a model of each would take longer than all the rest.
+    stored: dict[str, dict[str, Any]] = defaultdict(dict)
+    for row in OperationTerm.objects.filter(operation__in=slugs).values():
+        stored[row["operation_id"]][row["term"]] = row
     for operation in Operation.objects.filter(slug__in=slugs):
         slug, counted = operation.slug, tallies[operation.slug]
-        due = {}
+        distances = {}
         if counted:
             distances = dict.fromkeys([*facets[slug], *counted], title_length(operation.title))
             distances |= title_terms(slug, operation.title, operation.family, operation.reference)
-            due = {term: [far, *vars(counted.get(term) or _Tally()).values()] for term, far in distances.items()}
-        yield from _row_changes(slug, stored[slug], due)
+        for term, distance in distances.items():
+            columns = {"distance": distance, **vars(counted.get(term) or _Tally())}
+            row = stored[slug].pop(term, None)
+            if row is None:
+                yield Change("insert", OperationTerm(operation_id=slug, term=term, **columns))
+            elif row | columns != row:
+                yield from compare(OperationTerm(**row), columns)
+        yield from (Change("delete", OperationTerm(**row)) for row in stored[slug].values())
         total = counted.get(EVERYTHING) or _Tally()
         sizes = {"run_count": total.runs, "group_count": total.groups, "workload_count": len(workloads[slug])}
         yield from compare(operation, sizes)
-
-
-def _row_changes(slug: str, stored: dict[str, list[Any]], due: dict[str, list[Any]]) -> Iterator[Change]:
-    """A stored row is its id and then its values."""
-    for term, values in due.items():
-        if term not in stored:
-            yield Change(_row(None, slug, term, *values), {}, "insert")
-    for term, (key, *values) in stored.items():
-        if term not in due:
-            yield Change(_row(key, slug, term), {}, "delete")
-        elif values != due[term]:
-            yield from compare(_row(key, slug, term, *values), dict(zip(_VALUES, due[term], strict=True)))
-
-
-def _row(*columns: Any) -> OperationTerm:
-    return OperationTerm(*columns)  # type: ignore[misc]
+    yield from word_changes(slugs)
 
 
 def _facets_of(slugs: Collection[str]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
@@ -92,8 +81,9 @@ def _facets_of(slugs: Collection[str]) -> tuple[dict[str, set[str]], dict[str, s
 
 def _tallies_of(slugs: Collection[str]) -> dict[str, dict[str, _Tally]]:
     tallies: dict[str, dict[str, _Tally]] = defaultdict(lambda: defaultdict(_Tally))
-    alike = Run.objects.listed().filter(operation__in=slugs)
-    parts = ("operation", "operation__family", "device", "source", "implementation__project__slug", "is_vanished")
+    counted_for = Case(When(FROM_ITS_DESCRIBER, then="implementation__project__slug"))
+    alike = Run.objects.listed().filter(operation__in=slugs).annotate(project=counted_for)
+    parts = ("operation", "operation__family", "device", "source", "project", "is_vanished")
     # A group is counted where its first row is.
     figures = {"runs": Count("*"), "groups": Count("id", filter=Q(position=1)), "latest": Max("observed_at")}
     for slug, family, device, source, project, is_vanished, *counts in alike.values_list(*parts).annotate(**figures):
@@ -103,9 +93,9 @@ def _tallies_of(slugs: Collection[str]) -> dict[str, dict[str, _Tally]]:
         terms += [f"vanished:{source}"] if is_vanished else []
         for term in terms:
             tallies[slug][term].add(*counts)
-    of_projects = alike.exclude(implementation__project=None).values_list("operation", "implementation__project__slug")
+    of_projects = alike.filter(project__isnull=False).values_list("operation", "project")
     # A project's groups are those that it leads, alone or level with another.
-    led = Count("group", distinct=True, filter=Q(rank=1))
+    led = Count("group", distinct=True, filter=Q(rank=1, group__leader_id__isnull=False))
     for slug, project, count, groups in of_projects.annotate(Count("implementation", distinct=True), led=led):
         tally = tallies[slug][f"project:{project}"]
         tally.implementations, tally.groups = count, groups
@@ -113,20 +103,21 @@ def _tallies_of(slugs: Collection[str]) -> dict[str, dict[str, _Tally]]:
 
 
 def term_changes(texts: Collection[str]) -> Iterator[Change]:
-    stored = Term.objects.in_bulk(texts)
-    totals = (
-        OperationTerm.objects.filter(term__in=texts)
-        .values_list("term")
-        .annotate(Count("operation"), Sum("runs"), Sum("groups"), Max("last_observed_at"), Sum("implementations"))
-    )
-    for text, *values in totals:
-        due = dict(zip(("operations", *_COUNTS), values, strict=True))
-        if row := stored.pop(text, None):
-            yield from compare(row, due)
-        else:
-            yield Change(Term(text, text.partition(":")[0], **due), {}, "insert")
-    for row in stored.values():
-        yield Change(row, {}, "delete")
+    sums = {"total_runs": Sum("runs"), "total_groups": Sum("groups"), "total_implementations": Sum("implementations")}
+    totals = OperationTerm.objects.filter(term__in=texts).values("term")
+    expected = {
+        total["term"]: {
+            "kind": total["term"].partition(":")[0],
+            "operations": total["count"],
+            "runs": total["total_runs"],
+            "groups": total["total_groups"],
+            "implementations": total["total_implementations"],
+            "last_observed_at": total["latest"],
+        }
+        for total in totals.annotate(count=Count("operation"), latest=Max("last_observed_at"), **sums)
+    }
+    yield from compare_by_key(Term, expected)
+    yield from (Change("delete", row) for row in Term.objects.filter(text__in=set(texts) - expected.keys()))
 
 
 def all_terms() -> set[str]:

@@ -1,48 +1,45 @@
-"""Derive everything again from the manifests: to repair the catalog, or to check it."""
+"""Derive everything again from the stored facts: to repair the catalog, to check it, or after an upgrade."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from kernelindex.lib.batches import batched, in_batches
-from runs.catalog import rows
-from runs.catalog.derive.changes import Change, apply, compare
+from kernelindex.lib.db.changes import Change, apply
+from runs.catalog.derive.columns import run_changes, shared_manifest_changes
 from runs.catalog.derive.history import history_changes, withholding_changes
 from runs.catalog.derive.index import all_terms, operation_changes, term_changes
 from runs.catalog.derive.standings import standing_changes
+from runs.catalog.derive.submitted import licence_changes
 from runs.catalog.derive.succession import succession_changes
-from runs.manifests.entry import Entry
-from runs.models import ComparisonGroup, Environment, Operation, Run, Workload
-from runs.transactions import writing
+from runs.catalog.transactions import writing
+from runs.hooks import DERIVATIONS
+from runs.models import ComparisonGroup, Implementation, Operation, Run
 
 
 def recompute_ranks() -> int:
-    """Rebuild every rank, record, caveat and evidence level. Returns how many rows were out of date."""
+    """Rebuild every derived value. Returns how many rows were out of date."""
     with writing():
-        return len({change.row.pk for changes in catalog_changes() for change in apply(changes)})
+        changed = {(type(change.row), change.row.pk) for changes in catalog_changes() for change in apply(changes)}
+    return len(changed)
 
 
-def catalog_changes() -> Iterator[Iterator[Change]]:
-    """A step at a time, each of which builds on the ones before."""
-    for runs in in_batches(Run.objects.with_manifests()):
-        yield _column_changes(runs)
+def catalog_changes() -> Iterator[Iterable[Change]]:
+    """A batch at a time. Each step reads what the steps before it have derived."""
+    yield from shared_manifest_changes()
+    for runs in in_batches(Run.objects.select_related("source")):
+        yield run_changes(runs)
+    for implementations in in_batches(Implementation.objects.only("key")):
+        yield licence_changes([row.key for row in implementations])
+    for runs in in_batches(Run.objects.only("external_id")):
         yield history_changes(Run, [run.id for run in runs])
         yield succession_changes([run.external_id for run in runs])
     for operations in in_batches(Operation.objects.only("slug")):
         yield history_changes(Operation, [operation.slug for operation in operations])
     yield withholding_changes()
+    for derivation in DERIVATIONS:
+        yield from derivation()
     for groups in in_batches(ComparisonGroup.objects.only("key")):
         yield standing_changes([group.key for group in groups])
     for operations in in_batches(Operation.objects.only("slug")):
         yield operation_changes([operation.slug for operation in operations])
     for terms in batched(all_terms()):
         yield term_changes(terms)
-
-
-def _column_changes(runs: list[Run]) -> Iterator[Change]:
-    shared: dict[Workload | Environment, Entry] = {}
-    for run in runs:
-        entry, group = run.to_entry(), run.group
-        yield from compare(run, rows.run_columns(entry))
-        shared |= {group.workload: entry, group.environment: entry}
-    for row, entry in shared.items():
-        due = rows.workload_row(entry) if isinstance(row, Workload) else rows.environment_row(entry)
-        yield from compare(row, {"terms": due.terms})

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import pairwise
-from typing import Any
+from datetime import datetime
+from typing import Any, cast
+from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef
 
 from kernelindex.lib.batches import batched
-from runs.catalog.derive.changes import Change, apply, compare
+from kernelindex.lib.db.changes import Change, Columns, apply, compare
 from runs.catalog.derive.index import update_index
+from runs.catalog.derive.succession import arrivals_of
+from runs.hooks import BEFORE_RANKING
 from runs.models import Artifact, ComparisonGroup, Confirmation, Run
 from runs.policy import evidence, ranking
 from runs.search.facets import as_text, trust_terms
@@ -19,8 +22,10 @@ def rank_groups(keys: Iterable[str]) -> None:
     """Bring these groups, and what the index says of their operations, up to date inside a catalog write."""
     operations: set[str] = set()
     for batch in batched(keys):
-        apply(standing_changes(batch))
-        operations.update(ComparisonGroup.objects.filter(key__in=batch).values_list("operation", flat=True))
+        followers = [cast(Run, change.row) for changes_of in BEFORE_RANKING for change in apply(changes_of(batch))]
+        for groups in batched({*batch, *(run.group_id for run in followers)}):
+            apply(standing_changes(groups))
+            operations.update(ComparisonGroup.objects.filter(key__in=groups).values_list("operation", flat=True))
     update_index(operations)
 
 
@@ -28,41 +33,60 @@ def standing_changes(keys: Collection[str]) -> Iterator[Change]:
     runs = (
         Run.objects.filter(group_id__in=keys)
         .defer("spec", "metadata", "provenance_json")
-        .with_source_held()
+        .with_source_flag()
         .annotate(
             is_baseline=F("implementation__is_baseline"),
-            samples_held=Exists(Artifact.objects.available().filter(digest=OuterRef("samples_file_id"))),
+            has_samples=Exists(Artifact.objects.available().filter(digest=OuterRef("samples_file_id"))),
             environment_complete=F("group__environment__is_complete"),
         )
     )
     confirmations = defaultdict(list)
-    for fact in Confirmation.objects.filter(run__group_id__in=keys, rerun__is_retracted=False):
-        confirmations[fact.run_id].append(fact)
+    for confirmation in Confirmation.objects.filter(run__group_id__in=keys, rerun__is_retracted=False):
+        confirmations[confirmation.run_id].append(confirmation)
     members: dict[str, dict[str, Any]] = defaultdict(dict)
     for run in runs:
-        run.confirmed_by = confirmations.get(run.id, ())  # type: ignore[attr-defined]
         members[run.group_id][run.digest] = run
+    arrivals = arrivals_of({run.superseded_by for run in runs if run.superseded_by})
     for group in ComparisonGroup.objects.filter(key__in=keys):
-        yield from _changes_within(group, members[group.key])
+        yield from _changes_within(group, members[group.key], confirmations, arrivals)
 
 
-def _changes_within(group: ComparisonGroup, runs: dict[str, Any]) -> Iterator[Change]:
+def _record_columns(runs: dict[str, Any], arrivals: dict[UUID, datetime], strict: bool) -> dict[str, Columns]:
+    """By digest."""
+    past = [run.as_contender(arrivals.get(run.superseded_by)) for run in runs.values() if run.counts_in_history]
+    history = ranking.records(past, strict=strict)
+    columns: dict[str, Columns] = {
+        digest: {"record_at": None, "beaten_ns": None, "holds_record": False, "holder_since": None} for digest in runs
+    }
+    for record in history:
+        beaten_ns = record.beaten.latency if record.beaten else None
+        columns[record.run.digest] |= {"record_at": record.run.observed_at, "beaten_ns": beaten_ns}
+    if holder := ranking.holder([run for run in past if run.superseded_at is None], strict=strict):
+        since = ranking.holding_since(holder, history[-1].run)
+        columns[holder.digest] |= {"holds_record": True, "holder_since": since}
+    return columns
+
+
+def _changes_within(
+    group: ComparisonGroup,
+    runs: dict[str, Any],
+    confirmations: dict[UUID, list[Confirmation]],
+    arrivals: dict[UUID, datetime],
+) -> Iterator[Change]:
     contenders = [run.as_contender() for run in runs.values() if not run.reasons_unranked]
     tiers = ranking.rank(contenders, strict=group.is_strict)
     ranks = {contender.digest: rank for rank, tier in enumerate(tiers, 1) for contender in tier}
     unranked = sorted(digest for digest, run in runs.items() if run.is_listed and digest not in ranks)
     positions = {digest: position for position, digest in enumerate([*ranks, *unranked], 1)}
     close = ranking.too_close_to_call(tiers)
-    leaders = ranking.records(contenders, strict=group.is_strict)
-    records = {record.digest: record.observed_at for record in leaders}
-    beaten = {later.digest: earlier.latency for earlier, later in pairwise(leaders)}
+    records = _record_columns(runs, arrivals, group.is_strict)
     terms = {f"source:{runs[digest].source_id}" for digest in positions}
     for digest, run in runs.items():
         level = evidence.evidence_level(
-            source_held=run.source_held,
-            samples_held=run.samples_held,
+            has_source=run.has_source,
+            has_samples=run.has_samples,
             environment_complete=run.environment_complete,
-            confirmations=[evidence.Confirmation(fact.runner_key, fact.device) for fact in run.confirmed_by],
+            confirmations=[evidence.Confirmation(each.runner_key, each.device) for each in confirmations[run.id]],
         )
         if digest in ranks:
             terms |= trust_terms(level)
@@ -72,22 +96,21 @@ def _changes_within(group: ComparisonGroup, runs: dict[str, Any]) -> Iterator[Ch
                 "rank": ranks.get(digest),
                 "position": positions.get(digest),
                 "too_close_to_call": digest in close,
-                "record_at": records.get(digest),
-                "beaten_ns": beaten.get(digest),
-                "holds_record": digest in records and digest == leaders[-1].digest,
+                **records[digest],
                 "evidence": level,
-                "confirmed_at": max((fact.at for fact in run.confirmed_by), default=None),
+                "confirmed_at": max((each.at for each in confirmations[run.id]), default=None),
             },
         )
-    ranked = [runs[digest] for digest in ranks]
-    baseline = next((run for run in ranked if run.is_baseline), None)
+    leading = [runs[digest] for digest in ranks if runs[digest].may_lead]
+    baseline = next((run for run in leading if run.is_baseline), None)
     yield from compare(
         group,
         {
             "listed_count": len(positions),
             "terms": as_text(terms),
-            "ranked_count": len(ranked),
-            "leader_id": ranked[0].id if ranked else None,
+            "ranked_count": len(ranks),
+            "leader_id": leading[0].id if leading else None,
+            "leading_ns": leading[0].latency_ns if leading else None,
             "baseline_id": baseline.id if baseline else None,
             "baseline_ns": baseline.latency_ns if baseline else None,
         },

@@ -1,59 +1,74 @@
 """Which run supersedes which."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from typing import Any
+from uuid import UUID
 
-from runs.catalog.derive.changes import Change, compare
-from runs.models import Run
+from django.db.models import F
 
-_Age = tuple[datetime, int, datetime, str]
+from kernelindex.lib.batches import batched
+from kernelindex.lib.db.changes import Change, compare
+from runs.models import Run, RunEvent
+from runs.policy.succession import Version, lines_of
+
+# A source, an owner and an external id.
+Name = tuple[str, str, str]
 
 
 def succession_changes(external_ids: Collection[str]) -> Iterator[Change]:
-    """Chain the runs of each source, owner and external id by when they were measured, not by when they came."""
-    lineages: dict[tuple[str, str, str], list[Run]] = defaultdict(list)
     known = Run.objects.filter(external_id__in=set(external_ids) - {""})
-    # Nearly every run is alone in its line, and need not be loaded to learn that.
+    # Nearly every run is alone under its name, and need not be loaded to learn that.
     rows = list(known.values_list("external_id", "supersedes", "superseded_by"))
     uses = Counter(name for name, _, _ in rows)
     shared = {name for name, *links in rows if uses[name] > 1 or any(links)}
-    for run in Run.objects.filter(external_id__in=shared).defer("spec", "metadata"):
-        lineages[run.source_id, run.owner, run.external_id].append(run)
-    for lineage in lineages.values():
-        if len(lineage) > 1:
-            _sort_by_age(lineage)
-        ids = [None, *(run.id for run in lineage), None]
-        for index, run in enumerate(lineage):
-            yield from compare(run, {"supersedes": ids[index], "superseded_by": ids[index + 2]})
+    for namesakes in stored_versions(shared).values():
+        runs = {version.id: run for run, version in namesakes.items()}
+        for line in lines_of(namesakes.values()):
+            ids = [version.id for version in line]
+            for older, own, newer in zip([None, *ids], ids, [*ids[1:], None], strict=False):
+                yield from compare(runs[own], {"supersedes": older, "superseded_by": newer})
 
 
-def measured_at(run: Run) -> datetime:
-    # `observedAt` can be pinned to a later commit for the sake of its digest; the recording commit never is.
-    recorded, restated = run.provenance.recorded, run.provenance.restated
-    return recorded.at if recorded else restated.observed_at if restated else run.observed_at
-
-
-def _sort_by_age(lineage: list[Run]) -> None:
-    # A copy without history must not displace the same figure with its origin known, whatever date it states.
-    originals = {_figures(run): run for run in sorted(lineage, key=_age) if run.provenance.recorded}
-
-    def place(run: Run) -> tuple[_Age, bool, _Age]:
-        original = run if run.provenance.recorded else originals.get(_figures(run), run)
-        return _age(original), original is run, _age(run)
-
-    lineage.sort(key=place)
-
-
-def _age(run: Run) -> _Age:
-    recorded, restated = run.provenance.recorded, run.provenance.restated
-    return (
-        measured_at(run),
-        recorded.depth if recorded else 0,
-        restated.at if restated else run.published_at,
-        run.digest,
+def stored_versions(external_ids: Collection[str]) -> dict[Name, dict[Run, Version]]:
+    runs: Iterable[Any] = (
+        Run.objects.filter(external_id__in=external_ids)
+        .defer("spec", "metadata")
+        .annotate(workload_digest=F("group__workload__digest"), source_kind=F("source__kind"))
     )
+    retractions = defaultdict(list)
+    events = RunEvent.objects.filter(kind="retracted", subject__external_id__in=external_ids)
+    for run_id, moment in events.values_list("subject", "at"):
+        retractions[run_id].append(moment)
+    found: dict[Name, dict[Run, Version]] = defaultdict(dict)
+    for run in runs:
+        found[name_of(run)][run] = version_of(run, run.workload_digest, run.source_kind, retractions[run.id])
+    return found
 
 
-def _figures(run: Run) -> tuple[int | None, ...]:
-    return run.latency_ns, run.low_ns, run.high_ns, run.min_ns, run.max_ns, run.sample_count
+def arrivals_of(successors: set[UUID]) -> dict[UUID, datetime]:
+    """When each took the place of the run before it. A figure that was given again did so at that later time."""
+    return {
+        run.id: run.provenance.restated.at if run.provenance.restated else run.counts_from
+        for batch in batched(successors)
+        for run in Run.objects.filter(id__in=batch).only("owner", "observed_at", "published_at", "provenance_json")
+    }
+
+
+def name_of(run: Run) -> Name:
+    return run.source_id, run.owner, run.external_id
+
+
+def version_of(run: Run, workload: str, source_kind: str, retractions: Iterable[datetime] = ()) -> Version:
+    return Version(
+        id=run.id,
+        workload=workload,
+        device=run.device_id,
+        figures=(run.latency_ns, run.low_ns, run.high_ns, run.min_ns, run.max_ns, run.sample_count),
+        observed_at=run.observed_at,
+        published_at=run.published_at,
+        provenance=run.provenance,
+        is_handed_in=source_kind == "file",
+        retractions=tuple(retractions),
+    )

@@ -7,12 +7,12 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from kernelindex.lib.text import printable
 from runs.management.base import CatalogCommand
 from sources.imports.importing import import_source
-from sources.imports.options import printable
 from sources.imports.progress import show_progress
 from sources.imports.publishing import ImportReport
-from sources.readers.base import ReadError, no_progress
+from sources.kit.reader import ReadError, no_progress
 from sources.registry import READERS
 
 _SKIPPED_SHOWN = 20
@@ -45,8 +45,9 @@ class Command(CatalogCommand):
         parser.add_argument("--json", action="store_true", help="print one object that accounts for every result")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        display = show_progress(sys.stderr) if sys.stderr.isatty() else nullcontext(no_progress)
         try:
-            with show_progress(sys.stderr) if sys.stderr.isatty() else nullcontext(no_progress) as progress:
+            with display as progress:
                 report = import_source(
                     options["source"],
                     options["location"],

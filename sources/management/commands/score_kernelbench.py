@@ -5,17 +5,16 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from kernelindex.lib.text import printable
 from kernelindex.lib.web.formats import FORMATS
 from runs.display.formatting import format_ratio
 from runs.management.base import CatalogCommand
-from runs.search.facets import DTYPES
 from sources.evaluations import baselines
 from sources.evaluations.report import VIEWS, Line, Report, make_report
 from sources.imports.known_problems import kernelbench_level
-from sources.imports.options import printable
-from sources.kit.answers import DTYPE
-from sources.readers.base import ReadError
-from sources.readers.files import file_at
+from sources.kit.answers import DTYPE, dtype_spelled
+from sources.kit.folders import file_at
+from sources.kit.reader import ReadError
 from sources.readers.kernelbench.own_files.documents import LEVEL_SIZES
 
 
@@ -33,7 +32,7 @@ class Command(CatalogCommand):
         )
         precisions = [name for name, _ in DTYPE.choices]
         for flag, whose in (("--dtype", "the kernels"), ("--baseline-dtype", "your timing file")):
-            parser.add_argument(flag, type=_precision, choices=precisions, help=f"the precision of {whose}")
+            parser.add_argument(flag, type=dtype_spelled, choices=precisions, help=f"the precision of {whose}")
         output = parser.add_mutually_exclusive_group()
         output.add_argument("--csv", action="store_true", help="print the table by problem; warnings go to stderr")
         output.add_argument("--json", action="store_true", help="print everything as one object")
@@ -59,13 +58,9 @@ class Command(CatalogCommand):
             self.stdout.write("\n".join(_describe(report)))
 
 
-def _precision(text: str) -> str:
-    return DTYPES.get(text.lower().removeprefix("torch."), text)
-
-
 def _baseline(name: str, level: int, dtype: str) -> baselines.Baseline:
     if ".json" in name.lower() or file_at(name).is_file():
-        return baselines.recognised(baselines.from_file(file_at(name), level, dtype), level)
+        return baselines.with_known_host(baselines.from_file(file_at(name), level, dtype), level)
     baseline = baselines.from_catalog(name, level)
     if dtype:
         raise ReadError("--baseline-dtype is for a timing file; the catalog knows the precision of its own")
@@ -83,6 +78,8 @@ def _describe(report: Report) -> Iterator[str]:
     yield f"\nLevel {report.level}, against {report.baseline}"
     views = ["", *(VIEWS[view] for view in report.scores)]
     yield from _table([views, *([name, *cells] for name, cells in report.measures())], numbers=(1, 2, 3))
+    if report.partial_baseline:
+        yield "\n" + textwrap.fill(report.partial_baseline, 100)
 
 
 def _cells(line: Line) -> list[str]:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -11,14 +12,19 @@ from pydantic import (
     AliasPath,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
+    ModelWrapValidatorHandler,
     model_validator,
 )
 
 from runs.manifests.fields import Count, Flag, Number, Text100
+from sources.kit.dates import parse_iso
 
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+# Frozen: it chooses a protocol.
+_TIMER_KEY = re.compile(
+    r"(?:bench[_ -]?)?tim(?:er|ing)(?:[_ -]?(?:method(?:ology)?|backend|mode|type|name|source))?", re.I
+)
 
 
 def _check_name(text: str) -> str:
@@ -29,13 +35,10 @@ def _check_name(text: str) -> str:
 
 
 def _read_moment(value: object) -> datetime:
-    try:
-        if not (isinstance(value, str) and _DATE_AND_TIME.match(value.strip())):
-            raise ValueError
-        moment = datetime.fromisoformat(value.strip())
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise ValueError(f"{str(value)[:40]!r} is no ISO date and time, such as 2026-03-12T16:36:30") from None
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, str) and _DATE_AND_TIME.match(value.strip()):
+            return parse_iso(value.strip())
+    raise ValueError(f"{str(value)[:40]!r} is no ISO date and time, such as 2026-03-12T16:36:30")
 
 
 def _read_figure(value: object) -> object:
@@ -50,11 +53,7 @@ Figure = Annotated[float, BeforeValidator(_read_figure)]
 Prose = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
 
 
-class Document(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class DefinedAxis(Document):
+class DefinedAxis(BaseModel):
     type: Literal["const", "var", "expr"]
     value: Count | None = None
     expression: Name | None = None
@@ -68,14 +67,14 @@ class DefinedAxis(Document):
         return self
 
 
-class DefinedArgument(Document):
+class DefinedArgument(BaseModel):
     # None or empty for a scalar.
     shape: list[Name | Count] | None
     dtype: Name
     optional: Flag = False
 
 
-class Definition(Document):
+class Definition(BaseModel):
     name: Name
     op_type: Name | None = None
     description: Prose = ""
@@ -85,7 +84,7 @@ class Definition(Document):
     reference: Prose = ""
 
 
-class Input(Document):
+class Input(BaseModel):
     type: Literal["random", "scalar", "safetensors", "custom"]
     value: Flag | Number | None = None
     path: Annotated[str, AfterValidator(lambda path: path.removeprefix("./"))] | None = None
@@ -98,30 +97,30 @@ class Input(Document):
         return self
 
 
-class Workload(Document):
+class Workload(BaseModel):
     # The traces of August 2025 have none.
     uuid: Name | None = None
     axes: dict[Name, Count]
     inputs: dict[Name, Input]
 
 
-class WorkloadLine(Document):
+class WorkloadLine(BaseModel):
     definition: Name
     workload: Workload
 
 
-class SolutionSpec(Document):
+class SolutionSpec(BaseModel):
     # SOL-ExecBench lists several.
     language: Name = Field(validation_alias=AliasChoices("language", AliasPath("languages", 0)))
     entry_point: Name
 
 
-class SolutionFile(Document):
+class SolutionFile(BaseModel):
     path: Name
     content: Prose = ""
 
 
-class Solution(Document):
+class Solution(BaseModel):
     name: Name
     definition: Name
     author: Name | None = None
@@ -130,7 +129,7 @@ class Solution(Document):
     sources: list[SolutionFile] = []
 
 
-class Environment(Document):
+class Environment(BaseModel):
     hardware: Name = Field(validation_alias=AliasChoices("hardware", "device"))
     libs: dict[Name, Text100 | None] = {}
 
@@ -138,21 +137,40 @@ class Environment(Document):
     def versions(self) -> dict[str, str]:
         return {name: version for name, version in sorted(self.libs.items()) if version}
 
+    @property
+    def timer(self) -> str:
+        """As a port of the harness names it. Empty where the trace does not."""
+        named = (" ".join(text.split()) for name, text in self.versions.items() if _TIMER_KEY.fullmatch(name))
+        return ", ".join(dict.fromkeys(filter(None, named)))[:100]
 
-class Errors(Document):
+
+class Errors(BaseModel):
     max_absolute_error: Figure | None = None
     max_relative_error: Figure | None = None
     extra: dict[str, Any] | None = None
 
 
-class Performance(Document):
+class Performance(BaseModel):
     latency_ms: Figure
     reference_latency_ms: Figure | None = None
     speedup_factor: Figure | None = None
 
 
-class Setting(Document):
+class Setting(BaseModel):
     environment: Environment
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _timer_among_libraries(cls, written: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """Wherever a trace names its timer, it tells measurements apart as a library's version does."""
+        setting = validate(written)
+        parts = [written, written["environment"], written.get("performance")] if isinstance(written, dict) else []
+        for part in (part for part in parts if isinstance(part, dict)):
+            for key, value in part.items():
+                text = value.get("method", value.get("name")) if isinstance(value, dict) else value
+                if _TIMER_KEY.fullmatch(key) and isinstance(text, str):
+                    setting.environment.libs.setdefault(key, _check_name(text[:100]) if text.strip() else None)
+        return setting
 
 
 class Evaluation(Setting):

@@ -1,21 +1,12 @@
-"""From upstream's names to the tokens, families and ids of manifests."""
+"""From upstream's names and texts to what manifests take."""
 
 import re
 from collections.abc import Collection
 
-from runs.manifests.identity import digest_of_bytes, digest_of_json, make_name
+from runs.manifests.identity import digest_of_bytes, digest_of_json
+from sources.kit.reader import BadResult
 from sources.readers.flashinfer.documents import TraceSubject, Workload
-from sources.readers.flashinfer.layout import Unusable
 
-_DTYPES = {
-    "float64": "fp64",
-    "float32": "fp32",
-    "float16": "fp16",
-    "bfloat16": "bf16",
-    "float8_e4m3fn": "fp8_e4m3",
-    "float8_e5m2": "fp8_e5m2",
-    "float4_e2m1": "fp4_e2m1",
-}
 _HASH_DIGITS = 12
 
 
@@ -26,26 +17,19 @@ def token(name: str) -> str:
 
 def distinct_tokens(names: Collection[str]) -> dict[str, str]:
     """Tokens have no capitals, yet an operation may take both `A` and `a`."""
-    tokens = {name: token(name) + "_upper" * (name != name.lower() and name.lower() in names) for name in names}
+    capitalised_twins = {name for name in names if name != name.lower() and name.lower() in names}
+    tokens = {name: f"{token(name)}_upper" if name in capitalised_twins else token(name) for name in names}
     if len(set(tokens.values())) < len(tokens):
-        raise Unusable(f"the names {', '.join(names)} are too much alike to tell apart")
+        raise BadResult(f"the names {', '.join(names)} are too much alike to tell apart")
     return tokens
 
 
-def dtype_token(dtype: str) -> str:
-    plain = token(dtype).removeprefix("torch_")
-    return _DTYPES.get(plain, plain)
+def as_artifact(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
-def family_of(op_type: str | None) -> str:
-    # Paged attention reads only part of its cache, so the bandwidth bound on `attention` must not apply to it.
-    match token(op_type or "other").split("_"):
-        case ["gqa" | "mla" | "dsa", "paged"]:
-            return "paged-attention"
-        case ["gqa" | "mla", "ragged"]:
-            return "attention"
-        case words:
-            return make_name(*words)
+def as_description(text: str) -> str | None:
+    return text.replace("\0", "").strip()[:2000] or None
 
 
 def shortened(text: str, limit: int) -> str:

@@ -5,22 +5,12 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from runs.manifests.base import Author, Metadata
-from runs.manifests.identity import digest_of_bytes, make_name
-from runs.manifests.implementation import (
-    BASELINE_LABELS,
-    EntryPoint,
-    ImplementationBody,
-    ImplementationRevision,
-    Licensing,
-    OperationRef,
-    ProjectRevision,
-    SourceFile,
-    Support,
-)
+from runs.manifests.identity import make_name
+from runs.manifests.implementation import EntryPoint, ImplementationRevision
 from runs.manifests.operation import OperationSpec
+from sources.kit import build
 from sources.readers.flashinfer.documents import Solution
-from sources.readers.flashinfer.names import shortened, token
-from sources.readers.flashinfer.texts import as_artifact, as_description
+from sources.readers.flashinfer.names import as_artifact, as_description, shortened, token
 
 MODEL_LABEL = "written_by_model"
 # A family of language models, then a version. An author can also be a person, who may well be called Claude.
@@ -35,7 +25,7 @@ _MODEL = re.compile(
 class Code:
     implementation: ImplementationRevision
     source: bytes
-    remarks: tuple[str, ...]
+    remark: str | None
 
 
 def code_of(name: str, solution: Solution | None, operation: OperationSpec, licence: str | None) -> Code:
@@ -46,31 +36,25 @@ def code_of(name: str, solution: Solution | None, operation: OperationSpec, lice
     model = writer if writer and _MODEL.fullmatch(writer) else None
     source = _source_text(solution) if solution else b""
     entry_point = _entry_point(solution)
-    implementation = ImplementationRevision(
-        metadata=Metadata(
-            name=make_name(name),
-            title=name,
-            description=as_description(solution.description) if solution else None,
-            labels={MODEL_LABEL: model} if model else BASELINE_LABELS if author == "baseline" else None,
-            authors=[Author(name=author)] if author and author != "baseline" else None,
-        ),
-        spec=ImplementationBody(
-            # Without its source, the name is all that tells one solution from another.
-            project_revision=ProjectRevision(version=shortened(name, 100)),
-            operation=OperationRef(spec_digest=operation.digest),
-            callable=entry_point,
-            support=Support(hardware_architectures=[], dtypes=[]),
-            source=SourceFile(
-                content_digest=digest_of_bytes(source),
-                file_name=PurePosixPath(entry_point.path or "").name or None,
-                size_bytes=len(source),
-            )
-            if source
-            else None,
-            licensing=Licensing(declared=licence if solution else None),
-        ),
+    about = Metadata(
+        name=make_name(name),
+        title=name,
+        description=as_description(solution.description) if solution else None,
+        labels={MODEL_LABEL: model} if model else None,
+        authors=[Author(name=author)] if author and author != "baseline" else None,
     )
-    return Code(implementation, source, () if solution else (_remark_on_absence(model),))
+    implementation = build.implementation(
+        about,
+        operation,
+        entry_point,
+        is_baseline=author == "baseline",
+        # Without its source, the name is all that tells one solution from another.
+        version=shortened(name, 100),
+        source=build.source_file(source, PurePosixPath(entry_point.path or "").name or None) if source else None,
+        licence=licence if solution else None,
+        is_licence_checked=False,
+    )
+    return Code(implementation, source, None if solution else _remark_on_absence(model))
 
 
 def _remark_on_absence(model: str | None) -> str:

@@ -1,17 +1,3 @@
-"""Reading files and history from git: a local clone, or a URL that is mirrored in a cache."""
+"""An older address of `sources.kit.git`."""
 
-from sources.readers.git.history import History, Revision, Version
-from sources.readers.git.remote import is_url, mirror, remote_head, without_credentials
-from sources.readers.git.repository import Repository, TooLarge
-
-__all__ = [
-    "History",
-    "Repository",
-    "Revision",
-    "TooLarge",
-    "Version",
-    "is_url",
-    "mirror",
-    "remote_head",
-    "without_credentials",
-]
+from sources.kit.git import *  # noqa: F403

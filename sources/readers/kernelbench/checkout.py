@@ -1,16 +1,22 @@
 """The KernelBench tree that a location stands for: a commit, a folder, or a folder on top of a commit."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from sources.readers.base import NothingThere, ReadError, ReadRequest
-from sources.readers.git import Repository, TooLarge, is_url, mirror, without_credentials
-from sources.readers.kernelbench.timings import MAX_TIMING_FILES, TimingFile, timing_file_at
+from sources.kit.folders import reading_disk
+from sources.kit.git import History, Repository, TooLarge, Version, is_url, mirror
+from sources.kit.reader import NothingThere, ReadError, ReadRequest
+from sources.kit.upstream import local_path, refuse_ref
+from sources.readers.kernelbench.timings import MAX_TIMING_FILE_BYTES, Place, TimingFile, parse_timings, timing_file_at
 from sources.readers.kernelbench.upstream import MODULES_FOLDER, TIMINGS_FOLDER
+
+MAX_TIMING_FILES = 500
+MAX_ENTRIES = 100_000
 
 
 @dataclass(kw_only=True)
@@ -24,10 +30,35 @@ class Checkout:
     # The import covers only timing files at or under this path.
     scope: str = TIMINGS_FOLDER
 
-    def timing_files(self) -> list[TimingFile]:
+    @cached_property
+    def history(self) -> History | None:
+        if self.repository and self.commit and not self.repository.is_shallow():
+            return History(self.repository, self.commit, MODULES_FOLDER, TIMINGS_FOLDER)
+        return None
+
+    def latest_version(self, path: str) -> Version | None:
+        return self.history.version(path, self.history.tip) if self.history else None
+
+    def timings(self) -> dict[TimingFile, dict[Place, Any]]:
+        timings, total = {}, 0
+        for file in self._timing_files():
+            content = self.on_disk(file.path, MAX_TIMING_FILE_BYTES)
+            if content is None:
+                content = self.committed(file.path, MAX_TIMING_FILE_BYTES)
+            if content is None:
+                raise ReadError(f"{file.path}: is a broken link, or no ordinary file")
+            timings[file] = parse_timings(content, file.path)
+            total += len(timings[file])
+            if total > MAX_ENTRIES:
+                raise ReadError(f"{self.name}: has over {MAX_ENTRIES:,} entries; import one host at a time")
+        if not total:
+            raise NothingThere(f"{self.name}: its timing files hold no entries", self.commit)
+        return timings
+
+    def _timing_files(self) -> list[TimingFile]:
         paths = set(self._blobs)
         if self.folder:
-            with _naming_the_file():
+            with reading_disk():
                 hosts = [host for host in _listing(self.folder / TIMINGS_FOLDER) if self._covers(host.name)]
                 on_disk = [path for host in hosts for path in _listing(host)]
             paths.update(path.relative_to(self.folder).as_posix() for path in on_disk)
@@ -50,7 +81,7 @@ class Checkout:
         return self.repository.read_blob(blob, name=path, limit=limit) if self.repository and blob else None
 
     def on_disk(self, path: str, limit: int) -> bytes | None:
-        with _naming_the_file():
+        with reading_disk():
             if not self.folder or not (file := self.folder / path).is_file():
                 return None
             if (size := file.stat().st_size) > limit:
@@ -59,7 +90,7 @@ class Checkout:
 
     def modified_at(self, path: str) -> datetime:
         assert self.folder
-        with _naming_the_file():
+        with reading_disk():
             return datetime.fromtimestamp((self.folder / path).stat().st_mtime, UTC)
 
     def _covers(self, host: str) -> bool:
@@ -79,27 +110,18 @@ def open_checkout(request: ReadRequest) -> Iterator[Checkout]:
         commit = repository.resolve(request.ref)
         checkout = Checkout(name=repository.name, repository=repository, commit=commit)
     else:
-        with _naming_the_file():
+        with reading_disk():
             checkout = _open_local(request.location, request.ref)
-    try:
+    with checkout.repository or nullcontext():
         yield checkout
-    finally:
-        if checkout.repository:
-            checkout.repository.close()
 
 
 def _open_local(location: str, ref: str | None) -> Checkout:
-    try:
-        path = Path(location).expanduser().resolve(strict=True) if location else None
-    except (FileNotFoundError, NotADirectoryError, RuntimeError, ValueError):
-        path = None
-    if not path:
-        raise ReadError(f"{without_credentials(location)!r}: no such folder, and it is no git URL")
+    path = local_path(location)
     root, scope = _root_and_scope(path)
     repository = Repository.at(root)
     if not repository:
-        if ref is not None:
-            raise ReadError(f"{path}: is no git clone, so it has no ref {ref[:200]!r}; leave out --ref")
+        refuse_ref(path, ref)
         return Checkout(name=str(path), folder=root, scope=scope)
     if ref is None and repository.git_dir != root:
         commit = repository.find_commit("HEAD")
@@ -120,11 +142,3 @@ def _root_and_scope(path: Path) -> tuple[Path, str]:
 
 def _listing(folder: Path) -> list[Path]:
     return list(folder.iterdir()) if folder.is_dir() else []
-
-
-@contextmanager
-def _naming_the_file() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ReadError(f"{error.filename}: {error.strerror}") from None

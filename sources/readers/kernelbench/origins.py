@@ -1,16 +1,24 @@
-"""When an entry was observed, at what precision, and how we know."""
+"""When an entry was observed, at what precision, and how we know: from history, or from `--set`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from runs.manifests.provenance import Commit, Provenance
-from sources.readers.git import History, Revision
+from sources.kit.answers import dtype_spelled, read_instant
+from sources.kit.git import Revision
+from sources.kit.reader import BadResult, ReadError
 from sources.readers.kernelbench.checkout import Checkout
-from sources.readers.kernelbench.published import PUBLISHED_AT, PUBLISHED_COMMIT
 from sources.readers.kernelbench.revisions import TimedModule
-from sources.readers.kernelbench.settings import Settings
-from sources.readers.kernelbench.upstream import CASTING_COMMIT, CASTING_SINCE, Unusable, commit_url
+from sources.readers.kernelbench.upstream import PUBLISHED_AT, PUBLISHED_COMMIT, commit_url
 
+# From this commit on, the timing script casts the inputs to a precision that it does not write down.
+CASTING_COMMIT = "b6c52595fbb7980b6082e75cb5b208a15a5d8eca"
+CASTING_SINCE = datetime(2026, 1, 20, 5, 15, 41, tzinfo=UTC)
+SETTING_NAMES = ("dtype", "gpu", "observed")
+_DTYPES = ("fp32", "fp16", "bf16", "fp64")
+_EXAMPLES = {"observed": "observed=YYYY-MM-DD", "dtype": "dtype=" + "|".join(_DTYPES)}
+_SHALLOW = "a shallow clone (git fetch --unshallow completes it)"
 _NO_HISTORY = (
     "The origin of this figure is unknown: it was imported without git history, "
     "so the problem may have changed since it was timed."
@@ -29,6 +37,39 @@ _EDITED_LOCALLY = "The change to the problem was not committed when this run was
 
 
 @dataclass(frozen=True, kw_only=True)
+class Settings:
+    dtype: str | None = None
+    gpu: str | None = None
+    observed: datetime | None = None
+
+
+def read_settings(given: Mapping[str, str]) -> Settings:
+    for name, value in given.items():
+        if name not in SETTING_NAMES:
+            raise ReadError(f"--set {name}: KernelBench takes only {', '.join(SETTING_NAMES)}")
+        if not value.strip() or not value.isprintable():
+            raise ReadError(f"--set {name}: {value!r} is empty or has control characters")
+    return Settings(
+        dtype=_dtype(given["dtype"]) if "dtype" in given else None,
+        gpu=given["gpu"].strip() if "gpu" in given else None,
+        observed=read_instant(given["observed"]) if "observed" in given else None,
+    )
+
+
+def _dtype(text: str) -> str:
+    if (dtype := dtype_spelled(text.strip())) not in _DTYPES:
+        raise ReadError(f"--set dtype: {text!r} is none of {', '.join(_DTYPES)}")
+    return dtype
+
+
+def _require_origin(checkout: Checkout, settings: Settings) -> None:
+    """Without history, nothing else tells when and at what precision the timings were taken."""
+    if missing := [f"--set {example}" for name, example in _EXAMPLES.items() if not getattr(settings, name)]:
+        why = _SHALLOW if checkout.commit else "a folder without git history"
+        raise ReadError(f"{checkout.name}: is {why}, so it needs {' and '.join(missing)}")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Origin:
     observed_at: datetime
     # Replaces the dtype of the floating-point inputs.
@@ -37,10 +78,10 @@ class Origin:
 
 
 class Origins:
-    def __init__(self, checkout: Checkout, history: History | None, settings: Settings) -> None:
-        self._checkout = checkout
-        self._history = history
-        self._settings = settings
+    def __init__(self, checkout: Checkout, settings: Settings) -> None:
+        self._checkout, self._settings = checkout, settings
+        if not (history := checkout.history):
+            _require_origin(checkout, settings)
         self._casting_commits = history.descendants(CASTING_COMMIT) if history else set()
         self._unpushed = history.unpushed if history else set()
 
@@ -49,7 +90,7 @@ class Origins:
     ) -> Origin:
         """`published` says whether the entry itself is the same in the published commit."""
         dtype = self._stated_dtype(recorded)
-        stated_date = self._settings.observed
+        history, stated_date = self._checkout.history, self._settings.observed
         if not recorded:
             observed_at = stated_date or self._checkout.modified_at(path)
         elif published and module.commit == PUBLISHED_COMMIT:
@@ -58,7 +99,7 @@ class Origins:
             observed_at = recorded.at
         is_local = recorded.sha in self._unpushed if recorded else not published
         remarks = (
-            (not recorded, _UNCOMMITTED if self._history else _NO_HISTORY),
+            (not recorded, _UNCOMMITTED if history else _NO_HISTORY),
             (is_local, _LOCAL),
             (not recorded, _STATED_DATE if stated_date else _FILE_DATE),
             (dtype, _STATED_DTYPE.format(dtype=dtype)),
@@ -68,7 +109,7 @@ class Origins:
         )
         provenance = Provenance(
             recorded=self._commit(recorded) if recorded else None,
-            imported=self._commit(self._history.tip) if self._history else None,
+            imported=self._commit(history.tip) if history else None,
             problem_changed=module.changed,
             problem_change_url=self._url(module.changed_in),
             is_local=is_local,
@@ -84,7 +125,7 @@ class Origins:
         if self._settings.dtype:
             return self._settings.dtype
         when = f"was recorded in commit {recorded.sha[:7]}" if recorded else "is not committed"
-        raise Unusable(
+        raise BadResult(
             f"its dtype is unknown: it {when}, and since January 2026 KernelBench's script casts the inputs "
             "(to bf16 by default) without recording it; state it with --set dtype=bf16, fp16 or fp32"
         )

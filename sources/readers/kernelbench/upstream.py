@@ -1,7 +1,9 @@
 """Fixed facts about the upstream repository."""
 
+import hashlib
 from datetime import UTC, datetime
-from urllib.parse import quote
+from functools import cache
+from importlib.resources import files
 
 from runs.manifests.provenance import SourceInfo
 
@@ -19,18 +21,29 @@ SOURCE = SourceInfo(
     "Scaling Intelligence Lab, Stanford University",
 )
 
-# From this commit on, the timing script casts the inputs to a precision that it does not write down.
-CASTING_COMMIT = "b6c52595fbb7980b6082e75cb5b208a15a5d8eca"
-CASTING_SINCE = datetime(2026, 1, 20, 5, 15, 41, tzinfo=UTC)
+# The commit that the first published digests name.
+PUBLISHED_COMMIT = "423217d9fda91e0c2d67e4a43bf62f96f6d104f1"
+PUBLISHED_AT = datetime(2026, 3, 5, 8, 38, 15, tzinfo=UTC)
 
 
 def commit_url(sha: str) -> str:
     return f"{UPSTREAM}/commit/{sha}"
 
 
-def file_url(sha: str, path: str) -> str:
-    return f"{UPSTREAM}/blob/{sha}/{quote(path)}"
+def fingerprint(name: str, content: bytes) -> str:
+    """Of a module by its path and bytes, or of an entry by its external id and canonical text."""
+    return hashlib.sha256(name.encode() + b"\0" + content).hexdigest()[:16]
 
 
-class Unusable(Exception):
-    """One entry cannot be published. The message is the reason given for skipping it."""
+def is_published(name: str, content: bytes) -> bool:
+    """Whether a module or an entry is the same in the published commit, which a digest depends on.
+
+    Many clones lack that commit, so `published.txt` lists its contents, and every clone gets the same answer.
+    """
+    return fingerprint(name, content) in published_fingerprints()
+
+
+@cache
+def published_fingerprints() -> frozenset[str]:
+    lines = files(__package__).joinpath("published.txt").read_text().splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())

@@ -8,7 +8,7 @@ from typing import Any
 
 from runs.manifests.fields import MAX_SAFE_INTEGER
 from runs.manifests.identity import canonical_json
-from sources.readers.spreadsheet import BadCell
+from sources.kit.reader import BadResult
 
 PASSES = {
     "forward": "forward pass",
@@ -16,6 +16,7 @@ PASSES = {
     "full": "forward and backward pass",
     "no-grad-forward": "forward pass without gradients",
 }
+# Frozen: a dtype that is not listed stays among the settings, which are in digests.
 _DTYPES = {
     "bfloat16": "bf16",
     "float16": "fp16",
@@ -31,8 +32,8 @@ _LONGEST_CONFIG = 1500
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
-    """Rows of one case on one GPU compete."""
+class Benchmark:
+    """Rows of one benchmark on one GPU compete."""
 
     kernel: str
     pass_name: str
@@ -43,15 +44,19 @@ class Case:
     # Canonical JSON of whatever is neither an axis nor the dtype.
     settings: str
 
+    @property
+    def title(self) -> str:
+        return self.kernel.replace("_", " ")
 
-def read_case(kernel: str, mode: str, x_name: str, x_value: int | float | str, config_text: str) -> Case:
+
+def read_benchmark(kernel: str, mode: str, x_name: str, x_value: int | float | str, config_text: str) -> Benchmark:
     pass_name = re.sub(r"[_ ]", "-", mode.lower())
     if pass_name not in PASSES:
-        raise BadCell(f"kernel_operation_mode is {mode!r}, which is none of {', '.join(PASSES)}")
+        raise BadResult(f"kernel_operation_mode is {mode!r}, which is none of {', '.join(PASSES)}")
     config = _read_config(config_text)
     # Some scripts list the swept dimension among the fixed ones, as null.
     if config.get(x_name) not in (None, x_value):
-        raise BadCell(f"it contradicts itself: x_value is {x_value}, but the configuration gives {x_name} another")
+        raise BadResult(f"it contradicts itself: x_value is {x_value}, but the configuration gives {x_name} another")
     config[x_name] = x_value
     dtype = _dtype(config.get("dtype"))
     if dtype:
@@ -61,8 +66,8 @@ def read_case(kernel: str, mode: str, x_name: str, x_value: int | float | str, c
     try:
         settings = canonical_json({name: value for name, value in config.items() if name not in integers})
     except ValueError as error:
-        raise BadCell(f"extra_benchmark_config_str holds what JSON cannot carry: {error}") from None
-    return Case(
+        raise BadResult(f"extra_benchmark_config_str holds what JSON cannot carry: {error}") from None
+    return Benchmark(
         kernel=kernel,
         pass_name=pass_name,
         axes=tuple(sorted((axis_of[name], value) for name, value in integers.items())),
@@ -74,21 +79,21 @@ def read_case(kernel: str, mode: str, x_name: str, x_value: int | float | str, c
 
 def _read_config(text: str) -> dict[str, Any]:
     if len(text) > _LONGEST_CONFIG:
-        raise BadCell(f"extra_benchmark_config_str has over {_LONGEST_CONFIG:,} characters")
+        raise BadResult(f"extra_benchmark_config_str has over {_LONGEST_CONFIG:,} characters")
     try:
         config = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise BadCell(f"extra_benchmark_config_str is not JSON: {error.msg} at character {error.pos + 1}") from None
+        raise BadResult(f"extra_benchmark_config_str is not JSON: {error.msg} at character {error.pos + 1}") from None
     except RecursionError:
-        raise BadCell("extra_benchmark_config_str is nested too deeply") from None
+        raise BadResult("extra_benchmark_config_str is nested too deeply") from None
     if not isinstance(config, dict):
-        raise BadCell("extra_benchmark_config_str is no JSON object")
+        raise BadResult("extra_benchmark_config_str is no JSON object")
     return config
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(dict(pairs)) < len(pairs):
-        raise BadCell("extra_benchmark_config_str has one key twice")
+        raise BadResult("extra_benchmark_config_str has one key twice")
     return dict(pairs)
 
 
@@ -97,16 +102,15 @@ def _is_integer(value: object) -> bool:
 
 
 def _dtype(value: object) -> str | None:
-    """A dtype that we have no name for stays among the settings."""
     name = value.lower().removeprefix("torch.") if isinstance(value, str) else ""
     return name if name in _DTYPES.values() else _DTYPES.get(name)
 
 
 def _axis_names(integers: Mapping[str, int]) -> dict[str, str]:
-    owners: dict[str, str] = {}
+    names: dict[str, str] = {}
     for name in integers:
         axis = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
         axis = axis if axis[:1].isalpha() else f"axis_{axis}"
-        if owners.setdefault(axis, name) != name:
-            raise BadCell(f"its dimensions {owners[axis]!r} and {name!r} would both be the axis {axis}")
-    return {name: axis for axis, name in owners.items()}
+        if names.setdefault(axis, name) != name:
+            raise BadResult(f"its dimensions {names[axis]!r} and {name!r} would both be the axis {axis}")
+    return {name: axis for axis, name in names.items()}

@@ -15,7 +15,7 @@ from runs.manifests.protocol import BenchmarkProtocol
 from runs.manifests.provenance import Provenance, SourceInfo
 from runs.manifests.run import BenchmarkRun
 from runs.manifests.workload import WorkloadCase
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from sources.readers.manifests.spool import Spool
 
 M = TypeVar("M", bound=Manifest)
@@ -76,16 +76,25 @@ class Assembly:
         environment = entry.environment
         if publication.environment_metadata:
             environment = environment.model_copy(update={"metadata": publication.environment_metadata})
+
+        def in_own_words(manifest: M) -> M:
+            metadata = (publication.own_metadata or {}).get(manifest.digest)
+            return manifest.model_copy(update={"metadata": metadata}) if metadata else manifest
+
         return replace(
             entry,
             source=source,
+            operation=in_own_words(entry.operation),
+            workload=in_own_words(entry.workload),
+            implementation=in_own_words(entry.implementation),
             environment=environment,
-            project=self._manifest(SoftwareProject, publication.project) if publication.project else None,
+            project=in_own_words(self._manifest(SoftwareProject, publication.project)) if publication.project else None,
             provenance=publication.provenance,
             credit=publication.credit,
             published_at=publication.published_at,
             events=tuple(publication.events or ()),
             operation_events=tuple(publication.operation_events or ()),
+            notes=tuple(publication.notes or ()),
         )
 
     def _manifest(self, kind: type[M], digest: str) -> M:

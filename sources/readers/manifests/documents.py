@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from runs.manifests.intake import IntakeError, parse_json
-from sources.readers.base import ReadError
-from sources.readers.files import open_text
+from sources.kit.files import open_text
+from sources.kit.reader import ReadError
 from sources.readers.manifests.yaml_text import yaml_documents
 
 # One line of JSON Lines, or a whole file of plain JSON.
@@ -16,17 +16,12 @@ YAML_SUFFIXES = {".yaml", ".yml"}
 _SUFFIXES = {".json", ".jsonl", ".ndjson", *YAML_SUFFIXES}
 
 
-def files_at(location: str, *, whatever_their_names: bool = False) -> list[Path]:
-    path = Path(location).expanduser()
-    if "://" in location:
-        raise ReadError("manifests are read from a file or folder; download the file first")
+def manifest_files(path: Path, *, by_suffix: bool) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = sorted(
-        file
-        for file in path.rglob("[!.]*")
-        if (whatever_their_names or _SUFFIXES & set(file.suffixes)) and file.is_file()
-    )
+    found = sorted(file for file in path.rglob("[!.]*") if file.is_file())
+    if by_suffix:
+        found = [file for file in found if _SUFFIXES & set(file.suffixes)]
     if not found:
         raise ReadError(f"{path}: this folder holds no .json, .jsonl or .yaml file")
     return found
@@ -45,6 +40,10 @@ def documents_in(path: Path) -> Iterator[tuple[str, Any]]:
                 yield place, value
 
 
+def is_yaml(path: Path, start: str) -> bool:
+    return bool(YAML_SUFFIXES & set(path.suffixes)) or not start.lstrip().startswith(("{", "["))
+
+
 def _has_kind(value: Any) -> bool:
     return isinstance(value, dict) and "kind" in value
 
@@ -55,7 +54,7 @@ def _values(file: IO[str], path: Path) -> Iterator[tuple[str, Any]]:
         number += 1
         if not line.strip():
             continue
-        if is_first and (YAML_SUFFIXES & set(path.suffixes) or not line.lstrip().startswith(("{", "["))):
+        if is_first and is_yaml(path, line):
             yield from yaml_documents(path)
             return
         # A first line that leaves a bracket open begins indented JSON.

@@ -4,19 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from runs.manifests.entry import Skipped
-from runs.manifests.export_format import (
-    EXPORT_VERSION,
-    LINE_KINDS,
-    ArtifactLine,
-    ExportLine,
-    Header,
-    PublicationLine,
-    SourceLine,
-)
+from runs.manifests.export_format import ArtifactLine, Header, PublicationLine, SourceLine, parse_export_line
 from runs.manifests.intake import IntakeError, check_value
-from runs.manifests.parse import ManifestError, parse_manifest, parse_part
-from sources.readers.base import Progress, ReadError
-from sources.readers.files import check_result_count
+from runs.manifests.parse import ManifestError, parse_manifest
+from sources.kit.files import check_result_count
+from sources.kit.reader import Progress, ReadError
 from sources.readers.manifests.documents import documents_in
 from sources.readers.manifests.spool import Spool
 from sources.readers.manifests.uploads import refuse_homes
@@ -33,8 +25,7 @@ def load_file(path: Path, spool: Spool, progress: Progress, *, is_upload: bool =
         if isinstance(version, str) and version.startswith("kernelindex.dev/export/"):
             if is_upload:
                 raise ReadError(f"{place}: this is a catalog's export, which only the site's operator can load")
-            line = _load_export_line(document, place, spool)
-            header = line if isinstance(line, Header) else header
+            header = _load_export_line(document, place, spool) or header
             continue
         try:
             check_value(document)
@@ -56,21 +47,16 @@ def load_file(path: Path, spool: Spool, progress: Progress, *, is_upload: bool =
     return skipped
 
 
-def _load_export_line(document: dict[str, Any], place: str, spool: Spool) -> ExportLine:
-    if document["apiVersion"] != EXPORT_VERSION:
-        raise ReadError(f"{place}: this KernelIndex reads {EXPORT_VERSION}; upgrade it to read a newer export")
-    kind = str(document.get("kind"))
-    if kind not in LINE_KINDS:
-        raise ReadError(f"{place}: an export has no lines of kind {kind[:60]!r}; is it from a newer KernelIndex?")
+def _load_export_line(document: dict[str, Any], place: str, spool: Spool) -> Header | None:
+    """Returns the line if it is the header."""
     try:
-        check_value(document)
-        line = parse_part(LINE_KINDS[kind], document)
+        line = parse_export_line(document)
         if isinstance(line, ArtifactLine):
-            spool.put(kind, line.digest, place, line.content())
+            spool.put(line.kind, line.digest, place, line.content())
     except ValueError as error:
         raise ReadError(f"{place}: {error}") from None
     if isinstance(line, SourceLine):
-        spool.put(kind, line.source.slug, place, line.source)
+        spool.put(line.kind, line.source.slug, place, line.source)
     elif isinstance(line, PublicationLine):
-        spool.put(kind, line.run, place, line)
-    return line
+        spool.put(line.kind, line.run, place, line)
+    return line if isinstance(line, Header) else None

@@ -1,4 +1,4 @@
-"""Holds a file's documents on disk, so that they can come in any order and any number."""
+"""Keeps a file's documents on disk, so that they can come in any order and any number."""
 
 import pickle
 import sqlite3

@@ -5,28 +5,35 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from runs.manifests.base import Manifest
 from runs.manifests.identity import digest_of_bytes
 from runs.manifests.implementation import ImplementationRevision
 from runs.manifests.intake import detect_encoding
 from runs.manifests.operation import OperationSpec
 from runs.manifests.parse import ManifestError
-from runs.manifests.run import BenchmarkRun
-from sources.kit.privacy import names_a_home
-from sources.readers.base import ReadError, ReadRequest
-from sources.readers.files import check_result_count
+from sources.kit.files import SizeBudget, check_result_count
+from sources.kit.privacy import base_name, names_a_home
+from sources.kit.reader import ReadError, ReadRequest
+from sources.readers.manifests.documents import is_yaml
 from sources.readers.manifests.spool import Spool
-from sources.readers.own_files import Allowance, base_name
+from sources.readers.manifests.yaml_text import MAX_UPLOADED_VALUES, count_values
 
 _RUN = re.compile(r"""kind["']? ?: ?["']?BenchmarkRun""")
 
 
 def check_limits(paths: Sequence[Path]) -> None:
     """Before any parsing, so that too large an upload is refused at once."""
-    allowance, runs = Allowance(), 0
+    budget, runs, yaml_values = SizeBudget(), 0, 0
     for path in paths:
-        runs += sum(1 for _ in _RUN.finditer(allowance.read(path)))
+        text = budget.read(path)
+        runs += sum(1 for _ in _RUN.finditer(text))
         check_result_count(runs, path)
+        if is_yaml(path, text):
+            yaml_values += count_values(text)
+        if yaml_values > MAX_UPLOADED_VALUES:
+            raise ReadError(
+                f"{path}: the upload has more than {MAX_UPLOADED_VALUES:,} values in YAML, which is the limit; "
+                "JSON Lines may hold more"
+            )
 
 
 def refuse_homes(value: Any, path: tuple[str, ...] = ()) -> None:
@@ -57,14 +64,12 @@ def store_attachments(request: ReadRequest, spool: Spool) -> None:
 
 
 def _named_files(request: ReadRequest, spool: Spool) -> Iterator[str]:
-    manifests: list[Manifest | None] = []
     implementations, operations = set(), set()
-    run: BenchmarkRun
     for _, run in spool.unused("BenchmarkRun"):
         yield from (ref.digest for ref in run.spec.artifacts().values())
         implementations.add(run.spec.implementation_digest)
     # A run may name an implementation, and that an operation, which the catalog already has.
-    manifests += [manifest for _, manifest in spool.unused("ImplementationRevision")]
+    manifests = [manifest for _, manifest in spool.unused("ImplementationRevision")]
     for manifest in [*manifests, *map(request.find_manifest, implementations)]:
         if isinstance(manifest, ImplementationRevision):
             operations.add(manifest.spec.operation.spec_digest)

@@ -1,5 +1,97 @@
 """Reads the result file that `kernelindex-runner measure` writes."""
 
-from sources.readers.runner_result.reader import READER
+import re
+from datetime import datetime
+from typing import Any
 
-__all__ = ["READER"]
+from pydantic import ValidationError
+
+from runs.manifests.entry import InconsistentEntry
+from runs.manifests.identity import digest_of_json
+from runs.manifests.parse import ManifestError, describe_errors, parse_part
+from runs.manifests.provenance import Provenance, SourceInfo
+from runs.manifests.runner_result import RESULT_FORMAT, Result
+from runs.manifests.scope import make_scope
+from sources.kit.dates import is_in_future
+from sources.kit.files import read_json
+from sources.kit.folders import file_at
+from sources.kit.privacy import names_a_home, scrub, without_homes
+from sources.kit.reader import Question, Reader, ReadError, Reading, ReadRequest
+from sources.readers.runner_result.entries import build_entry
+from sources.readers.runner_result.subjects import subject_of
+
+_MESSAGES = {"cause": 2000, "detail": 500}
+SOURCE = SourceInfo(slug="runner-result", name="Measured with kernelindex-runner", kind="file")
+# Such a result must not take the place of a measurement.
+_SAYS_NOTHING_OF_THE_CODE = ("resource_exceeded", "invalid_reference", "runner_fault")
+_FORMAT_FIELD = re.compile(r'"format"\s{0,20}:\s{0,20}"kernelindex\.dev\\?/runner-result')
+_IMPLEMENTATION = Question("implementation", "Name of the kernel", "By default, that of its file.", is_required=False)
+
+
+def cleaned(value: Any, key: str = "", *, is_upload: bool) -> Any:
+    """A result is kept whole as an artifact, so what is private has to go before it is read."""
+    if isinstance(value, dict):
+        return {name: cleaned(item, name, is_upload=is_upload) for name, item in value.items()}
+    if isinstance(value, list):
+        return [cleaned(item, key, is_upload=is_upload) for item in value]
+    if not isinstance(value, str):
+        return value
+    if key == "text":
+        # Source text is known by its digest, so it cannot be changed.
+        if is_upload and names_a_home(value):
+            raise ManifestError("its source code names a home directory, which is never published; take that out")
+        return value
+    return scrub(value)[: _MESSAGES[key]] if key in _MESSAGES else without_homes(value)
+
+
+def read(request: ReadRequest) -> Reading:
+    path = file_at(request.location)
+    if request.attachments:
+        raise ReadError(f"{path}: this file holds the source that was measured, so none can be attached")
+    document = read_json(path)
+    if not isinstance(document, dict) or document.get("format") != RESULT_FORMAT:
+        raise ReadError(f"{path}: format: should be {RESULT_FORMAT}, as `kernelindex-runner measure` writes it")
+    try:
+        result = parse_part(Result, cleaned(document, is_upload=request.is_upload))
+        if is_in_future(datetime.fromisoformat(result.measured_at)):
+            raise ManifestError("measuredAt: it is in the future")
+        subject = subject_of(
+            result, request.find_problems(result.problem.digest), request.settings.get("implementation")
+        )
+        scope = make_scope("device", result.device.uuid)
+        entry = build_entry(
+            result,
+            subject,
+            source=SOURCE,
+            scope=scope,
+            external_id=f"{scope}/{_what_was_tried(result)}",
+            log=result.without_source_text(),
+            provenance=Provenance(reader="runner-result/1", machine=request.settings.get("machine")),
+        )
+    except ValidationError as error:
+        raise ReadError(f"{path}: {describe_errors(error)}") from None
+    except (ManifestError, InconsistentEntry) as error:
+        raise ReadError(f"{path}: {error}") from None
+    return Reading(results=[entry], total=1)
+
+
+def _what_was_tried(result: Result) -> str:
+    """Measuring the same again, with the same software, supersedes the earlier result."""
+    files, code = [file.digest for file in result.files], result.implementation
+    tried = digest_of_json([files, code.compile_mode, result.protocol.to_json(), result.software.to_json()])[-24:]
+    return f"{tried}/unmeasured" if result.status in _SAYS_NOTHING_OF_THE_CODE else tried
+
+
+def ask(request: ReadRequest) -> list[Question]:
+    document = read_json(file_at(request.location))
+    code = document.get("implementation") if isinstance(document, dict) else None
+    return [_IMPLEMENTATION] if isinstance(code, dict) and code.get("candidate") else []
+
+
+READER = Reader(
+    read=read,
+    title="A result of kernelindex-runner measure",
+    settings=("implementation", "machine"),
+    ask=ask,
+    recognises=lambda start: start.is_json and bool(_FORMAT_FIELD.search(start.text)),
+)

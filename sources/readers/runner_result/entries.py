@@ -1,21 +1,22 @@
-"""A result as a run, with its protocol and environment."""
+"""A result as a run, with its protocol, environment and figures."""
 
 import json
+import math
 import statistics
+from collections.abc import Sequence
 from typing import get_args
 
 from runs.manifests.base import Metadata
 from runs.manifests.entry import Entry
-from runs.manifests.environment import EnvironmentBody, ExecutionEnvironment, Framework, Software
-from runs.manifests.fields import ArtifactRef
-from runs.manifests.identity import digest_of_bytes, make_name
+from runs.manifests.environment import ExecutionEnvironment, Framework, Hardware, Software
 from runs.manifests.protocol import BenchmarkProtocol, Comparability, CorrectnessPolicy, Harness, Method, ProtocolBody
 from runs.manifests.provenance import Provenance, SourceInfo
-from runs.manifests.run import BenchmarkRun, Correctness, Evidence, Measurement, RunBody, SourceNative, Timing
-from runs.manifests.runner_result import Precision, Result
+from runs.manifests.run import Correctness, Evidence, Latency, Measurement, Timing
+from runs.manifests.runner_result import Device, Precision, Result
 from runs.manifests.scope import unscoped_notes, with_scope
 from runs.policy.ranking import OWN_HARNESS
-from sources.readers.runner_result.samples import summarise
+from runs.vocabulary.gpus import cpu_named, hardware_named
+from sources.kit import build
 from sources.readers.runner_result.subjects import Subject
 
 _COMPARATOR = "scaled_allclose"
@@ -29,43 +30,32 @@ def build_entry(
     source: SourceInfo,
     scope: str,
     external_id: str,
-    record: bytes,
+    log: bytes,
     provenance: Provenance,
 ) -> Entry:
-    """`record` is the file that keeps what manifests have no field for: the device, its clocks and the checks."""
-    protocol, environment = with_scope(protocol_of(result), scope), environment_of(result)
+    """`log` is the file that keeps what manifests have no field for: the device, its clocks and the checks."""
     samples = json.dumps(result.samples_ns).encode() if result.is_timed else None
-    accuracy = result.correctness
-    run = BenchmarkRun(
-        metadata=Metadata(name=subject.implementation.metadata.name),
-        spec=RunBody(
-            implementation_digest=subject.implementation.digest,
-            workload_digest=subject.workload.digest,
-            protocol_digest=protocol.digest,
-            environment_digest=environment.digest,
-            status="incomplete_evidence" if result.status == "runner_fault" else result.status,
-            correctness=Correctness(comparator=_COMPARATOR, maximum_absolute_error=accuracy.max_absolute_error)
-            if accuracy
-            else None,
-            timing=_timing(result) if result.is_timed else None,
-            measurements=_measurements(result) if result.is_timed else None,
-            source_native=SourceNative(source=source.slug, external_id=external_id),
-            evidence=Evidence(logs=_named(record), raw_samples=_named(samples) if samples else None),
-            observed_at=result.measured_at,
-        ),
-    )
-    texts = [file.text.encode() for file in result.files if file.text]
-    return Entry(
-        run=run,
+    correctness = None
+    if result.correctness:
+        correctness = Correctness(comparator=_COMPARATOR, maximum_absolute_error=result.correctness.max_absolute_error)
+    return build.entry(
+        name=subject.implementation.metadata.name,
         operation=subject.operation,
         workload=subject.workload,
         implementation=subject.implementation,
+        protocol=with_scope(protocol_of(result), scope),
+        environment=environment_of(result),
         project=subject.project,
-        protocol=protocol,
-        environment=environment,
         source=source,
+        external_id=external_id,
+        observed_at=result.measured_at,
+        status="incomplete_evidence" if result.status == "runner_fault" else result.status,
+        correctness=correctness,
+        timing=_timing(result) if result.is_timed else None,
+        measurements=_measurements(result) if result.is_timed else None,
+        evidence=Evidence(logs=build.artifact_ref(log), raw_samples=build.artifact_ref(samples) if samples else None),
+        artifacts=[log, samples, *(file.text.encode() for file in result.files if file.text)],
         provenance=provenance,
-        artifacts=tuple(filter(None, [record, samples, *texts])),
     )
 
 
@@ -101,8 +91,12 @@ def cast_in(protocol: BenchmarkProtocol) -> Precision | None:
     return next((dtype for dtype, note in _CAST_NOTES.items() if note in unscoped_notes(protocol)), None)
 
 
+def hardware_of(device: Device) -> Hardware:
+    return cpu_named(device.name) if device.kind == "cpu" else hardware_named(device.name)
+
+
 def environment_of(result: Result) -> ExecutionEnvironment:
-    versions, hardware = result.software, result.device.hardware
+    versions, hardware = result.software, hardware_of(result.device)
     libraries = {"cudnn": versions.cudnn, "triton": versions.triton, "python": versions.python}
     title = f"{hardware.name} · PyTorch {versions.torch}"[:200]
     software = Software(
@@ -112,10 +106,7 @@ def environment_of(result: Result) -> ExecutionEnvironment:
         framework=Framework(name="pytorch", version=versions.torch),
         libraries={name: version for name, version in libraries.items() if version},
     )
-    return ExecutionEnvironment(
-        metadata=Metadata(name=make_name(title), title=title),
-        spec=EnvironmentBody(hardware=hardware, software=software),
-    )
+    return build.environment(build.metadata(title, title=title), hardware, software)
 
 
 def _timing(result: Result) -> Timing:
@@ -129,6 +120,18 @@ def _measurements(result: Result) -> list[Measurement]:
     return [Measurement(metric=metric, unit="ns", statistic=name, value=round(ns)) for metric, name, ns in figures]
 
 
-def _named(content: bytes) -> ArtifactRef:
-    digest = digest_of_bytes(content)
-    return ArtifactRef(uri=f"urn:{digest}", digest=digest)
+def summarise(samples: Sequence[int]) -> Latency:
+    ordered, count = sorted(samples), len(samples)
+    median = statistics.median(ordered)
+    # The median's interval, from order statistics: timings are skewed, and this assumes no distribution.
+    outer = math.floor(count / 2 - 0.98 * math.sqrt(count))
+    return Latency(
+        median=round(median),
+        mean=round(statistics.fmean(ordered)),
+        p05=ordered[round(0.05 * (count - 1))],
+        p95=ordered[round(0.95 * (count - 1))],
+        minimum=ordered[0],
+        maximum=ordered[-1],
+        mad=round(statistics.median(abs(sample - median) for sample in ordered)),
+        confidence95=(ordered[outer - 1], ordered[-outer]) if outer >= 1 else None,
+    )

@@ -7,36 +7,13 @@ from pathlib import PurePosixPath
 from runs.manifests.base import Metadata
 from runs.manifests.fields import ArtifactRef
 from runs.manifests.identity import make_name, make_slug
-from runs.manifests.implementation import (
-    BASELINE_LABELS,
-    EntryPoint,
-    ImplementationBody,
-    ImplementationRevision,
-    Licensing,
-    OperationRef,
-    ProjectRevision,
-    SoftwareProject,
-    SourceFile,
-    Support,
-)
-from runs.manifests.operation import (
-    SLUG_LABEL,
-    Argument,
-    OperationBody,
-    OperationSpec,
-    Reference,
-    Semantics,
-    TensorType,
-)
+from runs.manifests.implementation import ImplementationRevision, SoftwareProject, SourceFile
+from runs.manifests.operation import SLUG_LABEL, Argument, OperationSpec, TensorType
 from runs.manifests.runner_result import CompileMode, File, Result
-from runs.manifests.workload import OPAQUE, Tensor, Tolerance, WorkloadBody, WorkloadCase
-from sources.readers.kernelbench.modes import EAGER, Mode, mode_named
-from sources.readers.kernelbench.module.signature import FLOATING_DTYPES
-from sources.readers.kernelbench.problem_manifests import PYTORCH
-from sources.readers.kernelbench.problems import family_of
-
-# A file with a ModelNew, as KernelBench has it.
-CANDIDATE_INTERFACE = "kernelbench_candidate"
+from runs.manifests.workload import Tensor, WorkloadCase
+from runs.vocabulary.families import family_of_title
+from sources.kit import build, pytorch
+from sources.kit.pytorch import EAGER, FLOATING_DTYPES, Mode, mode_named
 
 
 @dataclass(frozen=True)
@@ -48,7 +25,8 @@ class Subject:
 
 
 def mode_of(compile_mode: CompileMode | None) -> Mode:
-    return (compile_mode and mode_named(f"torch_compile_inductor_{compile_mode}")) or EAGER
+    compiled = mode_named(f"torch_compile_inductor_{compile_mode}") if compile_mode else None
+    return compiled or EAGER
 
 
 def has_precision_of(result: Result, workload: WorkloadCase) -> bool:
@@ -62,30 +40,20 @@ def subject_of(result: Result, known: Sequence[tuple[OperationSpec, WorkloadCase
     operation, workload = same or _describe_problem(result, known[0][0] if known else None)
     candidate, mode = result.implementation.candidate, mode_of(result.implementation.compile_mode)
     file = candidate or result.problem
-    title = (title or _title_of(candidate)) if candidate else mode.title
-    implementation = ImplementationRevision(
-        metadata=Metadata(
-            name=make_name(operation.metadata.name, title),
-            title=title,
-            labels=BASELINE_LABELS if mode == EAGER and not candidate else None,
-        ),
-        spec=ImplementationBody(
-            project_revision=ProjectRevision(),
-            operation=OperationRef(spec_digest=operation.digest),
-            callable=EntryPoint(
-                language="python",
-                symbol="ModelNew.forward" if candidate else "Model.forward",
-                interface=CANDIDATE_INTERFACE if candidate else mode.interface,
-            ),
-            support=Support(hardware_architectures=[], dtypes=[]),
-            source=SourceFile(content_digest=file.digest, file_name=_base_name(file)),
-            licensing=Licensing(),
-        ),
-    )
-    return Subject(operation, workload, implementation, None if candidate else PYTORCH)
+    source = SourceFile(content_digest=file.digest, file_name=_base_name(file))
+    if not candidate:
+        name = make_name(operation.metadata.name, mode.title)
+        return Subject(
+            operation, workload, pytorch.model_implementation(name, operation, mode, source), pytorch.PYTORCH
+        )
+    title = title or _title_of(candidate)
+    about = build.metadata(operation.metadata.name, title, title=title)
+    implementation = build.implementation(about, operation, pytorch.candidate_entry_point(), source=source)
+    return Subject(operation, workload, implementation, project=None)
 
 
-def _describe_problem(result: Result, relative: OperationSpec | None) -> tuple[OperationSpec, WorkloadCase]:
+def _describe_problem(result: Result, published: OperationSpec | None) -> tuple[OperationSpec, WorkloadCase]:
+    """`published` is the same problem at another precision."""
     problem, title = result.problem, _title_of(result.problem)
     tensors = {
         f"input_{position}": Tensor(shape=tensor.shape, dtype=tensor.dtype)
@@ -93,28 +61,16 @@ def _describe_problem(result: Result, relative: OperationSpec | None) -> tuple[O
         if tensor.shape
     }
     inputs = [Argument(name=name, tensor=TensorType(shape=list(t.shape), dtype=t.dtype)) for name, t in tensors.items()]
-    unknown = TensorType(shape=[1], dtype=OPAQUE)
-    metadata = Metadata(name=make_name(title), title=title, labels={SLUG_LABEL: make_slug(title, problem.digest)})
-    operation = OperationSpec(
-        metadata=relative.metadata if relative else metadata,
-        spec=OperationBody(
-            family=relative.spec.family if relative else family_of(title),
-            axes={},
-            inputs=inputs or [Argument(name="input", tensor=unknown)],
-            outputs=[Argument(name="out", tensor=unknown)],
-            semantics=Semantics(mutation="none", determinism="unspecified"),
-            reference=Reference(
-                language="python", artifact=ArtifactRef(uri=f"urn:{problem.digest}", digest=problem.digest)
-            ),
-        ),
-    )
-    workload = WorkloadBody(
-        operation_spec_digest=operation.digest,
+    about = build.metadata(title, title=title, labels={SLUG_LABEL: make_slug(title, problem.digest)})
+    operation = build.operation(
+        published.metadata if published else about,
+        family=published.spec.family if published else family_of_title(title),
         axes={},
-        tensors=tensors,
-        correctness=Tolerance(comparator="not_asserted"),
+        inputs=inputs or pytorch.UNKNOWN_INPUTS,
+        outputs=pytorch.UNKNOWN_OUTPUTS,
+        reference=ArtifactRef(uri=f"urn:{problem.digest}", digest=problem.digest),
     )
-    return operation, WorkloadCase(metadata=Metadata(name=operation.metadata.name), spec=workload)
+    return operation, build.workload(Metadata(name=operation.metadata.name), operation, axes={}, tensors=tensors)
 
 
 def _base_name(file: File) -> str:

@@ -1,10 +1,10 @@
-"""Newer Triton appends the caption of the y axis to each implementation's name, as in `Triton (GB/s)`."""
+"""What a column's implementation is called: its caption without the label that Triton adds."""
 
 import re
 
-LATENCY_UNITS = ("ns", "us", "ms", "s")
-OTHER_UNITS = {"MB": "memory", "GB/s": "bandwidth", "TFLOPS": "throughput"}
+from sources.kit.privacy import public
 
+# Frozen: they decide what a column is called, which is in digests.
 # The first that fits decides, so GB/s is neither GB nor s.
 _UNITS = {
     "GB/s": r"[kmgt]i?b(?:/s(?:ec)?|ps)",
@@ -24,15 +24,19 @@ def unit_spelled(text: str) -> str | None:
 
 
 def split_caption(column: str) -> tuple[str, str | None]:
-    """The name and the caption. Brackets that name no quantity, as in `Triton (FP8)`, are part of the name."""
+    """Newer Triton appends the y axis's caption to each name, as in `Triton (GB/s)`. `Triton (FP8)` is all name."""
     if match := _BRACKETED.fullmatch(column):
         caption = match["round"] or match["square"] or ""
-        if unit_in(caption) or _QUANTITY.search(caption):
+        if _unit_in(caption) or _QUANTITY.search(caption):
             return match["name"], caption
     return column, None
 
 
-def unit_in(caption: str) -> str | None:
+def name_in(column: str) -> str:
+    return public(split_caption(column)[0])
+
+
+def _unit_in(caption: str) -> str | None:
     """A rate that we have no name for, such as tokens/s, is given as it stands."""
     words = re.findall(r"[\w/]+", caption)
     rates = (word for word in words if word.lower().endswith(("/s", "/sec")))

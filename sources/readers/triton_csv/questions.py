@@ -3,15 +3,19 @@
 from dataclasses import replace
 
 from sources.kit import answers
-from sources.readers.base import Question
-from sources.readers.own_files import public
-from sources.readers.triton_csv.names import split_caption
+from sources.kit.attachments import name_key
+from sources.kit.privacy import public
+from sources.kit.reader import Question, ReadError, ReadRequest
+from sources.kit.tables.units import Metric
+from sources.readers.triton_csv.names import name_in, unit_spelled
 from sources.readers.triton_csv.table import Table
+from sources.readers.triton_csv.times import Measured
 
-UNIT = Question(
+_MOST_DOUBTS_SHOWN = 5
+_UNIT = Question(
     "unit",
     "Unit of the figures",
-    "What the benchmark function returned. Only times are published.",
+    "What the benchmark function returned, where a column does not say. Only times are published.",
     choices=(
         ("ms", "milliseconds"),
         ("us", "microseconds"),
@@ -22,13 +26,13 @@ UNIT = Question(
         ("TFLOPS", "TFLOPS (no latency)"),
     ),
 )
-DECIMAL = Question(
+_DECIMAL = Question(
     "decimal",
     "Decimal mark",
     "The table's numbers can be read either way.",
     choices=(("point", "point: 1.234 is just over one"), ("comma", "comma: 1,234 is just over one")),
 )
-IMPLEMENTATION = Question("implementation", "Implementation", "In place of the column's caption.", is_required=False)
+_IMPLEMENTATION = Question("implementation", "Implementation", "In place of the column's caption.", is_required=False)
 _OPERATION = Question(
     "operation", "Operation", "With the pass and any fixed sizes, such as RMSNorm forward, 2048 rows."
 )
@@ -41,19 +45,32 @@ _STATISTIC = Question(
 )
 
 
-def swept_question(table: Table) -> Question:
+def _swept_question(table: Table) -> Question:
     columns = [public(column) for column in table.sheet.columns[: table.most_swept]]
+    counts = range(len(table.index) + 1, len(columns) + 1)
     return Question(
         "swept",
         "Swept columns",
         "The first columns, which hold sizes or settings and not measurements.",
-        choices=tuple((str(count), ", ".join(columns[:count])) for count in range(1, len(columns) + 1)),
+        choices=tuple((str(count), ", ".join(columns[:count])) for count in counts),
         is_required=table.swept is None,
     )
 
 
-def questions_for(table: Table) -> list[Question]:
-    rivals = [public(split_caption(column)[0]) for column in table.sheet.columns[table.swept or 1 :]]
+def _doubts(measured: Measured) -> str:
+    doubts = [public(f"{column.caption!r} {column.doubt}") for column in measured.columns if column.doubt]
+    return "; ".join(doubts[:_MOST_DOUBTS_SHOWN])
+
+
+def _times_question(measured: Measured) -> Question:
+    doubts = _doubts(measured)
+    how = "List the columns that hold an implementation's time, by caption or number, with commas between."
+    return Question("times", "Columns of times", f"{doubts}. {how}" if doubts else how, is_required=bool(doubts))
+
+
+def questions_for(request: ReadRequest, table: Table, measured: Measured) -> list[Question]:
+    listed_times = answers.stated(request, "times")
+    rivals = [name_in(each.caption) for each in measured.columns if listed_times or each.metric is Metric.LATENCY]
     baseline = Question(
         "baseline",
         "Baseline",
@@ -65,11 +82,34 @@ def questions_for(table: Table) -> list[Question]:
         answers.GPU,
         answers.MACHINE,
         _OPERATION,
-        UNIT,
-        *([] if table.numbers else [DECIMAL]),
-        *([swept_question(table)] if table.most_swept > 1 else []),
-        baseline if len(rivals) > 1 else IMPLEMENTATION,
-        replace(answers.DTYPE, is_required=False),
+        _UNIT,
+        *([] if table.numbers else [_DECIMAL]),
+        *([_swept_question(table)] if table.most_swept > len(table.index) + 1 or not table.swept else []),
+        _times_question(measured),
+        *([baseline] if len(rivals) > 1 else []),
+        *([_IMPLEMENTATION] if len(rivals) == 1 or listed_times else []),
+        answers.OPTIONAL_DTYPE,
         _STATISTIC,
         answers.OBSERVED,
     ]
+
+
+def with_checked_answers(request: ReadRequest, table: Table, measured: Measured) -> ReadRequest:
+    """With the unit and the baseline spelled as the choices are: people type µs, gb/s and hugging_face."""
+    unit, baseline = answers.stated(request, "unit"), answers.stated(request, "baseline")
+    names = [name_in(column) for column in table.sheet.columns]
+    if baseline and baseline not in names:
+        baseline = next((name for name in names if name_key(name) == name_key(baseline)), baseline)
+    request = replace(request, settings={**request.settings, "unit": unit_spelled(unit) or unit, "baseline": baseline})
+    # These may be given although this table does not ask for them.
+    unasked = [replace(_DECIMAL, is_required=False), _IMPLEMENTATION, _swept_question(table)]
+    questions = {question.key: question for question in (*unasked, *questions_for(request, table, measured))}
+    # Its doubts rest on the other answers, so it comes last.
+    questions["times"] = replace(questions["times"], is_required=False)
+    answers.require(request, questions.values())
+    if not answers.stated(request, "times") and (doubts := _doubts(measured)):
+        raise ReadError(
+            f"{request.location}, line {table.sheet.header[0]}: {doubts}; say which columns hold an implementation's "
+            "time: add --set times=CAPTION,CAPTION"
+        )
+    return request

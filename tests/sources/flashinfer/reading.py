@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from runs.manifests.entry import Entry, Skipped
-from sources.readers.base import ReadRequest
+from sources.kit.reader import ReadRequest
 from sources.readers.flashinfer import READER
 from tests.support.hub import DEFINITION
 

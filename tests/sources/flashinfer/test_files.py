@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from runs.manifests.entry import Entry
 from runs.manifests.provenance import Provenance
-from sources.readers.base import ReadError
+from sources.kit.folders import DataFile
+from sources.kit.reader import ReadError
 from sources.readers.flashinfer import SOURCE
-from sources.readers.flashinfer.conversion import convert
-from sources.readers.flashinfer.layout import DataFile
+from sources.readers.flashinfer.dataset import convert
 from tests.sources.flashinfer.reading import TRACES, digests, entries, read, skipped
 from tests.support.hub import definition, solution, trace
 

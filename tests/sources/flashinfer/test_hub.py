@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from sources.kit import hub as hub_module
-from sources.readers.base import ReadError, Unreachable
+from sources.kit.reader import ReadError, Unreachable
 from sources.readers.flashinfer import READER
 from tests.sources.flashinfer.reading import TRACES, digests, read, skipped
 from tests.support.hub import DATASET, trace, write_dataset
@@ -20,6 +20,34 @@ def test_tensor_blobs_are_left_alone(hub, tmp_path, capfd):
     assert {name.partition("/")[0] for name in hub.downloads} == {"definitions", "workloads", "solutions", "traces"}
     assert stages == {"Downloading", "Reading files"}
     assert capfd.readouterr() == ("", "")
+
+
+def test_every_page_of_the_tree_is_read_at_one_commit_though_the_description_lists_few_files(hub, tmp_path):
+    hub.page_size = 4
+
+    assert read(hub.url, tmp_path).total == 3
+    assert [request.path.rpartition("/")[2] for request in hub.requests if "/tree/" in request.path] == [hub.sha] * 5
+
+
+@pytest.mark.parametrize("body", [b"<html>Sign in</html>", b'{"error": "no"}', b'[{"type": "file"}]'])
+def test_a_list_of_files_that_cannot_be_read_is_not_taken_for_an_empty_one(hub, tmp_path, monkeypatch, body):
+    monkeypatch.setattr(hub, "_tree", lambda sha, query: (200, {}, body))
+
+    with pytest.raises(ReadError, match="list of files cannot be read"):
+        read(hub.url, tmp_path)
+
+
+def test_a_list_of_files_that_never_comes_is_a_passing_fault(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: None)
+    with silent_listener() as listener:
+
+        def lead_to_silence(sha, query):
+            monkeypatch.setattr(hub_module, "ANSWER_SECONDS", 0.02)
+            return 307, {"Location": f"http://127.0.0.1:{port_of(listener)}/"}, b""
+
+        monkeypatch.setattr(hub, "_tree", lead_to_silence)
+        with pytest.raises(Unreachable, match="no answer"):
+            read(hub.url, tmp_path)
 
 
 def test_a_new_revision_downloads_only_what_changed_and_keeps_digests(hub, folder, tmp_path):
@@ -49,7 +77,7 @@ def test_the_newest_revision_costs_one_request(hub, folder):
     assert READER.current_revision(str(folder)) is None
 
 
-@pytest.mark.parametrize("served_first", [0, 2])
+@pytest.mark.parametrize("served_first", [0, 2, 4])
 @pytest.mark.parametrize("status", [408, 429, 500, 503])
 def test_a_passing_fault_is_reported_at_once_and_a_retry_resumes(hub, tmp_path, status, served_first):
     hub.fail(status, after=served_first)
@@ -62,7 +90,7 @@ def test_a_passing_fault_is_reported_at_once_and_a_retry_resumes(hub, tmp_path, 
     assert hub.downloads.count(hub.downloads[0]) == 1
 
 
-@pytest.mark.parametrize("served_first", [0, 2])
+@pytest.mark.parametrize("served_first", [0, 2, 4])
 @pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_refusal_is_a_lasting_fault(hub, tmp_path, status, served_first):
     hub.fail(status, after=served_first)
@@ -151,3 +179,11 @@ def test_the_hub_library_is_not_loaded_at_start_up():
     code = "import sys, sources.readers.flashinfer; sys.exit('huggingface_hub' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code], cwd=PROJECT).returncode == 0
+
+
+def test_the_hub_librarys_offline_switch_stops_every_request(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    with pytest.raises(ReadError, match="HF_HUB_OFFLINE forbids"):
+        read(hub.url, tmp_path)
+    assert hub.requests == []

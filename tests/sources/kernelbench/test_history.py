@@ -1,7 +1,7 @@
 import pytest
 
-from sources.readers.kernelbench import origins, published
-from sources.readers.kernelbench.published import PUBLISHED_COMMIT
+from sources.readers.kernelbench import origins
+from sources.readers.kernelbench.upstream import PUBLISHED_COMMIT
 from tests.sources.kernelbench.checks import GELU, RELU, TANH, dtypes, reference_commit
 from tests.support.kernelbench import fingerprints_at, module_text
 
@@ -136,7 +136,7 @@ def test_a_module_added_after_its_timing_is_not_what_was_timed(upstream):
 def test_what_is_the_same_in_the_published_commit_names_that_commit(upstream, first, monkeypatch):
     upstream.module(GELU, size=8)
     pinned = fingerprints_at(upstream.path, upstream.commit())
-    monkeypatch.setattr(published, "published_fingerprints", lambda: pinned)
+    monkeypatch.setattr("sources.readers.kernelbench.upstream.published_fingerprints", lambda: pinned)
     upstream.timings({TANH: 2.5})
     upstream.commit("2025-09-01T00:00:00Z")
     results = upstream.read()

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sources.readers.base import ReadError
-from sources.readers.kernelbench.published import PUBLISHED_COMMIT
+from sources.kit.reader import ReadError
+from sources.readers.kernelbench.upstream import PUBLISHED_COMMIT
 from tests.sources.kernelbench.checks import GELU, RELU, TANH, dtypes, reference_commit
 from tests.support.kernelbench import STATED, FakeTree, FakeUpstream, module_text, read
 
@@ -141,7 +141,7 @@ def test_an_unknown_ref_is_an_error(upstream, committed, ref):
 
 @pytest.mark.parametrize("location", ["no/such/folder", "", "--help", "ext::true", "a\0b"])
 def test_a_wrong_path_is_an_error(location):
-    with pytest.raises(ReadError, match="no such folder"):
+    with pytest.raises(ReadError, match="no such file or folder"):
         read(location)
 
 

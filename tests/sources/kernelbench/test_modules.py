@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sources.readers.kernelbench.module import Input, Unreadable, read_signature
+from sources.readers.kernelbench.module import Input, read_signature
+from sources.readers.kernelbench.module.values import Unreadable
 from tests.support.kernelbench import module_text
 
 

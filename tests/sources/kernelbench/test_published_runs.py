@@ -5,10 +5,9 @@ import json
 import pytest
 
 from runs.manifests.operation import SLUG_LABEL
-from sources.readers.kernelbench.problem_manifests import operation_of, workload_of
-from sources.readers.kernelbench.problems import problem_named
-from sources.readers.kernelbench.published import is_published
-from sources.readers.kernelbench.timings import entry_text, parse_timings, timing_file_at
+from sources.readers.kernelbench.entries import operation_of, workload_of
+from sources.readers.kernelbench.timings import entry_text, parse_timings, problem_named, timing_file_at
+from sources.readers.kernelbench.upstream import is_published
 from tests.sources.kernelbench.checks import schema_errors
 from tests.support.kernelbench import expected_problems, expected_runs, published_entries, published_problem
 from tests.support.needs import shared

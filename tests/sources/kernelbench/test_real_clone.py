@@ -7,7 +7,7 @@ import pytest
 
 from runs.manifests.identity import digest_of_bytes
 from sources.readers.kernelbench.module import read_signature
-from sources.readers.kernelbench.published import PUBLISHED_COMMIT, published_fingerprints
+from sources.readers.kernelbench.upstream import PUBLISHED_COMMIT, published_fingerprints
 from tests.sources.kernelbench.checks import dtypes, reference_commit, schema_errors
 from tests.support.kernelbench import (
     FakeUpstream,
@@ -33,7 +33,7 @@ def plain_copy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("copy")
     archive = ["archive", f"--output={folder}.tar", PUBLISHED_COMMIT, "KernelBench", "results"]
     subprocess.run(["git", "-C", kernelbench_checkout(), *archive], check=True)
-    shutil.unpack_archive(f"{folder}.tar", folder, filter="data")
+    shutil.unpack_archive(f"{folder}.tar", folder)
     return folder
 
 

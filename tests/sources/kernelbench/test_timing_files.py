@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sources.readers.base import ReadError
+from sources.kit.reader import BadResult, ReadError
 from sources.readers.kernelbench.figures import read_figures
 from sources.readers.kernelbench.timings import MAX_TIMING_FILE_BYTES, parse_timings
-from sources.readers.kernelbench.upstream import Unusable
 from tests.sources.kernelbench.checks import RELU, TANH, dtypes, schema_errors
 from tests.support.kernelbench import COMPILED, STATED, module_text, timing
 
@@ -175,7 +174,7 @@ def test_an_entry_with_any_values_is_consistent_or_refused_with_a_reason(changes
     (entry,) = parse_timings(json.dumps({"level1": {"1_a.py": timing() | changes}}).encode(), FILE).values()
     try:
         figures = read_figures(entry)
-    except Unusable as refusal:
+    except BadResult as refusal:
         assert any(name in str(refusal) for name in (*changes, "contradicts"))
     else:
         assert 0 < figures.minimum <= figures.mean <= figures.maximum

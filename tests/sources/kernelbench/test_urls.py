@@ -1,7 +1,7 @@
 import pytest
 
-from sources.readers.base import ReadError, Unreachable
-from sources.readers.git import mirror, remote, without_credentials
+from sources.kit.git import mirror, remote, without_credentials
+from sources.kit.reader import ReadError, Unreachable
 from tests.sources.kernelbench.checks import RELU
 from tests.support.kernelbench import read
 from tests.support.sockets import port_of, silent_listener

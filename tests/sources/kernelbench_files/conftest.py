@@ -1,7 +1,7 @@
 import pytest
 
+from runs.catalog.transactions import writing
 from runs.publish import publish
-from runs.transactions import writing
 from tests.support.kernelbench import FakeUpstream
 
 

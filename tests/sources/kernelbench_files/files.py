@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from sources.readers.base import ReadRequest
+from sources.kit.reader import ReadRequest
 from sources.registry import READERS
 from tests.support.kernelbench import timing
 

@@ -2,10 +2,10 @@ import pytest
 
 from reruns.kinds.pytorch_module import obstacle, plan_for
 from runs.models import Operation, Run
-from sources.imports.options import Order, make_order
+from sources.imports.options import ImportOptions, resolve_options
 from sources.imports.publishing import publish_reading
+from sources.kit.reader import no_progress
 from sources.models import Import
-from sources.readers.base import no_progress
 from tests.sources.kernelbench.checks import schema_errors
 from tests.sources.kernelbench_files.files import ANSWERS, correct, failed, figures, write_evaluation, write_timings
 from tests.support.commands import counts, imported
@@ -17,8 +17,8 @@ SOURCE = b"class ModelNew: pass\n"
 
 
 def publish_file(kind, path, attachments=None, **settings):
-    order = Order(f"kernelbench-{kind}", str(path), ANSWERS | settings, attachments=attachments or {})
-    return publish_reading(order, order.read(no_progress)).outcome
+    options = ImportOptions(f"kernelbench-{kind}", str(path), ANSWERS | settings, attachments=attachments or {})
+    return publish_reading(options, options.read(no_progress)).outcome
 
 
 def evaluated(problem):
@@ -50,7 +50,7 @@ def test_another_machine_or_precision_is_another_group_and_supersedes_nothing(tm
 
 
 def test_a_problem_that_the_catalog_lacks_gets_a_page_of_its_own(tmp_path):
-    publish_file("timing", write_timings(tmp_path, {"7_Misleading.py": 3.0}), problems="catalog")
+    publish_file("timing", write_timings(tmp_path, {"7_Matmul_with_small_K_dimension_.py": 3.0}), problems="catalog")
     publish_file("eval", write_evaluation(tmp_path, {7: correct()}))
     assert evaluated(7).speed_up == 3
     assert Operation.objects.get(slug="kernelbench-l1-problem-7").title == "KernelBench level 1, problem 7"
@@ -59,7 +59,7 @@ def test_a_problem_that_the_catalog_lacks_gets_a_page_of_its_own(tmp_path):
 def test_a_timing_under_another_name_is_not_bound_to_the_catalogs_module(tmp_path):
     publish_file("timing", write_timings(tmp_path, {"19_Sigmoid.py": 3.0}), problems="catalog")
     run = Run.objects.get(source="kernelbench-timing")
-    assert (run.operation.title, run.group.workload.revision.reference_file_id) == ("ReLU", None)
+    assert (run.operation.title.split()[0], run.group.workload.revision.reference_file_id) == ("Sigmoid", None)
 
 
 def test_attached_kernels_can_be_rerun_unless_the_revision_is_in_doubt(tmp_path):
@@ -86,5 +86,5 @@ def test_the_kernelbench_source_takes_a_timing_file_of_ones_own(tmp_path):
     assert counts(imported("kernelbench", path, "--set=machine=Desk", "--set=dtype=bf16")) == (1, 0, 0, 1)
     assert Import.objects.get().source == "kernelbench-timing"
     in_tree = str(FakeTree(tmp_path / "tree").problems({"level1/19_ReLU.py": 2.0}))
-    assert make_order("kernelbench", in_tree).source == "kernelbench"
-    assert make_order("kernelbench", in_tree, settings={"machine": "Desk"}).source == "kernelbench-timing"
+    assert resolve_options("kernelbench", in_tree).source == "kernelbench"
+    assert resolve_options("kernelbench", in_tree, settings={"machine": "Desk"}).source == "kernelbench-timing"

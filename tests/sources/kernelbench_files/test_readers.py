@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from runs.manifests.entry import Entry, Skipped
 from sources.kit.answers import machine_scope
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from tests.sources.kernelbench.checks import schema_errors
 from tests.sources.kernelbench_files.files import (
     VALUES,

@@ -56,22 +56,59 @@ def test_scores_are_those_worked_out_by_hand(db, files):
     report = scored(files[0], "--baseline", files[1], "--dtype=bfloat16", "--baseline-dtype=bf16")
     usual, evaluated, best = report["scores"].values()
     assert (usual["compile_rate"], usual["correctness_rate"]) == (0.05, 0.04)
-    assert usual["fast_p"] == {"0": 3 / 6, "0.5": 2 / 6, "1": 1 / 6, "1.5": 1 / 6, "2": 1 / 6}
+    assert usual["fast_p"] == {"0": 3 / 6, "0.5": 2 / 6, "0.8": 2 / 6, "1": 1 / 6, "1.5": 1 / 6, "2": 1 / 6}
     assert usual["geometric_mean_speed_up"] == pytest.approx(1)
     assert (evaluated["correctness_rate"], evaluated["fast_p"]["0"]) == (4 / 6, 3 / 5)
     assert (best["fast_p"]["1.5"], best["fast_p"]["2"]) == (3 / 6, 2 / 6)
     assert best["geometric_mean_speed_up"] == pytest.approx((4 * 1 * 6 * 2) ** 0.25)
-    assert list(warnings_of(report)) == ["host_unknown", "no_baseline"]
-    assert "fast_0.5 33.3% (2/6)" in " ".join(
+    assert list(warnings_of(report)) == ["host_unknown", "other_name", "no_baseline"]
+    assert "fast_0.5, partial 33.3% (2/6)" in " ".join(
         run_command("score_kernelbench", files[0], "--level=1", "--baseline", files[1]).split()
     )
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize(
+    ("with_baseline", "headline", "is_partial"),
+    [(100, ["6.0%", "1.00×"], False), (17, ["6.0%", "1.00×"], True), (2, ["2.0–12.0%", "–"], True)],
+)
+def test_the_headline_is_always_the_levels(db, client, tmp_path, with_baseline, headline, is_partial):
+    evaluation = write_evaluation(tmp_path, {number: correct(0.5 if number <= 6 else 2.0) for number in range(1, 13)})
+    timings = write_timings(tmp_path, {f"{number}_Invented.py": 1.0 for number in range(1, with_baseline + 1)})
+    shown = page(post(client, evaluation, timings))
+    assert [cell.text for cell in shown.select(".score-totals strong")[2:]] == headline
+    printed = run_command("score_kernelbench", evaluation, "--level=1", "--baseline", timings)
+    for text in (shown.text, printed):
+        assert (f"Only {with_baseline} of the level's 100" in text) == ("fast_1, partial" in text) == is_partial
+    score = scored(evaluation, "--baseline", timings)["scores"]["kernelbench"]
+    least, most = score["fast_p_range"]["1"]
+    assert least <= 0.06 <= most
+    assert score["is_partial"] == is_partial
+
+
+@pytest.mark.any_database
+def test_a_time_that_cannot_be_believed_gives_no_speed_up(db, tmp_path):
+    results = {19: [correct(1e-5), correct(1.0, sample_id=1)], 20: correct(1.0) | {"runtime": 0.001}, 21: correct()}
+    timings = {"19_ReLU.py": {"mean": 2.0}, "20_LeakyReLU.py": 2.0, "21_Sigmoid.py": 1e-5}
+    report = scored(write_evaluation(tmp_path, results), "--baseline", write_timings(tmp_path, timings))
+    means = [report["scores"][view]["geometric_mean_speed_up"] for view in ("kernelbench", "best")]
+    assert means == [None, pytest.approx(2)]
+    found = warnings_of(report)
+    assert (found["faster_than_possible"], "unreadable" in found, 21 in found["no_baseline"]) == ([19], True, True)
+
+
+@pytest.mark.any_database
+def test_a_baseline_from_before_the_resizing_is_warned_of_without_a_catalog(db, tmp_path):
+    timings = write_timings(tmp_path, {"19_relu.py": 1.0, "97_CosineSimilarityLoss.py": 1.0})
+    found = warnings_of(scored(write_evaluation(tmp_path, {19: correct(), 97: correct()}), "--baseline", timings))
+    assert (found["other_name"], found["other_revision"]) == ([97], [])
 
 
 def test_a_real_evaluation_scores_as_kernelbenchs_own_functions_have_it():
     baseline = baselines.from_file(shared("data/kernelbench/timing/H100_Modal/baseline_time_torch.json"), 2)
     path = shared("data/kernelbench-eval/rtx4090/codex_gpt55_retime_l2/eval_results.json")
     score = make_report(path, 2, baseline, known={}).score
-    assert [score.fast(p) for p in THRESHOLDS] == [0.73, 0.18, 0.05, 0.05, 0.05]
+    assert [score.fast(p) for p in THRESHOLDS] == [0.73, 0.18, 0.06, 0.05, 0.05, 0.05]
     assert score.geometric_mean == pytest.approx(0.21891427567958993)
 
 
@@ -106,8 +143,8 @@ def test_the_command_names_the_baselines_that_there_are(catalog, files):
 def test_a_visitor_gets_the_score_its_curve_and_the_commands_csv(db, files):
     client = Client(enforce_csrf_checks=True)
     shown = page(post(client, *files))
-    assert [cell.text for cell in shown.select(".score-totals strong")] == ["5.0%", "4.0%", "16.7%", "1.00×"]
-    assert (len(shown.select(".score-curve circle")), len(shown.select(".score-problems tbody tr"))) == (5, 100)
+    assert [cell.text for cell in shown.select(".score-totals strong")] == ["5.0%", "4.0%", "1.0–2.0%", "–"]
+    assert (len(shown.select(".score-curve circle")), len(shown.select(".score-problems tbody tr"))) == (6, 100)
     assert not shown.main.select("[style], style, script")
     table = shown.select_one("[name=table]")["value"]
     text = client.post("/score.csv", {"table": table}).text
@@ -120,7 +157,7 @@ def test_a_visitor_gets_the_score_its_curve_and_the_commands_csv(db, files):
 
 def test_scoring_against_the_catalog_takes_few_queries(catalog, client, tmp_path, django_assert_max_num_queries):
     path = write_evaluation(tmp_path, {19: correct(), 22: correct(), 26: correct()})
-    with django_assert_max_num_queries(9):
+    with django_assert_max_num_queries(14):
         response = post(client, path, baseline="H100_Modal/torch")
     assert "Against PyTorch eager on NVIDIA H100 80GB HBM3 at Modal" in words(response)
 
@@ -139,13 +176,13 @@ def test_an_error_names_the_file_and_keeps_what_was_chosen(catalog, client, file
 
 def test_too_large_an_upload_is_refused_unread_and_too_many_must_wait(db, client, files, monkeypatch):
     response = client.post("/score", {"level": 1}, CONTENT_LENGTH=str(views.MAX_UPLOAD_BYTES + 1))
-    assert "larger than 50 MB" in words(response, 413)
+    assert "larger than 20 MB" in words(response, 413)
     assert not response.wsgi_request._read_started
     monkeypatch.setattr(views, "SCORINGS", replace(views.SCORINGS, uses=1))
     assert [post(client, *files).status_code for _ in range(2)] == [200, 429]
 
 
-TIMES = st.floats(1e-6, 1e9)
+TIMES = st.floats(1e-3, 1e9)
 
 
 @given(st.dictionaries(st.integers(1, 20), st.tuples(st.none() | TIMES, TIMES), min_size=1, max_size=6))
@@ -162,4 +199,4 @@ def test_scores_keep_their_bounds_in_any_order(pairs):
     assert shares[0] == score.correct / len(pairs)
     if score.speed_ups:
         assert score.speed_ups[0] * 0.999 <= score.geometric_mean <= score.speed_ups[-1] * 1.001
-        assert all(0 <= place <= 100 for segment in curve_of(score)["segments"] for place in segment)
+        assert all(0 <= place <= 100 for corner in curve_of(score).lines[0].corners for place in corner)

@@ -1,9 +1,9 @@
 import pytest
 
 from runs.models import Run
-from sources.readers.base import ReadError, ReadRequest, Unreachable
-from sources.readers.liger import READER
-from sources.readers.liger.download import download
+from sources.kit.git.remote import download_snapshot
+from sources.kit.reader import ReadError, ReadRequest, Unreachable
+from sources.readers.liger import READER, TABLES
 from tests.support.commands import counts, imported
 from tests.support.liger import MAIN, RETIMED, FakeLiger, read, row, sample_rows
 
@@ -40,7 +40,7 @@ def test_a_url_is_read_at_a_tag_or_a_commit_however_it_is_named(upstream, tmp_pa
 def test_only_the_tables_of_one_commit_are_downloaded(upstream, tmp_path):
     (upstream.path / "picture.png").write_bytes(b"large")
     upstream.commit([row()])
-    with download(ReadRequest(location=upstream.url, cache_dir=tmp_path)) as (repository, _):
+    with download_snapshot(ReadRequest(location=upstream.url, cache_dir=tmp_path), TABLES.blobs) as (repository, _):
         kinds = repository.git("cat-file", "--batch-all-objects", "--batch-check=%(objecttype)").split()
     assert (kinds.count(b"commit"), kinds.count(b"blob")) == (1, 1)
 
@@ -78,6 +78,6 @@ def test_a_wrong_location_or_ref_is_a_lasting_fault(upstream, tmp_path):
 
 
 def test_a_download_that_stalls_is_a_passing_fault(upstream, monkeypatch):
-    monkeypatch.setattr("sources.readers.liger.download._TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr("sources.kit.git.remote.SNAPSHOT_TIMEOUT_SECONDS", 0)
     with pytest.raises(Unreachable, match="no answer within"):
         read(upstream.url)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from runs.manifests.operation import SLUG_LABEL
-from sources.readers.base import ReadError
+from sources.kit.reader import ReadError
 from tests.support.liger import MAIN, RETIMED, memory_row, read, row, write_table
 
 

@@ -3,16 +3,8 @@
 import ast
 from dataclasses import replace
 
-from sources.readers.kernelbench.module.signature import FLOATING_DTYPES
-from sources.readers.kernelbench.module.values import (
-    Dtype,
-    Named,
-    Tensor,
-    Torch,
-    Unsupported,
-    Value,
-    as_number,
-)
+from sources.kit.pytorch import FLOATING_DTYPES
+from sources.readers.kernelbench.module.values import Dtype, Named, Tensor, Torch, Unsupported, Value, as_number
 
 DRAWS = ("rand", "randn", "randint")
 

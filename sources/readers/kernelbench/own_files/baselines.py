@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from runs.manifests.entry import Skipped
-from sources.readers.base import ReadError
-from sources.readers.files import check_result_count
+from sources.kit.files import check_result_count
+from sources.kit.reader import BadResult, ReadError
 from sources.readers.kernelbench.figures import Figures, read_figures
 from sources.readers.kernelbench.own_files.documents import gpu_named, read_document, shown
-from sources.readers.kernelbench.problems import Problem, problem_named
-from sources.readers.kernelbench.upstream import Unusable
+from sources.readers.kernelbench.own_files.problems import is_from_before_resizing
+from sources.readers.kernelbench.timings import Problem, problem_named
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Timed:
     @property
     def place(self) -> str:
         return f"level{self.problem.level}/{shown(self.problem.file_name)}"
+
+    @property
+    def is_from_before_resizing(self) -> bool:
+        return is_from_before_resizing(self.problem.level, self.problem.number, self.problem.title)
 
 
 def read_baselines(path: Path) -> list[Timed | Skipped]:
@@ -42,10 +46,10 @@ def read_baselines(path: Path) -> list[Timed | Skipped]:
             try:
                 timed = Timed(problem_named(level.strip(), file_name.strip()), checked_figures(entry))
                 if (key := (timed.problem.level, timed.problem.number)) in seen:
-                    raise Unusable(f"it repeats problem {timed.problem.number} of its level")
+                    raise BadResult(f"it repeats problem {timed.problem.number} of its level")
                 seen.add(key)
                 found.append(timed)
-            except Unusable as error:
+            except BadResult as error:
                 found.append(Skipped(f"{name}/{shown(file_name)}", shown(str(error))))
     if not found:
         raise ReadError(f"{path}: its levels hold no entries")
@@ -53,6 +57,6 @@ def read_baselines(path: Path) -> list[Timed | Skipped]:
 
 
 def checked_figures(entry: Any) -> Figures:
-    """Unlike upstream's own files, a user's may leave the GPU to be asked for."""
+    """Unlike upstream's own files, a user's may give only a mean, and leave the GPU to be asked for."""
     gpu = gpu_named(entry.get("hardware")) if isinstance(entry, dict) else ""
-    return replace(read_figures(entry, "unnamed"), gpu=gpu)
+    return replace(read_figures(entry, "unnamed", may_be_partial=True), gpu=gpu)

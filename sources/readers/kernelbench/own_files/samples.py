@@ -8,14 +8,14 @@ from typing import Any
 
 from runs.manifests.entry import Skipped
 from runs.manifests.run import Status
-from sources.readers.base import ReadError
-from sources.readers.files import check_result_count
+from sources.kit.files import check_result_count
+from sources.kit.reader import BadResult, ReadError
+from sources.readers.kernelbench.figures import LONGEST_MS, SHORTEST_MS
 from sources.readers.kernelbench.own_files.documents import gpu_named, read_document, shown
-from sources.readers.kernelbench.upstream import Unusable
 
 _NUMBER = re.compile(r"\s*0*[1-9][0-9]{0,5}\s*")
 _MOST_SAMPLES = 1_000_000
-_NANOSECOND, _LONGEST = 1e-6, 1e9
+# Frozen: they decide a run's status, which is in its digest.
 _ERRORS = ("compilation_error", "runtime_error", "cuda_error", "other_error", "error")
 
 
@@ -62,10 +62,10 @@ def read_samples(path: Path) -> list[Sample | Skipped]:
             try:
                 sample = _read_sample(key, position, result)
                 if sample.place in seen:
-                    raise Unusable(f"it repeats {sample.place}")
+                    raise BadResult(f"it repeats {sample.place}")
                 seen.add(sample.place)
                 found.append(sample)
-            except Unusable as error:
+            except BadResult as error:
                 found.append(Skipped(f"problem {name}, result {position + 1}", str(error)))
     return found
 
@@ -76,24 +76,23 @@ def _is_problem_number(key: str) -> bool:
 
 def _read_sample(key: str, position: int, result: Any) -> Sample:
     if not _is_problem_number(key):
-        raise Unusable("its key is not a problem number")
+        raise BadResult("its key is not a problem number")
     if not isinstance(result, dict):
-        raise Unusable("it is not an object with compiled, correctness and runtime")
+        raise BadResult("it is not an object with compiled, correctness and runtime")
     number = result.get("sample_id", position)
     if type(number) is not int or not 0 <= number < _MOST_SAMPLES:
-        raise Unusable(f"sample_id is not a whole number from 0 to {_MOST_SAMPLES - 1:,}")
+        raise BadResult(f"sample_id is not a whole number from 0 to {_MOST_SAMPLES - 1:,}")
     is_compiled, is_correct = _flag(result, "compiled"), _flag(result, "correctness")
     if is_correct and not is_compiled:
-        raise Unusable("it contradicts itself: correct, and not compiled")
+        raise BadResult("it contradicts itself: correct, and not compiled")
     metadata, statistics = _object(result.get("metadata")), result.get("runtime_stats")
-    times = result.get("runtime"), _object(statistics).get("mean")
     return Sample(
         problem=int(key.strip()),
         number=number,
         is_compiled=is_compiled,
         is_correct=is_correct,
         status=_status(is_compiled, is_correct, metadata),
-        runtime_ms=next(filter(None, map(_runtime, times)), None) if is_correct else None,
+        runtime_ms=_mean_time(result.get("runtime"), _object(statistics).get("mean")) if is_correct else None,
         statistics=statistics,
         gpu=gpu_named(_object(statistics).get("hardware")) or gpu_named(metadata.get("hardware")),
         largest_error=_largest(metadata.get("max_difference")),
@@ -107,15 +106,23 @@ def _object(value: Any) -> dict[str, Any]:
 def _flag(result: dict[str, Any], name: str) -> bool:
     value = result.get(name)
     if not isinstance(value, bool):
-        raise Unusable(f"{name} is {'neither true nor false' if name in result else 'missing'}")
+        raise BadResult(f"{name} is {'neither true nor false' if name in result else 'missing'}")
     return value
+
+
+def _mean_time(written_runtime: Any, written_mean: Any) -> float | None:
+    """KernelBench writes it twice, each rounded to three significant digits."""
+    runtime, mean = _runtime(written_runtime), _runtime(written_mean)
+    if runtime and mean and not math.isclose(runtime, mean, rel_tol=0.01):
+        raise BadResult(f"it contradicts itself: runtime {runtime} is not its mean {mean}")
+    return runtime or mean
 
 
 def _runtime(value: Any) -> float | None:
     if value is None or value == -1:
         return None
-    if type(value) not in (int, float) or not _NANOSECOND <= value <= _LONGEST:
-        raise Unusable("runtime is not a number of milliseconds between a nanosecond and a million seconds")
+    if type(value) not in (int, float) or not SHORTEST_MS <= value <= LONGEST_MS:
+        raise BadResult("runtime is not a number of milliseconds between a nanosecond and a million seconds")
     return float(value)
 
 

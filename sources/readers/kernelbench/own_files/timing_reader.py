@@ -4,30 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from runs.manifests.base import Metadata
 from runs.manifests.entry import Entry
 from runs.manifests.identity import make_name
-from runs.manifests.implementation import (
-    BASELINE_LABELS,
-    EntryPoint,
-    ImplementationBody,
-    ImplementationRevision,
-    Licensing,
-    OperationRef,
-    ProjectRevision,
-    SourceFile,
-    Support,
-)
+from runs.manifests.implementation import ImplementationRevision, SourceFile
 from runs.manifests.provenance import SourceInfo
 from sources.kit import answers
-from sources.readers.base import Question, Reader, ReadError, Reading, ReadRequest
-from sources.readers.files import file_at
-from sources.readers.kernelbench.modes import EAGER, Mode, mode_named
+from sources.kit.folders import file_at
+from sources.kit.pytorch import PYTORCH, Mode, mode_named, model_implementation
+from sources.kit.reader import Question, Reader, ReadError, Reading, ReadRequest
 from sources.readers.kernelbench.own_files.baselines import Timed, read_baselines
-from sources.readers.kernelbench.problem_manifests import PYTORCH
+from sources.readers.kernelbench.own_files.entries import Machine
+from sources.readers.kernelbench.own_files.subjects import PROBLEMS, Subject, Subjects
 from sources.readers.kernelbench.upstream import MODULES_FOLDER, TIMINGS_FOLDER
-from sources.readers.kernelbench_files.entries import Machine, converted
-from sources.readers.kernelbench_files.subjects import PROBLEMS, Subject, Subjects
 
 SOURCE = SourceInfo(slug="kernelbench-timing", name="KernelBench baselines from users' machines", kind="file")
 _INDUCTOR = ("default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
@@ -40,6 +28,7 @@ MODE = Question(
     "The file's name does not tell.",
     choices=tuple((name, mode.title) for name, mode in _MODES.items()),
 )
+_LEVELS = re.compile(r'\{\s*"level\d+"\s*:\s*\{')
 # A browser numbers a second download of the same name.
 _FILE_NAME = re.compile(r"baseline_time_(.+?)(?: ?\(\d+\))?\.json(?:\.gz|\.zst)?")
 
@@ -72,7 +61,9 @@ def read(request: ReadRequest) -> Reading:
     if named and stated and stated != named:
         raise ReadError(f"--set mode: the file's name says {named}, and not {stated!r}")
     mode = _MODES[named or stated]
-    machine, subjects = Machine(request, SOURCE), Subjects(request, {timed.problem.level for timed in timings})
+    machine, levels = Machine(request, SOURCE), {timed.problem.level for timed in timings}
+    has_former_names = any(timed.is_from_before_resizing for timed in timings)
+    subjects = Subjects(request, levels, machine.observed_at, has_former_names=has_former_names)
 
     def convert(timed: Timed) -> Entry:
         problem = timed.problem
@@ -80,13 +71,13 @@ def read(request: ReadRequest) -> Reading:
         return machine.entry(
             subject,
             _implementation(subject, mode),
-            what=f"{mode.key}/level{problem.level}/{problem.number}",
+            key=f"{mode.key}/level{problem.level}/{problem.number}",
             gpu=timed.figures.gpu,
             figures=timed.figures,
             project=PYTORCH,
         )
 
-    return Reading(results=converted(results, convert), total=len(results))
+    return machine.reading(((found.place, found) if isinstance(found, Timed) else found for found in results), convert)
 
 
 def _mode_in_name(path: Path) -> str | None:
@@ -102,21 +93,9 @@ def _questions(path: Path, timings: Sequence[Timed]) -> list[Question]:
 
 def _implementation(subject: Subject, mode: Mode) -> ImplementationRevision:
     module = subject.operation.reference_file
-    return ImplementationRevision(
-        metadata=Metadata(
-            name=make_name(subject.operation.metadata.name, mode.key),
-            title=mode.title,
-            labels=BASELINE_LABELS if mode == EAGER else None,
-        ),
-        spec=ImplementationBody(
-            project_revision=ProjectRevision(),
-            operation=OperationRef(spec_digest=subject.operation.digest),
-            callable=EntryPoint(language="python", symbol="Model.forward", interface=mode.interface),
-            support=Support(hardware_architectures=[], dtypes=[]),
-            source=SourceFile(content_digest=module.digest) if module else None,
-            licensing=Licensing(declared="MIT", concluded="MIT"),
-        ),
-    )
+    source = SourceFile(content_digest=module.digest) if module else None
+    name = make_name(subject.operation.metadata.name, mode.key)
+    return model_implementation(name, subject.operation, mode, source, licence="MIT")
 
 
 READER = Reader(
@@ -124,4 +103,5 @@ READER = Reader(
     ask=ask,
     title="KernelBench baseline timings",
     settings=("dtype", "gpu", "machine", "mode", "observed", "problems"),
+    recognises=lambda start: bool(_LEVELS.match(start.text)),
 )

@@ -1,0 +1,115 @@
+"""The costliest requests that we know a visitor without an account can make. Every figure in them is invented."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import zstandard
+
+from kernelindex.costs import MAX_FORM_BYTES, MAX_QUESTION_BYTES
+from reruns.api import MAX_BODY_BYTES
+from sources.evaluations.forms import MAX_CHARACTERS, MAX_VALUES
+from sources.kit.files import MAX_RESULTS
+
+_TOKEN = "t" * 32
+_CSRF = {"Cookie": f"csrftoken={_TOKEN}", "X-CSRFToken": _TOKEN}
+_JSON = {"Content-Type": "application/json"}
+TIMINGS = b'{"level1": {"1_A.py": {"mean": 1, "std": 0, "min": 1, "max": 1, "num_trials": 100}}}'
+EVALUATION = b'{"1": [{"compiled": true, "correctness": true, "runtime": 0.5}]}'
+
+
+@dataclass(frozen=True)
+class Request:
+    address: str
+    body: bytes | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def upload(address: str, files: dict[str, bytes], **fields: str) -> Request:
+    parts = [(f'name="{name}"', value.encode()) for name, value in fields.items()]
+    parts += [(f'name="{name}"; filename="{name}.json"', content) for name, content in files.items()]
+    body = b"".join(
+        b"--part\r\nContent-Disposition: form-data; %b\r\n\r\n%b\r\n" % (names.encode(), content)
+        for names, content in parts
+    )
+    return Request(address, body + b"--part--\r\n", {"Content-Type": "multipart/form-data; boundary=part", **_CSRF})
+
+
+def scoring(evaluation: bytes = EVALUATION, timings: bytes = TIMINGS) -> Request:
+    return upload("/score", {"evaluation": evaluation, "timings": timings}, level="1")
+
+
+def filled(members: str) -> bytes:
+    """An object as long as /score allows. One emoji makes Python keep four bytes for every character."""
+    start = f'{{{members}, "rest": "😀'
+    return gzip.compress(f'{start.ljust(MAX_CHARACTERS - 2, "x")}"}}'.encode(), 1)
+
+
+def many_keys() -> bytes:
+    return filled(",".join(f'"{number}😀": "😀{number}"' for number in range(MAX_VALUES - 2)) + ', "1": 1')
+
+
+def _scorings() -> Iterator[tuple[str, Request]]:
+    result = '{"compiled": true, "correctness": true, "runtime": 0.5}'
+    results = ",".join([result] * (MAX_VALUES // 4 - 2))
+    objects = ",".join(f'{{"{number}": {{}}}}' for number in range(MAX_VALUES // 3 - 2))
+    unreadable = ",".join(f'"{number}/a@b.c": 1' for number in range(MAX_RESULTS - 2))
+    yield "the most results", scoring(filled(f'"1": [{results}]'))
+    yield "the most keys, in both files", scoring(many_keys(), many_keys())
+    yield "the most keys", scoring(many_keys())
+    yield "the most objects", scoring(filled(f'"1": [{objects}]'))
+    yield "the most unreadable results", scoring(filled(f'"1": {result}, {unreadable}'))
+    yield "the most unreadable timings", scoring(timings=filled(f'"level1": {{{unreadable}}}'))
+    yield "the deepest nesting", scoring(b"[" * MAX_VALUES)
+    yield "1 GB in gzip", scoring(gzip.compress(b" " * 10**7) * 100)
+    yield "1 GB in zstd", scoring(zstandard.compress(b" " * 10**7) * 100)
+    yield "a million empty gzip members", scoring(gzip.compress(b"") * 10**6)
+
+
+def _empty_lists(name: str, size: int) -> bytes:
+    return json.dumps({name: [[]] * (size // 3 - 10)}, separators=(",", ":")).encode()
+
+
+def worst_requests() -> Iterator[tuple[str, Request]]:
+    yield from ((f"/score: {name}", request) for name, request in _scorings())
+    axes = {"operation": {"axes": {str(number): "" for number in range(MAX_QUESTION_BYTES // 13)}}}
+    words = "+".join(f"sofmax{letter}{other}" for letter in "abcdefg" for other in "abcdefg")
+    text = MAX_FORM_BYTES - 1000
+    parts_of_names = ["synthetic"[start:end] for start in range(9) for end in range(start + 2, 10)]
+    runner = _JSON | {"Authorization": f"Bearer {_TOKEN}"}
+    yield from {
+        "API compare: the longest list": Request("/api/v1/compare", _empty_lists("runs", MAX_QUESTION_BYTES), _JSON),
+        "API resolve: the most axes": Request("/api/v1/resolve/kernel", json.dumps(axes).encode(), _JSON),
+        "Enrolling: the longest body": Request("/api/v1/runner/enroll", _empty_lists("device", MAX_BODY_BYTES), runner),
+        "A note without a key": Request("/api/v1/runs/0/attestations", _empty_lists("body", MAX_FORM_BYTES), _JSON),
+        "Signing in: the longest password": upload("/accounts/login/", {}, login="a", password="x" * text),
+        "/submit: 1,100 files": upload("/submit", {str(n): b"x" * 45_000 for n in range(1100)}),
+        "/submit: 50 MB of empty parts": Request("/submit", b"--part\r\n\r\n\r\n" * 4_000_000, upload("", {}).headers),
+        "Signing up: the longest fields": upload(
+            "/accounts/signup/",
+            {},
+            **dict.fromkeys(("username", "email", "password1", "password2"), "a.b-" * (text // 16)),
+        ),
+        "A password reset: the longest address": upload("/accounts/password/reset/", {}, email="é" * (text // 2)),
+        "Search: the most misspelt words": Request(f"/search?q={words}"),
+        "Search: the most sizes": Request("/search?q=gemm+" + "+".join(f"{n}x{n}" for n in range(100, 160))),
+        "A filter of the most words": Request("/implementations?filter=" + "+".join(parts_of_names[:32])),
+    }.items()
+    for address in (
+        "/runs?format=csv",
+        "/runs?format=json",
+        "/runs?format=md",
+        "/records?format=csv",
+        "/implementations?format=csv",
+        "/operations/synthetic-contest?format=csv",
+        "/sources/synthetic-a/speed-ups",
+        "/records.atom",
+        "/sitemap-runs-0.xml",
+        "/api",
+        "/api/v1/openapi.json",
+        "/api/v1/runs?limit=200",
+        "/api/v1/records?limit=200",
+        "/api/v1/operations/synthetic-contest",
+    ):
+        yield address, Request(address)

@@ -1,0 +1,107 @@
+"""Queries that are built once. Building and planning a query costs ten times what running it does."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, models
+
+M = TypeVar("M", bound=models.Model)
+_UNLIKELY_NUMBER = 2_000_000_000
+_FROM_NUMBER: dict[type, Callable[[int], Any]] = {int: int, str: str, UUID: lambda number: UUID(int=number)}
+
+
+def fetch(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    """On PostgreSQL as a prepared statement, which Django's own cursors cannot be."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    is_untried = not connection.health_check_done and not connection.in_atomic_block
+    # The query is itself the check that a kept connection is still alive, which saves a round trip.
+    connection.health_check_done = True
+    try:
+        return _fetch(connection, sql, parameters)
+    except (InterfaceError, OperationalError):
+        if not is_untried:
+            raise
+        connection.close()
+        return _fetch(connection, sql, parameters)
+
+
+def _fetch(connection: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
+    if connection.vendor != "postgresql":
+        cursor = connection.cursor()
+    else:
+        connection.ensure_connection()
+        wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
+        with connection.wrap_database_errors:
+            cursor, sql = wrap(connection.Database.RawCursor(connection.connection)), _numbered(sql)
+    with cursor:
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall())
+
+
+@lru_cache(256)
+def _numbered(sql: str) -> str:
+    """With PostgreSQL's own placeholders. psycopg would work them out anew each time for a query this long."""
+    return sql % tuple(f"${number}" for number in range(1, sql.count("%s") + 1))
+
+
+class PreparedQuery(Generic[M]):
+    """`build` gives a queryset for arguments of these types. It must use them only as values to compare with."""
+
+    def __init__(self, build: Callable[..., models.QuerySet[M]], *types: type[str | int | UUID]) -> None:
+        self.build, self._types = build, types
+
+    def __call__(self, *arguments: str | int | UUID) -> list[M]:
+        sql, parameters, stand_ins, make_models = self._compiled
+        argument_for = dict(zip(stand_ins, map(_as_parameter, arguments), strict=True))
+        return make_models(fetch(sql, [argument_for.get(value, value) for value in parameters]))
+
+    @cached_property
+    def _compiled(self) -> tuple[str, Sequence[Any], list[Any], Callable[[list[Any]], list[M]]]:
+        """The query is built once, with an unlikely value standing in for each argument."""
+        arguments = [_FROM_NUMBER[kind](_UNLIKELY_NUMBER + place) for place, kind in enumerate(self._types)]
+        compiler: Any = self.build(*arguments).query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, parameters = compiler.as_sql()
+        stand_ins = list(map(_as_parameter, arguments))
+        assert set(stand_ins) <= set(parameters), "an argument did not reach the query as it was"
+        return sql, parameters, stand_ins, _model_maker(compiler)
+
+
+def _as_parameter(value: Any) -> Any:
+    return value.hex if isinstance(value, UUID) and connections[DEFAULT_DB_ALIAS].vendor != "postgresql" else value
+
+
+def _model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
+    """Makes models as a queryset does, with `select_related`, `defer` and annotations."""
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    build, annotations = _builder(compiler.klass_info, compiler.select), compiler.annotation_col_map.items()
+
+    def make_models(rows: list[Any]) -> list[Any]:
+        found = []
+        for row in compiler.apply_converters(rows, converters) if converters else rows:
+            instance = build(row)
+            vars(instance).update({name: row[position] for name, position in annotations})
+            found.append(instance)
+        return found
+
+    return make_models
+
+
+def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]], Any]:
+    model, positions = info["model"], info["select_fields"]
+    names = [select[position][0].target.attname for position in positions]
+    start, end, key = positions[0], positions[-1] + 1, positions[names.index(model._meta.pk.attname)]
+    relations = [(each["field"].cache_name, _builder(each, select)) for each in info.get("related_klass_infos", ())]
+
+    def build(row: Sequence[Any]) -> Any:
+        if row[key] is None:
+            return None
+        # As unpickling does, since a model's __init__ takes longer than the query.
+        instance, state = model.__new__(model), models.base.ModelState()
+        state.db, state.adding = DEFAULT_DB_ALIAS, False
+        state.fields_cache = {name: related(row) for name, related in relations}
+        vars(instance).update(zip(names, row[start:end], strict=True), _state=state)
+        return instance
+
+    return build

@@ -1,0 +1,32 @@
+"""Addresses of the site's routes, by name."""
+
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import quote
+
+from django.conf import settings
+from django.urls import get_resolver
+from django.utils.http import RFC3986_SUBDELIMS
+
+
+@lru_cache(1024)
+def path_to(name: str, *arguments: object) -> str:
+    """What Django's `reverse` gives, in a tenth of its time, since a page has hundreds of links.
+
+    It does not check the arguments against the route, nor know the admin's names: use `reverse` for those.
+    """
+    pattern, parameters = _route(name)
+    return quote(pattern % dict(zip(parameters, arguments, strict=True)), safe=RFC3986_SUBDELIMS + "/~:@")
+
+
+def url_to(name: str, *arguments: object) -> str:
+    """With the site's address before it, for mail, files and API replies."""
+    return settings.SITE_URL + path_to(name, *arguments)
+
+
+@cache
+def _route(name: str) -> tuple[str, list[str]]:
+    """For example, "/runs/%(reference)s" and ["reference"]."""
+    route: Any = get_resolver().reverse_dict[name]
+    [(pattern, parameters)] = route[0]
+    return f"/{pattern}", parameters

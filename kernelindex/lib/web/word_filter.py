@@ -1,0 +1,117 @@
+"""The rule of every table's filter: a row is kept if each word matches something that the row shows."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+from django.db.models import Model, Q, QuerySet
+
+from kernelindex.lib.web.paging import BadParameter, Page, Sieve, page_of
+
+M = TypeVar("M", bound=Model)
+MAX_LENGTH = 200
+MAX_WORDS = 32
+# How many rows of a list of the whole catalog one request looks through.
+ROWS_SEARCHED = 100_000
+# For one part of a row: the condition under which it matches a word. It is an empty Q where it never does.
+Matcher = Callable[[str], Q]
+# Rows show these between values and in place of one, so a row that is pasted whole has them.
+_FILLERS = ("·", "–")
+_DATE = re.compile(r"((?:19|2[0-9])[0-9]{2})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
+
+
+@dataclass(frozen=True)
+class WordFilter:
+    matchers: Sequence[Matcher]
+    # For a list of the whole catalog: leaves out, through an index, rows that cannot match these words.
+    narrow: Callable[[QuerySet[Any], list[str]], QuerySet[Any]] | None = None
+
+    def page(self, rows: QuerySet[M], text: str, order: Sequence[str], cursor: str | None, size: int) -> Page[M]:
+        words = _words_of(text)
+        if not (words and self.narrow):
+            return page_of(rows.filter(self.condition(text)), order, cursor, size)
+        return page_of(self.narrow(rows, words), order, cursor, size, Sieve(self.condition(text), ROWS_SEARCHED))
+
+    def condition(self, text: str) -> Q:
+        return Q(*map(self._matching, _words_of(text)))
+
+    def _matching(self, word: str) -> Q:
+        return any_of(*(matcher(word) for matcher in self.matchers))
+
+
+def _words_of(text: str) -> list[str]:
+    if len(text) > MAX_LENGTH:
+        raise BadParameter("filter", f"It may have {MAX_LENGTH} characters at most.")
+    words = list(dict.fromkeys(word.strip(',;"') or word for word in text.split() if word not in _FILLERS))
+    if len(words) > MAX_WORDS:
+        raise BadParameter("filter", f"It may have {MAX_WORDS} different words at most.")
+    return words
+
+
+def any_of(*conditions: Q) -> Q:
+    return Q(*filter(None, conditions), _connector=Q.OR)
+
+
+def containing(field: str, word: str) -> Q:
+    # SQLite's LIKE knows the capitals of ASCII only.
+    return Q(**{f"{field}__icontains": word} if word.isascii() else {f"{field}__iregex": re.escape(word)})
+
+
+def text(*fields: str) -> Matcher:
+    """Any part of the text, in any case."""
+    return lambda word: any_of(*(containing(field, word) for field in fields))
+
+
+def label(wording: str, condition: Q) -> Matcher:
+    """Fixed words, which a row shows under this condition."""
+    return lambda word: condition if word.lower() in wording.lower() else Q()
+
+
+def shown_if(condition: Q, *matchers: Matcher) -> Matcher:
+    def matching(word: str) -> Q:
+        found = any_of(*(matcher(word) for matcher in matchers))
+        return condition & found if found else Q()
+
+    return matching
+
+
+def whole_number(word: str) -> int | None:
+    digits = word.replace(",", "")
+    return int(digits) if re.fullmatch(r"[0-9]{1,9}", digits) else None
+
+
+def count(*fields: str) -> Matcher:
+    """The whole number, with or without its commas."""
+
+    def matching(word: str) -> Q:
+        number = whole_number(word)
+        return Q() if number is None else any_of(*(Q(**{field: number}) for field in fields))
+
+    return matching
+
+
+def date(field: str) -> Matcher:
+    """Its year, its month as 2025-03, or its day as 2025-03-14."""
+
+    def matching(word: str) -> Q:
+        period = _period(word)
+        return Q(**{f"{field}__gte": period[0], f"{field}__lt": period[1]}) if period else Q()
+
+    return matching
+
+
+def _period(word: str) -> tuple[datetime, datetime] | None:
+    if not (parts := _DATE.fullmatch(word)):
+        return None
+    year, month, day = parts.groups()
+    try:
+        start = datetime(int(year), int(month or 1), int(day or 1), tzinfo=UTC)
+    except ValueError:
+        return None
+    if day:
+        return start, start + timedelta(days=1)
+    if month:
+        return start, (start + timedelta(days=31)).replace(day=1)
+    return start, start.replace(year=start.year + 1)

@@ -1,0 +1,206 @@
+"""All about one operation, as the API gives it."""
+
+from django.db.models import Count, Max, Q
+from typing_extensions import TypedDict
+
+from runs.api import as_json, json_types
+from runs.display import facts
+from runs.manifests.operation import Argument, OperationBody
+from runs.models import Operation, OperationRevision, Run, Workload
+from runs.queries.operation_groups import GroupRow, OperationGroups
+from runs.queries.sweeps import sweep_through
+
+_MOST = 200
+
+
+class OperationFacts(json_types.Named):
+    id: str
+    family: str
+    aliases: list[str]
+    equivalents: list[json_types.Named]
+    models: list[str]
+    semanticDigest: str
+    summary: str
+    supersededById: None
+    warnings: list[json_types.WrittenWarning]
+
+
+class ArgumentFacts(TypedDict):
+    name: str
+    dtype: str
+    shape: str
+    layout: str | None
+
+
+class AxisFacts(TypedDict):
+    name: str
+    role: str
+    value: int | None
+    constraint: str | None
+
+
+class Semantics(TypedDict):
+    inputs: list[ArgumentFacts]
+    outputs: list[ArgumentFacts]
+    axes: list[AxisFacts]
+    expression: str | None
+    determinism: str
+    constraints: list[str]
+
+
+class WorkloadFacts(json_types.WorkloadHeading):
+    dtypes: list[str]
+    toleranceSummary: str
+
+
+class Point(TypedDict):
+    x: int
+    value: int
+    workloadId: str
+    notices: list[json_types.Notice]
+
+
+class Series(TypedDict):
+    implementation: json_types.Named
+    points: list[Point]
+
+
+class Sweep(TypedDict):
+    axis: str
+    unit: str
+    metricLabel: str
+    environmentLabel: str
+    series: list[Series]
+    overflow: int
+
+
+class Coverage(TypedDict):
+    verified: int
+    reproducible: int
+    reported: int
+    lastObservedAt: str | None
+
+
+class OperationDossier(TypedDict):
+    """`records` and `implementations` are of the chosen group. Each list has at most 200 items."""
+
+    illustrative: bool
+    operation: OperationFacts
+    semantics: Semantics
+    workloads: list[WorkloadFacts]
+    selectedWorkloadId: str | None
+    cohortOptions: list[json_types.CohortOption]
+    cohort: json_types.Cohort | None
+    records: list[json_types.Result]
+    sweep: Sweep | None
+    implementations: list[json_types.ImplementationSummary]
+    coverage: Coverage
+    sources: list[json_types.Credit]
+
+
+def operation_dossier(operation: Operation, group: GroupRow, groups: OperationGroups, matching: Q) -> OperationDossier:
+    """`matching` picks the runs of the group's ranking."""
+    revision = OperationRevision.objects.get(pk=group.revision).manifest
+    ranking = Run.objects.filter(matching, group=group.key, position__isnull=False).order_by("position")
+    runs = list(ranking.for_results()[:_MOST])
+    same_workload = [other.key for other in groups.listed if other.workload == group.workload][:_MOST]
+    leaders = Run.objects.filter(group__in=same_workload, position=1).for_lists().order_by("device", "group")
+    keys = list(dict.fromkeys([group.workload, *(other.workload for other in groups.listed)]))[:_MOST]
+    workloads = Workload.objects.filter(pk__in=keys).order_by("sort_key", "digest")
+    return {
+        "illustrative": False,
+        "operation": {
+            "id": operation.slug,
+            **as_json.named(operation),
+            "family": operation.family,
+            "aliases": [operation.reference] if operation.reference else [],
+            "equivalents": [],
+            "models": [],
+            "semanticDigest": group.revision,
+            "summary": revision.metadata.description or operation.title,
+            "supersededById": None,
+            "warnings": as_json.written_warnings(operation),
+        },
+        "semantics": _semantics(revision.spec),
+        "workloads": [_workload(workload) for workload in workloads],
+        "selectedWorkloadId": group.workload,
+        "cohortOptions": [as_json.group_option(leader) for leader in leaders],
+        "cohort": as_json.group_of(runs[0]) if runs else None,
+        "records": as_json.results([run for run in runs if run.rank]),
+        "sweep": _sweep(group, groups),
+        "implementations": as_json.implementation_summaries(runs),
+        "coverage": _coverage(operation),
+        "sources": as_json.credits_for(runs),
+    }
+
+
+def _coverage(operation: Operation) -> Coverage:
+    runs = Run.objects.listed().filter(operation=operation)
+    found = runs.aggregate(
+        verified=Count("id", filter=Q(evidence__in=["verified", "replicated"])),
+        reproducible=Count("id", filter=Q(evidence="reproducible")),
+        reported=Count("id", filter=Q(evidence="reported")),
+        latest=Max("observed_at"),
+    )
+    return {
+        "verified": found["verified"],
+        "reproducible": found["reproducible"],
+        "reported": found["reported"],
+        "lastObservedAt": as_json.instant(found["latest"]),
+    }
+
+
+def _semantics(spec: OperationBody) -> Semantics:
+    return {
+        "inputs": list(map(_argument, spec.inputs)),
+        "outputs": list(map(_argument, spec.outputs)),
+        "axes": [
+            {"name": name, "role": axis.role, "value": axis.value, "constraint": axis.expression}
+            for name, axis in spec.axes.items()
+        ],
+        "expression": spec.semantics.expression,
+        "determinism": spec.semantics.determinism,
+        "constraints": [],
+    }
+
+
+def _argument(argument: Argument) -> ArgumentFacts:
+    if tensor := argument.tensor:
+        shape = f"[{', '.join(map(str, tensor.shape))}]"
+        return {"name": argument.name, "dtype": tensor.dtype, "shape": shape, "layout": tensor.layout}
+    assert argument.scalar
+    return {"name": argument.name, "dtype": argument.scalar.dtype, "shape": "scalar", "layout": None}
+
+
+def _workload(workload: Workload) -> WorkloadFacts:
+    spec = workload.manifest.spec
+    return {
+        **as_json.workload_heading(workload),
+        "dtypes": spec.dtypes,
+        "toleranceSummary": ", ".join(f"{name} {value}" for name, value in facts.tolerance_facts(spec)),
+    }
+
+
+def _sweep(group: GroupRow, groups: OperationGroups) -> Sweep | None:
+    if (sweep := sweep_through(group, groups)) is None:
+        return None
+
+    def point(run: Run) -> Point:
+        return {
+            "x": sweep.positions[run.group_id],
+            "value": run.latency_ns or 0,
+            "workloadId": run.group.workload_id,
+            "notices": as_json.notices(run),
+        }
+
+    return {
+        "axis": sweep.axis,
+        "unit": "ns",
+        "metricLabel": f"{group.statistic} latency",
+        "environmentLabel": group.gpu,
+        "series": [
+            {"implementation": as_json.named(runs[0].implementation), "points": list(map(point, runs))}
+            for runs in sweep.series.values()
+        ],
+        "overflow": sweep.left_out,
+    }

@@ -1,0 +1,83 @@
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F
+from rest_framework.request import Request
+from typing_extensions import TypedDict
+
+from runs.api import as_json, json_types
+from runs.api.base import CatalogView
+from runs.api.description import route
+from runs.api.records import Record, records_of
+from runs.models import Project, Run
+from runs.models.index import totals_of
+from runs.models.manifests import FROM_ITS_DESCRIBER
+from runs.queries.lookup import find_project
+from runs.queries.totals import devices_of
+
+_MOST = 50
+
+
+class ProjectStats(TypedDict):
+    implementations: int
+    runs: int
+    hardware: list[str]
+    lastObservedAt: str | None
+
+
+class ProjectDossier(TypedDict):
+    """`implementations` has the first 50 by slug, and `records` the newest 50 that those hold."""
+
+    illustrative: bool
+    project: dict[str, Any]
+    stats: ProjectStats
+    records: list[Record]
+    implementations: list[json_types.ImplementationSummary]
+    claim: dict[str, str | None]
+    sources: list[json_types.Credit]
+
+
+class ProjectDetail(CatalogView):
+    @route("A project", slug="Its slug; the digits at the end may be left off")
+    def get(self, request: Request, slug: str) -> ProjectDossier:
+        project = find_project(slug)
+        spec, totals = project.manifest.spec, totals_of(f"project:{project.slug}")
+        runs, holders = _best_runs_and_records(project)
+        licences = {name for run in runs for name in as_json.licence_names(run.implementation)}
+        return {
+            "illustrative": False,
+            "project": {
+                "slug": project.slug,
+                "name": project.name,
+                "kind": spec.kind or "library",
+                "repositoryUrl": spec.repository,
+                "host": spec.host.to_json() if spec.host else None,
+                "licenses": sorted(licences),
+                "submittedBy": project.credit,
+            },
+            "stats": {
+                "implementations": totals.implementations,
+                "runs": totals.runs,
+                "hardware": [device.name for device in devices_of("project", project.slug)],
+                "lastObservedAt": as_json.instant(totals.last_observed_at),
+            },
+            "records": records_of(holders),
+            "implementations": as_json.implementation_summaries(runs),
+            "claim": {"state": "unclaimed", "by": None},
+            "sources": as_json.credits_for(runs),
+        }
+
+
+def _best_runs_and_records(project: Project) -> tuple[list[Run], list[Run]]:
+    """Of its first implementations: the best run of each, and the newest runs that hold a record."""
+    keys = list(project.implementations.order_by("slug").values_list("key", flat=True)[:_MOST])
+    own = Run.objects.listed().filter(FROM_ITS_DESCRIBER, implementation__in=keys)
+    best: dict[str, UUID] = {}
+    for implementation, key in own.order_by(F("rank").asc(nulls_last=True), "-id").values_list("implementation", "id"):
+        best.setdefault(implementation, key)
+    holders = list(
+        own.filter(holds_record=True).order_by("-holder_since", "-digest").values_list("id", flat=True)[:_MOST]
+    )
+    runs = Run.objects.for_results().in_bulk([*best.values(), *holders])
+    best_runs = sorted((runs[key] for key in best.values()), key=lambda run: run.implementation.slug)
+    return best_runs, [runs[key] for key in holders]

@@ -1,0 +1,224 @@
+"""The answer to a search as the API gives it: one group's ranking, or the leaders of the nearest groups."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Q
+from typing_extensions import TypedDict
+
+from runs.api import as_json, json_types
+from runs.display.install_commands import install_command
+from runs.models import Run
+from runs.search.answers import Answer, Hit, load_runs, search
+from runs.search.references import operation_named, run_named
+
+_MOST_SHOWN = 50
+_MOST_READ = 500
+
+
+class Groups(TypedDict):
+    exact: list[json_types.Result]
+    compatible: list[json_types.Result]
+    supportedUnmeasured: list[json_types.Result]
+    reported: list[json_types.Result]
+
+
+class Match(json_types.Named):
+    family: str
+    aliases: list[str]
+    runs: int
+    lastObservedAt: str | None
+    warnings: list[json_types.WrittenWarning]
+
+
+class FoundCohort(json_types.CohortOption):
+    """`differences` says how its method differs from the first group's, if both measured one case."""
+
+    differences: list[str]
+
+
+class Neighbour(TypedDict):
+    workloadId: str
+    label: str
+    value: int
+    runs: int
+    head: json_types.Head | None
+    cohortKey: str
+    query: str
+
+
+class Nearest(TypedDict):
+    axis: str
+    requested: int
+    below: Neighbour | None
+    above: Neighbour | None
+
+
+class Understood(TypedDict):
+    term: str
+    label: str
+    operations: int
+
+
+class Decision(TypedDict):
+    """`groups.exact` is the ranking of the group with the fastest known run. `groups.compatible` holds the leaders of
+    near groups, in order of fit. Each leaves out the runs that may not lead."""
+
+    query: str
+    interpretation: str
+    filters: list[Understood]
+    mode: Literal["exact", "browse", "none"]
+    operation: json_types.Named | None
+    policyVersion: str
+    cohort: json_types.Cohort | None
+    cohortOptions: list[FoundCohort]
+    bestVerified: json_types.Result | None
+    bestDeployable: json_types.Result | None
+    groups: Groups
+    overflow: dict[str, int]
+    matches: list[Match] | None
+    nearest: Nearest | None
+    sources: list[json_types.Credit]
+    generatedAt: str
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """What a run must offer to be given as an answer."""
+
+    source: bool = False
+    install: bool = False
+    licence: str = ""
+
+    def are_met_by(self, run: Run) -> bool:
+        if self.source and not run.has_source:
+            return False
+        if self.install and install_command(run.implementation) is None:
+            return False
+        return not self.licence or self.licence.lower() in map(str.lower, as_json.licence_names(run.implementation))
+
+
+def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
+    """`preferred` is the key of a group to rank, if it fits the text."""
+    if named := run_named(text):
+        answer, key = search(""), named.group_id
+    else:
+        answer = _search(f"operation:{text.strip()}" if operation_named(text) else text, preferred, requirements)
+        key = answer.hits[0].summary.key if answer.is_exact else ""
+    near = [] if key else [hit for hit in answer.hits if hit.runs[0].may_lead]
+    # The fastest verified run can be in another group than the fastest run, unless one group was asked for.
+    rivals = [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.is_exact and key != preferred else []
+    found = _may_lead([key, *rivals], answer, _MOST_READ) if key else _leaders(near)
+    results = as_json.results(found)
+    for result, hit in zip(results, near, strict=False):
+        result["match"] = "compatible"
+        result["mismatches"] = [
+            {"field": each.field, "requested": each.requested, "observed": each.observed} for each in hit.mismatches
+        ]
+    allowed = [result for run, result in zip(found, results, strict=True) if requirements.are_met_by(run)]
+    contenders, compatible = (sorted(allowed, key=_figure), []) if key else ([], allowed)
+    exact = [row for row in contenders if row["comparisonKey"] == key]
+    runs = [run for run in found if run.group_id not in rivals]
+    left_out = len(exact[_MOST_SHOWN:])
+    if len(runs) == _MOST_READ:
+        left_out += runs[0].group.ranked_count - _MOST_READ
+    first = next(iter(runs + [hit.runs[0] for hit in answer.hits]), None)
+    unanswered: Literal["none", "browse"] = "none" if text else "browse"
+    filters = answer.query.filters
+    return {
+        "query": text,
+        "interpretation": f"run {named.id}" if named else ", ".join(f"{f.kind} {f.label}" for f in filters),
+        "filters": [{"term": f.term, "label": f.label, "operations": answer.counts[f.term]} for f in filters],
+        "mode": "exact" if first else unanswered,
+        "operation": as_json.named(first.operation) if first else None,
+        "policyVersion": json_types.POLICY_VERSION,
+        "cohort": as_json.group_of(first) if first and key else None,
+        "cohortOptions": [
+            {**as_json.group_option(hit.runs[0]), "differences": answer.differences(hit)} for hit in answer.hits
+        ],
+        "bestVerified": next((row for row in contenders if row["evidence"] in ("verified", "replicated")), None),
+        "bestDeployable": next((row for row in contenders if row["installable"] or row["sourceAvailable"]), None),
+        "groups": {"exact": exact[:_MOST_SHOWN], "compatible": compatible, "supportedUnmeasured": [], "reported": []},
+        "overflow": {"exact": left_out, "compatible": 0, "supportedUnmeasured": 0, "reported": 0},
+        "matches": list({hit.summary.operation: _match(hit) for hit in answer.hits}.values()) or None,
+        "nearest": _nearest(answer),
+        "sources": as_json.credits_for(runs),
+        "generatedAt": as_json.now(),
+    }
+
+
+def _search(text: str, preferred: str, requirements: Requirements) -> Answer:
+    """Of the best fitting case with a run that meets the requirements, the group with the fastest such comes first."""
+    answer = search(text, runs_shown=1, preferred=preferred)
+    if requirements == Requirements() or not answer.is_exact:
+        return answer
+    places: dict[Hashable, int] = {}
+    place_of = {hit.summary.key: places.setdefault(hit.contest, len(places)) for hit in answer.considered[:_MOST_READ]}
+    runs = filter(requirements.are_met_by, _may_lead(list(place_of), answer, 4 * _MOST_READ))
+    best = min(runs, key=lambda run: (place_of[run.group_id], run.latency_ns), default=None)
+    if best is None or best.group_id == answer.hits[0].summary.key:
+        return answer
+    return search(text, runs_shown=1, preferred=best.group_id)
+
+
+def _may_lead(keys: list[str], answer: Answer, most: int) -> list[Run]:
+    """The runs of these groups that have the evidence that was asked for: the first group's, then the others' best."""
+    ranked = Run.objects.filter(group__in=keys, rank__isnull=False, evidence__in=answer.query.trusted_levels)
+    ordered = ranked.alias(is_rival=~Q(group=keys[0])).order_by("is_rival", "position", "group")
+    return [run for run in ordered.for_results()[:most] if run.may_lead]
+
+
+def _figure(result: json_types.Result) -> int:
+    return result["primary"]["value"] if result["primary"] else 0
+
+
+def _leaders(hits: list[Hit]) -> list[Run]:
+    leaders = Run.objects.for_results().in_bulk([hit.runs[0].id for hit in hits])
+    return [leaders[hit.runs[0].id] for hit in hits]
+
+
+def _match(hit: Hit) -> Match:
+    return {
+        "name": hit.summary.title,
+        "slug": hit.summary.operation,
+        "family": hit.summary.family,
+        "aliases": [hit.summary.reference] if hit.summary.reference else [],
+        "runs": hit.summary.operation_runs,
+        "lastObservedAt": as_json.instant(hit.runs[0].observed_at),
+        "warnings": as_json.written_warnings(hit.runs[0].operation),
+    }
+
+
+def _nearest(answer: Answer) -> Nearest | None:
+    """The measured sizes on each side, where one axis is all that differs."""
+    near = [hit for hit in answer.considered if [mismatch.field for mismatch in hit.mismatches] == ["axis"]]
+    if not near:
+        return None
+    best = near[0].summary
+    wanted = next(each for each in answer.query.of_kind("axis") if each.term not in best.terms)
+    axis_term, _, size = wanted.term.partition("=")
+    axis, requested = wanted.text.partition("=")[0], int(size)
+    measured: dict[int, Hit] = {}
+    for hit in near:
+        for term in hit.summary.terms:
+            if term.startswith(f"{axis_term}=") and hit.summary.operation == best.operation:
+                measured.setdefault(int(term.partition("=")[2]), hit)
+    below = max((value for value in measured if value < requested), default=None)
+    above = min((value for value in measured if value > requested), default=None)
+    load_runs([measured[value] for value in (below, above) if value is not None], answer.query, 1)
+
+    def neighbour(value: int | None) -> Neighbour | None:
+        if value is None or not (hit := measured[value]).runs:
+            return None
+        return {
+            "workloadId": hit.group.workload_id,
+            "label": hit.group.workload.label,
+            "value": value,
+            "runs": hit.group.listed_count,
+            "head": as_json.leader(hit.runs[0]),
+            "cohortKey": hit.summary.key,
+            "query": f"{answer.query.text_without(wanted)} {axis}={value}",
+        }
+
+    return {"axis": axis, "requested": requested, "below": neighbour(below), "above": neighbour(above)}

@@ -1,0 +1,24 @@
+"""The words that each operation's rows show, so that a filter need not read every run."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from kernelindex.lib.db.changes import Change, compare_by_key
+from runs.models import Operation, OperationWords, Run
+from runs.search.facets import as_text
+from runs.search.words import findable_by
+
+_SHOWN = ("implementation__title", "implementation__version", "group__workload__label", "group__environment__gpu")
+
+
+def word_changes(slugs: Collection[str]) -> Iterator[Change]:
+    """From all runs, since the history of records shows some that are no longer listed."""
+    texts: dict[str, set[str]] = defaultdict(set)
+    for slug, machine, *shown in Run.objects.filter(operation__in=slugs).values_list("operation", "machine", *_SHOWN):
+        texts[slug].update(shown, [f"at {machine}"] if machine else [])
+    expected = {}
+    for slug, title, reference in Operation.objects.filter(slug__in=slugs).values_list("slug", "title", "reference"):
+        names = {f"word:{word}" for word in findable_by(title)} | {f"ref:{name}" for name in (slug, reference) if name}
+        words = set(" ".join([title, *texts[slug]]).split())
+        expected[slug] = {"names": as_text(names), "shown": as_text(words)}
+    yield from compare_by_key(OperationWords, expected)

@@ -1,0 +1,40 @@
+"""Which of the files that entries bring are stored."""
+
+from collections.abc import Collection
+
+from runs.catalog.wording import owner_of
+from runs.manifests.entry import Entry
+from runs.manifests.identity import digest_of_bytes
+from runs.models import Artifact, Run
+
+_REFERENCE = "group__workload__revision__reference_file"
+_NAMING_COLUMNS = ("implementation__source_file", "samples_file", "logs_file", _REFERENCE)
+
+
+def files_to_add(entries: list[Entry]) -> dict[str, bytes]:
+    """By digest. A submitter cannot supply what another's run lacks, which would change its page and its level."""
+    digests = {content: digest_of_bytes(content) for entry in entries for content in entry.artifacts}
+    stored = Artifact.objects.filter(digest__in=digests.values(), content__isnull=False)
+    missing = set(digests.values()) - set(stored.values_list("digest", flat=True))
+    # An export brings files that were accepted before.
+    suppliers: dict[str, set[str]] = {}
+    for entry in entries:
+        supplier = "" if entry.published_at else owner_of(entry)
+        suppliers.setdefault(supplier, set()).update(missing.intersection(map(digests.get, entry.artifacts)))
+    accepted = {
+        digest
+        for supplier, brought in suppliers.items()
+        for digest in (brought - _named_by_others(brought, supplier) if supplier and brought else brought)
+    }
+    return {digest: content for content, digest in digests.items() if digest in accepted}
+
+
+def _named_by_others(digests: Collection[str], owner: str) -> set[str]:
+    others = Run.objects.exclude(owner=owner)
+
+    def named(column: str, **conditions: str) -> set[str]:
+        return set(others.filter(**{f"{column}__in": digests}, **conditions).values_list(column, flat=True).distinct())
+
+    found = set().union(*map(named, _NAMING_COLUMNS))
+    # An upstream's problem is its own public text, and a run that was timed against it cannot be rerun without it.
+    return found - named(_REFERENCE, source__kind="upstream") if found else found

@@ -1,0 +1,1 @@
+"""Released names, kept where they were. They live in runs.catalog.derive."""

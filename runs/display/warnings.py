@@ -1,0 +1,103 @@
+"""What a reader should know before trusting a run's figure. Every place that shows a run shows all of it."""
+
+from typing import Literal, NamedTuple
+
+from runs.models import Run
+from runs.policy import caveats
+
+# "bad": the figure does not count, or may not. "warn": something has happened to it. "mild": how it was measured.
+Tone = Literal["bad", "warn", "mild"]
+
+
+class Kind(NamedTuple):
+    label: str
+    tone: Tone
+    meaning: str
+
+
+# The gravest first.
+KINDS = {
+    "failed": Kind("failed", "bad", "The run did not pass, so it is not ranked."),
+    "retracted": Kind("retracted", "bad", "The run was withdrawn, and is in no rank or list."),
+    "runner_revoked": Kind("runner revoked", "bad", "This site no longer believes the runner, so it is not ranked."),
+    "original_retracted": Kind("original retracted", "bad", "It reran a run since retracted, so it is not ranked."),
+    "superseded": Kind("superseded", "warn", "The source has measured this again."),
+    "held": Kind("held for review", "bad", "This figure is not ranked until a moderator has looked at it."),
+    "disputed": Kind("disputed", "bad", "A moderator has found a doubt about the run worth showing."),
+    "original_disputed": Kind("original disputed", "bad", "It reran a run that is disputed."),
+    "runner_unknown": Kind("runner unknown", "warn", "No runner enrolled at this site signed it, so it cannot lead."),
+    "inconclusive": Kind("inconclusive rerun", "warn", "This rerun shows nothing either way, so it cannot lead."),
+    "original_held": Kind("original held for review", "warn", "It reran a run that is held, so it cannot lead."),
+    "original_superseded": Kind("original superseded", "warn", "It reran a run since replaced, so it cannot lead."),
+    "warned": Kind("warning", "warn", "The moderators have put a warning on the run."),
+    "original_warned": Kind("warning on the original", "warn", "It reran a run that the moderators warn of."),
+    "operation_warned": Kind("warning on the operation", "warn", "The moderators have put a warning on the operation."),
+    "vanished": Kind("gone upstream", "warn", "Its source no longer publishes it. It stays published here."),
+    "withheld": Kind("files withheld", "warn", "A moderator has withheld its source text, samples and log."),
+    "one_sample": Kind("one sample", "warn", "It was timed once, so it takes no record from a run with more samples."),
+    "own_machine": Kind("submitter's own machine", "mild", "A user measured it, on a machine of their own."),
+    **{code: Kind(code.replace("_", " "), "mild", meaning) for code, meaning in caveats.MESSAGES.items()},
+}
+# What `warnings_of` and `may_lead` read, beside the run's operation. A run loaded with these costs no query.
+COLUMNS = (
+    "status", "history_json", "is_retracted", "superseded_by", "is_cleared", "doubt_codes", "doubt_reasons_json",
+    "sample_count", "owner", *caveats.MESSAGES,
+)  # fmt: skip
+
+
+class RunWarning(NamedTuple):
+    code: str
+    label: str
+    tone: Tone
+    meaning: str
+    # What a moderator, an operator or the run's owner gave as the reason, if anyone did.
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.reason}" if self.reason else self.label
+
+
+def warnings_of(run: Run) -> list[RunWarning]:
+    reasons = _reasons(run)
+    warnings = []
+    for code, kind in KINDS.items():
+        if code in reasons:
+            label = run.status.replace("_", " ") if code == "failed" else kind.label
+            warnings.append(RunWarning(code, label, kind.tone, kind.meaning, reasons[code]))
+    return warnings
+
+
+def labels_of(run: Run) -> list[str]:
+    return [warning.label for warning in warnings_of(run)]
+
+
+def sentences_of(run: Run) -> list[str]:
+    """Such as "Disputed: the clock was wrong", without a full stop."""
+    texts = (str(warning).rstrip(".") for warning in warnings_of(run))
+    return [text[0].upper() + text[1:] for text in texts]
+
+
+def _reasons(run: Run) -> dict[str, str]:
+    """By the code of each warning that applies."""
+    states = {
+        "failed": run.status != "passed",
+        "superseded": run.superseded_by is not None,
+        "held": run.is_held,
+        "one_sample": run.sample_count == 1,
+        "own_machine": bool(run.owner),
+    }
+    events = {
+        "retracted": run.retraction,
+        "disputed": run.dispute,
+        "warned": run.warning,
+        "operation_warned": run.operation.warning,
+        # Upstream drops a figure whenever it replaces one.
+        "vanished": None if run.superseded_by else run.vanishing,
+        "withheld": run.withholding,
+    }
+    return {
+        **{code: "" for code, applies in states.items() if applies},
+        **{code: event.reason for code, event in events.items() if event},
+        **{code: run.doubt_reasons.get(code, "") for code in run.doubts},
+        **dict.fromkeys(run.caveat_codes, ""),
+    }

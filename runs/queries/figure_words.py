@@ -1,0 +1,57 @@
+"""Filtering by a figure as it is shown: `51.7`, `51` and `µs` each match 51,683 ns."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from decimal import Decimal
+
+from django.db.models import F, FloatField, Q
+from django.db.models.functions import Cast, NullIf
+from django.db.models.lookups import GreaterThanOrEqual, LessThan
+
+from kernelindex.lib.web.word_filter import Matcher, any_of
+from runs.display.formatting import format_ratio, latency_parts
+
+_NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?"
+_LATENCY = re.compile(rf"({_NUMBER})?(ns|µs|ms|s)?")
+_RATIO = re.compile(rf"({_NUMBER})[×x]?")
+_NANOSECONDS = {"ns": range(10**3), "µs": range(10**3, 10**6), "ms": range(10**6, 10**9), "s": range(10**9, 10**18)}
+_STEPS_IN_ONE = 10**9
+
+
+def latency(field: str) -> Matcher:
+    def matching(word: str) -> Q:
+        parts = _LATENCY.fullmatch(re.sub("[uμ]s$", "µs", word.lower()))
+        if not parts:
+            return Q()
+        number, unit = parts.groups()
+        spans = [_NANOSECONDS[unit]] if unit else list(_NANOSECONDS.values())
+        if number:
+            spans = [_shown_as(number, span, lambda ns: latency_parts(ns)[0]) for span in spans]
+        return any_of(*(Q(**{f"{field}__gte": span.start, f"{field}__lt": span.stop}) for span in spans if span))
+
+    return matching
+
+
+def ratio(dividend: str, divisor: str) -> Matcher:
+    quotient = Cast(dividend, FloatField()) / NullIf(F(divisor), 0, output_field=FloatField())
+
+    def shown(steps: int) -> str:
+        return format_ratio(steps / _STEPS_IN_ONE).removesuffix("×")
+
+    def matching(word: str) -> Q:
+        if not (parts := _RATIO.fullmatch(word.lower())):
+            return Q()
+        span = _shown_as(parts[1], range(_STEPS_IN_ONE**2), shown)
+        low, high = span.start / _STEPS_IN_ONE, span.stop / _STEPS_IN_ONE
+        return Q(GreaterThanOrEqual(quotient, low), LessThan(quotient, high))
+
+    return matching
+
+
+def _shown_as(number: str, values: range, shown: Callable[[int], str]) -> range:
+    """The values that are shown as this number, or as it with more decimals. Bisecting keeps the pages' rounding."""
+    least = Decimal(number)
+    beyond = least + Decimal(1).scaleb(-len(number.partition(".")[2]))
+    start, stop = (bisect_left(values, bound, key=lambda value: Decimal(shown(value))) for bound in (least, beyond))
+    return values[start:stop]

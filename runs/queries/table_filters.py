@@ -1,0 +1,145 @@
+"""What the rows of each table show, for `filter`. A page, its downloads and its API route share one of these."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+
+from kernelindex.lib.web.word_filter import (
+    Matcher,
+    WordFilter,
+    any_of,
+    containing,
+    count,
+    date,
+    label,
+    shown_if,
+    text,
+    whole_number,
+)
+from runs.models import Device, OperationWords, Run
+from runs.policy.evidence import MEANINGS
+from runs.queries.figure_words import latency, ratio
+from runs.queries.warning_words import operation_warning, warning_tags
+from runs.search.query import parse
+
+# With more operations than this, matching rows are common, and walking the list finds them sooner.
+_FEW_OPERATIONS = 500
+
+
+def _named(path: str, word: str) -> Q:
+    """The operation as search knows it: `rmsnorm` is "rms norm", and `matmul` "Matrix multiplication"."""
+    query = parse(word)
+    if query.hints or not word.isascii():
+        return Q()
+    return Q(*((f"{path}names__contains", f" {each.term} ") for each in query.filters))
+
+
+def _operation(path: str = "") -> Matcher:
+    return lambda word: any_of(containing(f"{path}title", word), _named(f"{path}words__", word))
+
+
+def _spellings(word: str) -> list[str]:
+    """How a workload's label may write it: `bfloat16` as bf16, `bwd` as backward, `m=64` as m = 64."""
+    known = [each.value for each in parse(word).filters if each.kind in ("dtype", "pass")]
+    typeset = re.sub(r"(?<=[0-9])x(?=[0-9])", "×", re.sub(r"(?<=\w)=(?=[0-9])", " = ", word))
+    return list(dict.fromkeys([word, typeset, *known]))
+
+
+def _workload(field: str) -> Matcher:
+    def showing(spelling: str) -> Q:
+        """An axis matches whole: m = 64 is neither dim = 64 nor m = 640."""
+        whole = Q(**{f"{field}__iregex": rf"(^| ){re.escape(spelling)}( |$)"}) if " = " in spelling else Q()
+        return containing(field, spelling) & whole
+
+    return lambda word: any_of(*map(showing, _spellings(word)))
+
+
+def _of_the_catalog(
+    within: Callable[[list[str]], Q], texts: Sequence[Matcher], others: Sequence[Matcher] = ()
+) -> WordFilter:
+    """`texts` are what OperationWords holds. A word that can match nothing else picks the operations to look in."""
+
+    def narrow(rows: QuerySet[Any], words: list[str]) -> QuerySet[Any]:
+        plain = [word for word in words if not any(matcher(word) for matcher in others)]
+        if not plain:
+            return rows
+        found = OperationWords.objects.filter(*map(_among_its_words, plain))
+        slugs = list(found.values_list("pk", flat=True)[: _FEW_OPERATIONS + 1])
+        return rows if len(slugs) > _FEW_OPERATIONS else rows.filter(within(slugs))
+
+    return WordFilter([*texts, *others], narrow)
+
+
+def _runs_of(operations: list[str]) -> Q:
+    return Q(operation__in=operations)
+
+
+def _implementations_of(operations: list[str]) -> Q:
+    """By way of their runs, which have an index by operation."""
+    return Q(pk__in=Run.objects.filter(operation__in=operations).values("implementation"))
+
+
+def _among_its_words(word: str) -> Q:
+    shown = (Q(*(containing("shown", piece) for piece in spelling.split())) for spelling in _spellings(word))
+    return any_of(_named("", word), operation_warning("pk")(word), *shown)
+
+
+def _peak_bandwidth(word: str) -> Q:
+    if (number := whole_number(word)) is None:
+        return Q()
+    return Q(slug__in=[d.slug for d in Device.objects.all() if d.gpu and d.gpu.peak_gigabytes_per_second == number])
+
+
+_IS_RANKED = Q(rank__isnull=False)
+_IS_BASELINE = Q(id=F("group__baseline_id"))
+_HAS_EXTREMES = Q(min_ns__isnull=False, max_ns__isnull=False)
+_IMPLEMENTATION = text("implementation__title")
+_WORKLOAD = _workload("group__workload__label")
+_WHERE = [text("group__environment__gpu", "machine"), label("at", ~Q(machine=""))]
+_RUN_TEXTS = [_operation("operation__"), _IMPLEMENTATION, _WORKLOAD, *_WHERE]
+_LATENCY = [latency("latency_ns"), warning_tags]
+_SPEED_UP = shown_if(_IS_RANKED, ratio("group__baseline_ns", "latency_ns"))
+
+RUNS = _of_the_catalog(_runs_of, _RUN_TEXTS, [*_LATENCY, count("rank"), date("observed_at")])
+RECORDS = _of_the_catalog(
+    _runs_of,
+    [*_RUN_TEXTS, operation_warning("operation")],
+    [*_LATENCY, ratio("beaten_ns", "latency_ns"), date("record_at")],
+)
+IMPLEMENTATIONS = _of_the_catalog(
+    _implementations_of,
+    [text("title", "version"), _operation("revision__operation__"), _workload("revision__variant")],
+)
+OPERATIONS = WordFilter(
+    [_operation(), operation_warning("pk"), text("reference", "family"), count("group_count", "run_count")]
+)
+PROJECTS = WordFilter([text("name", "submitter"), count("operations", "runs", "groups")])
+GPUS = WordFilter([text("name", "architecture"), _peak_bandwidth, count("operations", "runs")])
+RUNS_OF_AN_IMPLEMENTATION = WordFilter([_WORKLOAD, *_WHERE, *_LATENCY, count("rank"), _SPEED_UP, date("observed_at")])
+LEADERS_OF_GROUPS = WordFilter(
+    [
+        _WORKLOAD,
+        *_WHERE,
+        shown_if(Q(group__leading_ns__isnull=False), _IMPLEMENTATION),
+        label("none", Q(group__leading_ns=None)),
+        *_LATENCY,
+        _SPEED_UP,
+        count("group__listed_count"),
+    ]
+)
+RUNS_OF_A_GROUP = WordFilter(
+    [
+        count("rank"),
+        _IMPLEMENTATION,
+        label("model-written", ~Q(implementation__written_by_model="")),
+        warning_tags,
+        *(label(level, Q(evidence=level)) for level in MEANINGS if level != "reported"),
+        latency("latency_ns"),
+        shown_if(_HAS_EXTREMES, latency("min_ns"), latency("max_ns")),
+        shown_if(~_HAS_EXTREMES, latency("p20_ns"), latency("p80_ns")),
+        label("baseline", _IS_BASELINE),
+        shown_if(~_IS_BASELINE, _SPEED_UP),
+    ]
+)

@@ -1,0 +1,1 @@
+"""What the site knows of GPUs, dtypes and families of operations. Nothing here uses Django."""

@@ -1,0 +1,76 @@
+"""GPUs by their names, from two tables.
+
+`hardware_named` and `model_key` feed digests and verdicts, so they read a frozen table. `find_gpu` reads gpus.toml,
+which may grow, and is only for what is derived or shown.
+"""
+
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from runs.manifests.environment import CPU, Hardware
+
+MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Gpu:
+    hardware: Hardware
+    # As PyTorch, nvidia-smi and benchmark tools print it.
+    spellings: tuple[str, ...]
+    # Each figure has the URL of a page that states it. Where we know of no such page, both are None.
+    peak_gigabytes_per_second: int | None = None
+    bandwidth_from: str | None = None
+    l2_bytes: int | None = None
+    l2_from: str | None = None
+
+
+def _gpu(hardware: dict[str, Any], spellings: list[str], l2_mebibytes: float | None = None, **figures: Any) -> Gpu:
+    l2_bytes = None if l2_mebibytes is None else round(l2_mebibytes * MIB)
+    return Gpu(Hardware(**hardware), tuple(spellings), l2_bytes=l2_bytes, **figures)
+
+
+def _read_table(file_name: str) -> tuple[Gpu, ...]:
+    text = files("runs.vocabulary").joinpath(file_name).read_text(encoding="utf-8")
+    return tuple(_gpu(**row) for row in tomllib.loads(text)["gpu"])
+
+
+def _spelling_key(name: str) -> str:
+    words = name.lower().replace("_", " ").replace("-", " ").split()
+    return " ".join(words[1:] if words[:1] == ["nvidia"] else words)
+
+
+def _by_spelling(gpus: tuple[Gpu, ...]) -> dict[str, Gpu]:
+    return {_spelling_key(name): gpu for gpu in gpus for name in (*gpu.spellings, gpu.hardware.name)}
+
+
+GPUS = _read_table("gpus.toml")
+_KNOWN = _by_spelling(GPUS)
+_FROZEN = _by_spelling(_read_table("gpus_in_manifests.toml"))
+
+
+def find_gpu(name: str) -> Gpu | None:
+    return _KNOWN.get(_spelling_key(name))
+
+
+def hardware_named(name: str) -> Hardware:
+    """What a manifest says for the device that a tool names so. One that the frozen table lacks keeps that name."""
+    if gpu := _FROZEN.get(_spelling_key(name)):
+        return gpu.hardware
+    words = name.split()
+    vendor = next((word.lower() for word in words if word.lower() in ("nvidia", "amd", "intel")), "unknown")
+    return Hardware(vendor=vendor, product=" ".join(words), architecture="unknown")
+
+
+def cpu_named(name: str) -> Hardware:
+    product = " ".join(name.split())
+    vendor = next((maker for maker in ("intel", "amd", "apple") if maker in product.lower()), "unknown")
+    return Hardware(vendor=vendor, product=product, architecture=CPU)
+
+
+def model_key(hardware: Hardware) -> str:
+    """The same for two devices exactly when vendor, product and form factor are, however they are spelled."""
+    if not hardware.is_cpu and (gpu := _FROZEN.get(_spelling_key(hardware.name))):
+        hardware = gpu.hardware
+    return f"{'cpu' if hardware.is_cpu else 'gpu'}/{hardware.vendor}/{_spelling_key(hardware.name)}"

@@ -1,0 +1,1 @@
+"""CSV as people and their spreadsheets save it."""

@@ -1,0 +1,176 @@
+"""Every column of the catalog is a stored fact, or else `verify_catalog` checks it and `recompute_ranks` repairs it."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import pytest
+from django.apps import apps
+from django.db import models
+
+from reruns.models import Rerun
+from runs.catalog.derive.rebuild import recompute_ranks
+from runs.catalog.lifecycle import append_event, retract
+from runs.catalog.verify import find_differences
+from runs.models import ComparisonGroup, Confirmation, Operation, OperationTerm, Run, Term
+from runs.models.manifests import OwnedManifest
+from runs.publish import publish
+from tests.support.entries import make_entry, manifest, publish_run, stored
+from tests.support.reruns import FakeRunner, publish_measured
+
+pytestmark = pytest.mark.django_db
+
+TABLES_OF_FACTS = {
+    "Activity",
+    "CatalogState",
+    "Credit",
+    "ExportPart",
+    "OperationEvent",
+    "PublicExport",
+    "RunEvent",
+    "Source",
+}
+FACTS = {
+    "Artifact": {"content"},
+    "Implementation": {"project"},
+    "Run": {"digest", "source", "published_at", "provenance_json", "environment_metadata"},
+    # These two are the row's key.
+    "OperationTerm": {"operation", "term"},
+}
+
+
+def derived_fields(model):
+    of_voices = {"digest", "owner", "is_borrowed"} if issubclass(model, OwnedManifest) else set()
+    facts = {"spec", "metadata", *of_voices, *FACTS.get(model.__name__, ())}
+    return [field for field in model._meta.concrete_fields if not field.primary_key and field.name not in facts]
+
+
+TABLES = [
+    model
+    for model in (*apps.get_app_config("runs").get_models(), Rerun)
+    if model.__name__ not in TABLES_OF_FACTS and derived_fields(model)
+]
+
+
+@pytest.fixture
+def catalog():
+    project = manifest("SoftwareProject", "Invented kernels", {"name": "Invented kernels"})
+    publish_run(100_000, "Old", external_id="a", baseline=True, project=project)
+    publish_run(90_000, "New", external_id="a", observed="2026-02-01T00:00:00.000Z")
+    retracted = publish_run(300_000, operation="Halving", gpu="L4", harness="Another harness", code=b"withheld")
+    retract(retracted, "Wrong")
+    append_event(Run, [retracted.id], "withheld", "A secret")
+    append_event(Operation, [retracted.operation_id], "warned", "Weak")
+    assert FakeRunner().rerun(publish_measured()) == "confirmed"
+    assert list(find_differences()) == []
+
+
+def contents():
+    """Without the ids of index rows, which are made anew."""
+    return {
+        model: sorted(repr(row | {"id": None} if model is OperationTerm else row) for row in model.objects.values())
+        for model in TABLES
+    }
+
+
+def wrong_value(row, field):
+    value = getattr(row, field.attname)
+    if field.is_relation and field.db_constraint:
+        return field.related_model.objects.exclude(pk=value).order_by("pk").first().pk
+    if isinstance(field, models.BooleanField):
+        return not value
+    if isinstance(field, models.IntegerField):
+        return (value or 0) + 7
+    if isinstance(field, models.DateTimeField):
+        return datetime(2001, 1, 1, tzinfo=UTC)
+    return uuid4() if isinstance(field, models.UUIDField) else uuid4().hex
+
+
+def falsify(model, fields):
+    rows = list(model.objects.order_by("pk")[:8])
+    assert rows
+    for row in rows:
+        model.objects.filter(pk=row.pk).update(**{field.attname: wrong_value(row, field) for field in fields})
+    return rows
+
+
+@pytest.mark.any_database
+def test_each_derived_column_is_found_wrong_in_each_row_and_then_repaired(catalog):
+    before = contents()
+    for model in TABLES:
+        for field in derived_fields(model):
+            rows = falsify(model, [field])
+            found = "\n".join(find_differences())
+            assert [row.pk for row in rows if f"{row.pk}: {field.attname} is " not in found] == [], field
+            assert recompute_ranks() >= len(rows)
+            assert contents() == before, field
+
+
+def test_all_derived_columns_of_a_table_are_repaired_at_once(catalog):
+    before = contents()
+    for model in TABLES:
+        rows = falsify(model, derived_fields(model))
+        found = "\n".join(find_differences())
+        assert [row.pk for row in rows if f" {row.pk}: " not in found] == [], model
+        recompute_ranks()
+        assert contents() == before, model
+
+
+@pytest.mark.parametrize("model", [Confirmation, OperationTerm, Rerun, Term])
+def test_derived_rows_that_are_missing_are_found_and_made_again(catalog, model):
+    before = contents()
+    model.objects.all().delete()
+    assert any(line.endswith("is missing") for line in find_differences())
+    recompute_ranks()
+    assert contents() == before
+
+
+def test_derived_rows_that_nothing_gives_are_found_and_deleted(catalog):
+    before, run = contents(), Run.objects.filter(is_retracted=True).get()
+    Term.objects.create(text="word:stray")
+    OperationTerm.objects.create(operation=run.operation, term="word:astray", distance=1)
+    Confirmation.objects.create(rerun=run, run=run, at=run.observed_at)
+    assert sum(line.endswith("nothing gives it") for line in find_differences()) == 3
+    recompute_ranks()
+    assert contents() == before
+
+
+def test_a_rerun_that_no_signed_result_gives_is_deleted_and_confirms_nothing(catalog):
+    before, stray = contents(), Rerun.objects.get()
+    stray.run, stray.original = Run.objects.filter(source="invented")[:2]
+    stray.signature = "0" * 128
+    stray.save()
+    assert any(line.endswith("nothing gives it") for line in find_differences())
+    recompute_ranks()
+    assert contents() == before
+
+
+def test_a_group_that_was_made_strict_by_hand_gets_its_ranks_back():
+    publish_run(1000, "A")
+    publish_run(1010, "B")
+    ComparisonGroup.objects.update(is_strict=True)
+    assert any("is_strict is True, should be False" in line for line in find_differences())
+    recompute_ranks()
+    assert sorted(Run.objects.values_list("rank", flat=True)) == [1, 2]
+
+
+def relabelled(entry, title, **labels):
+    metadata = entry.operation.metadata.model_copy(update={"title": title, "labels": labels})
+    return replace(entry, operation=entry.operation.model_copy(update={"metadata": metadata}))
+
+
+def test_an_operation_keeps_the_title_of_the_revision_that_came_first():
+    for operation in ("First", "Second", "Third"):
+        publish([relabelled(make_entry(operation=operation), operation, kernelindex_slug="shared")])
+    assert list(find_differences()) == []
+    Operation.objects.update(title="Wrong")
+    recompute_ranks()
+    assert Operation.objects.get().title == "First"
+
+
+def test_a_spec_that_comes_again_with_other_labels_leaves_nothing_to_repair():
+    later = relabelled(make_entry(size=2), "Doubling", variant="backward")
+    publish([relabelled(make_entry(size=1), "Doubling", variant="forward")])
+    publish([later])
+    assert stored(later).group.workload.label.startswith("forward")
+    assert list(find_differences()) == []

@@ -1,0 +1,81 @@
+"""The prepared queries and the page cache give what the plain way would."""
+
+import re
+import sys
+
+import pytest
+from django.db import connection
+
+from kernelindex.lib.db.prepared import PreparedQuery
+from tests.support.whole_site import addresses_of, cached_routes, fill_site
+
+pytestmark = pytest.mark.django_db
+
+# Written only inside `writing()`, which changes the stamp.
+CATALOG_TABLES = {
+    f"runs_{name}"
+    for name in (
+        *("artifact", "catalogstate", "comparisongroup", "confirmation", "credit", "device", "environment"),
+        *("implementation", "operation", "operationevent", "operationrevision", "operationterm", "project"),
+        *("protocol", "run", "runevent", "source", "term", "workload"),
+    )
+}
+
+
+def watched_tables():
+    query = (
+        "SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgname LIKE '%noted'"
+        if connection.vendor == "postgresql"
+        else "SELECT tbl_name FROM sqlite_master WHERE type = 'trigger' AND name LIKE '%noted'"
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(query)
+        return {table for (table,) in cursor.fetchall()}
+
+
+def all_that_is_loaded(row):
+    values = {name: (type(value), value) for name, value in vars(row).items() if name != "_state"}
+    related = {name: other and all_that_is_loaded(other) for name, other in row._state.fields_cache.items()}
+    return type(row), row._state.db, row._state.adding, values, related
+
+
+def test_each_prepared_query_gives_what_its_queryset_gives(client, monkeypatch):
+    prepared, compared = PreparedQuery.__call__, set()
+
+    def both_ways(query, *arguments):
+        rows = prepared(query, *arguments)
+        assert list(map(all_that_is_loaded, rows)) == list(map(all_that_is_loaded, query.build(*arguments)))
+        if rows:
+            compared.add(query)
+        return rows
+
+    fill_site()
+    monkeypatch.setattr(PreparedQuery, "__call__", both_ways)
+    for route in cached_routes():
+        if route.name in ("run", "search"):
+            assert {client.get(address).status_code for address in addresses_of(route)} == {200}
+    values = [value for module in list(sys.modules.values()) for value in getattr(module, "__dict__", {}).values()]
+    assert compared == {value for value in values if type(value) is PreparedQuery} != set()
+
+
+def test_a_cached_page_reads_only_tables_whose_changes_it_would_notice(client):
+    fill_site()
+    tables, noticed = set(connection.introspection.table_names()), CATALOG_TABLES | watched_tables()
+    read, statements = {}, []
+
+    # Django's log of queries lacks the text of those that PostgreSQL has prepared.
+    def note(execute, sql, *rest):
+        statements.append(sql)
+        return execute(sql, *rest)
+
+    for route in cached_routes():
+        for address in addresses_of(route):
+            statements.clear()
+            with connection.execute_wrapper(note):
+                response = client.get(address)
+            if response.status_code == 200:
+                words = {word for sql in statements for word in re.findall(r"\w+", sql)}
+                read.setdefault(route.name, set()).update(words & tables)
+    assert read.keys() == {route.name for route in cached_routes()}
+    assert {"attestations_note", "reruns_job", "runs_run"} <= read["run"]
+    assert {name: names - noticed for name, names in read.items() if names - noticed} == {}
