@@ -3,7 +3,6 @@
 from urllib.parse import quote, urljoin
 
 import pytest
-from django.db import transaction
 
 from runs.catalog.lifecycle import retract
 from runs.models import Project, Run
@@ -11,6 +10,7 @@ from sources.imports.importing import import_source
 from tests.support.entries import publish_run
 from tests.support.liger import row, write_table
 from tests.support.passes import GPUS, import_passes
+from tests.support.shared_catalog import shared_catalog
 from tests.support.web import page, words
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database, pytest.mark.xdist_group("keeping the question")]
@@ -18,10 +18,11 @@ pytestmark = [pytest.mark.django_db, pytest.mark.any_database, pytest.mark.xdist
 
 @pytest.fixture(scope="module", autouse=True)
 def catalog(django_db_setup, django_db_blocker, tmp_path_factory):
-    with django_db_blocker.unblock(), transaction.atomic():
+    def fill():
         import_passes(tmp_path_factory.mktemp("liger"))
+
+    with shared_catalog(django_db_blocker, fill):
         yield
-        transaction.set_rollback(True)
 
 
 def follow(client, address, selector, text=""):

@@ -9,7 +9,6 @@ from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 import pytest
-from django.db import connection, transaction
 from jsonschema import Draft202012Validator
 
 from runs.catalog.derive.index import update_index
@@ -21,6 +20,7 @@ from runs.search.answers import search, understand
 from sources.imports.importing import import_source
 from tests.support.kernelbench import published_entries
 from tests.support.needs import shared
+from tests.support.shared_catalog import shared_catalog
 from tests.support.web import conforming, page, words
 
 pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("real catalog")]
@@ -28,15 +28,13 @@ pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("real catalog")]
 
 @pytest.fixture(scope="module", autouse=True)
 def catalog(django_db_setup, django_db_blocker):
-    with django_db_blocker.unblock(), transaction.atomic():
+    def fill():
         publish(published_entries())
         import_source("liger", str(shared("data/liger/all_benchmark_data.csv")))
         import_source("flashinfer", str(shared("data/flashinfer")))
-        with connection.cursor() as cursor:
-            # Nothing is committed, so PostgreSQL would go on planning for empty tables.
-            cursor.execute("ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
+
+    with shared_catalog(django_db_blocker, fill):
         yield
-        transaction.set_rollback(True)
 
 
 # The query; then the operation, and parts of the GPU and workload, that must come first; then what differs.

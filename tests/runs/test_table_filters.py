@@ -6,7 +6,6 @@ import random
 from dataclasses import replace
 
 import pytest
-from django.db import transaction
 
 from kernelindex.lib.web import tables, word_filter
 from runs.catalog.lifecycle import append_event
@@ -18,6 +17,7 @@ from runs.queries import figure_words, table_filters
 from runs.queries.warning_words import warning_tags
 from tests.support.entries import make_entry, publish_run
 from tests.support.passes import import_passes
+from tests.support.shared_catalog import shared_catalog
 from tests.support.web import page, words
 
 pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("table filters")]
@@ -25,13 +25,14 @@ pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("table filters")]
 
 @pytest.fixture(scope="module", autouse=True)
 def catalog(django_db_setup, django_db_blocker, tmp_path_factory):
-    with django_db_blocker.unblock(), transaction.atomic():
+    def fill():
         import_passes(tmp_path_factory.mktemp("liger"))
         publish_run(2_000_000, "Plain", baseline=True)
         publish_run(1_234_000, "Ядро", std=900_000, timing={"minimum": 1_100_000, "maximum": 7_700_000})
         publish_run(None, "Broken", status="runtime_error")
+
+    with shared_catalog(django_db_blocker, fill):
         yield
-        transaction.set_rollback(True)
 
 
 def rows(client, path, text="", **more):
