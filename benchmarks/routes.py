@@ -43,7 +43,7 @@ def measure_routes(server: Server) -> dict[str, float]:
     client = Client()
     client.force_login(User.objects.get_or_create(username="benchmark", is_staff=True, is_superuser=True)[0])
     session = {"Cookie": f"sessionid={client.cookies['sessionid'].value}"}
-    samples = _samples()
+    samples = route_values()
     found: dict[str, float] = {}
     with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
         # Twice, keeping the lower, since a neighbour's burst of work can spoil one pass.
@@ -70,17 +70,19 @@ def _time(connection: HTTPConnection, route: str, values: dict[str, Any], sessio
     return 1000 * (time.perf_counter() - began)
 
 
-def _samples() -> list[dict[str, Any]]:
+def route_values(rows_from_the_end: int = 60) -> list[dict[str, Any]]:
+    """What fills the gaps in `ROUTES`, for each request to a route."""
     count = _SAMPLES + _WARM_UPS
     ordinary = Run.objects.exclude(operation=synthetic.LARGE_OPERATION).with_manifests().order_by("digest")[:count]
     contest = Run.objects.filter(operation=synthetic.LARGE_OPERATION)
-    cursors = {
-        "deep_run": _near_the_end(Run.objects.all(), ["-id"]),
-        "deep_record": _near_the_end(Run.objects.records(), ["-record_at", "-id"]),
-        "deep_operation": _near_the_end(Operation.objects.all(), ["sort_key", "slug"]),
-        "deep_implementation": _near_the_end(Implementation.objects.all(), ["slug"]),
-        "deep_position": _near_the_end(contest, ["position"]),
+    lists = {
+        "deep_run": (Run.objects.all(), ["-id"]),
+        "deep_record": (Run.objects.records(), ["-record_at", "-id"]),
+        "deep_operation": (Operation.objects.all(), ["sort_key", "slug"]),
+        "deep_implementation": (Implementation.objects.all(), ["sort_key", "slug"]),
+        "deep_position": (contest, ["position"]),
     }
+    cursors = {name: _near_the_end(rows, order, rows_from_the_end) for name, (rows, order) in lists.items()}
     return [
         {
             "run": str(run.id),
@@ -100,6 +102,6 @@ def _samples() -> list[dict[str, Any]]:
     ]
 
 
-def _near_the_end(rows: Any, order: list[str]) -> str | None:
+def _near_the_end(rows: Any, order: list[str], distance: int) -> str | None:
     backwards = [name[1:] if name.startswith("-") else f"-{name}" for name in order]
-    return page_of(rows, backwards, None, 60).next_cursor
+    return page_of(rows, backwards, None, distance).next_cursor

@@ -1,0 +1,21 @@
+"""CI does not run the benchmark, so this keeps its catalog and its addresses in step with the site."""
+
+import pytest
+
+from benchmarks import synthetic
+from benchmarks.routes import ROUTES, route_values
+from runs.publish import publish
+from tests.support.cast import signed_in
+
+NEED_THOUSANDS_OF_RUNS = {"/admin/runs/run/?p=100", "/sitemap-runs-1.xml"}
+
+
+@pytest.mark.django_db
+@pytest.mark.any_database
+def test_every_address_that_the_benchmark_asks_for_answers():
+    publish([*synthetic.large_group_entries(40), *synthetic.operation_entries(0)])
+    client, values = signed_in("administrator"), route_values(rows_from_the_end=1)[0]
+    addresses = [
+        route.format(**values) for route in ROUTES if route.startswith("/") and route not in NEED_THOUSANDS_OF_RUNS
+    ]
+    assert [address for address in addresses if client.get(address).status_code != 200] == []
