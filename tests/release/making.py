@@ -89,7 +89,8 @@ def _import(imports):
     table = next(each for each in imports if each["path"].match("mi300x/table.csv"))
     newer = table["path"].with_name("newer.csv")
     newer.write_text(own_files.TABLE.replace("0.015520", "0.014"))
-    assert import_input(table | {"path": newer, "settings": table["settings"] | {"observed": "2026-03-06"}})
+    settings = table["settings"] | {"observed": "2026-03-06"}
+    assert import_input(table | {"path": newer, "settings": settings})["published"]
     liger = Run.objects.filter(source="liger").order_by("id")
     return {
         "superseded": Run.objects.exclude(superseded_by=None).earliest("id"),

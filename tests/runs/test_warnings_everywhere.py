@@ -39,7 +39,9 @@ class Warned(NamedTuple):
 
 def runs_in_their_own_states():
     def alone(code, latency=1_000_000, **arguments):
-        return Warned(code, publish_run(latency, operation=code.replace("_", " "), code=code.encode(), **arguments))
+        # Named by number, or its own title would pass for the warning.
+        case = f"Case {list(KINDS).index(code)}"
+        return Warned(code, publish_run(latency, operation=case, code=case.encode(), **arguments))
 
     for kind in ("retracted", "disputed", "warned", "vanished", "withheld"):
         run = alone(kind).run
