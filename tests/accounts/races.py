@@ -14,6 +14,7 @@ from django.test import Client, override_settings
 from accounts.administrators import administrators
 from accounts.models import ApiKey, User
 from tests.support.cast import PASSWORD, bearer, signed_in
+from tests.support.races import at_once
 
 _AS_IN_TESTS = {
     "ALLOWED_HOSTS": ["testserver"],
@@ -34,14 +35,14 @@ def keys():
         client.force_login(user)
     form = {"name": "laptop", "scopes": "catalog:read"}
     with _slow("accounts.api_keys.hash_token"):
-        _at_once(*(partial(client.post, "/account/keys/new", form) for client in clients))
+        at_once(*(partial(client.post, "/account/keys/new", form) for client in clients))
     return ApiKey.objects.count()
 
 
 def sign_ups():
     form = {"username": "ada", "email": "ada@example.org", "password1": PASSWORD, "password2": PASSWORD}
     with _slow("django.contrib.auth.base_user.make_password"), patch("allauth.account.adapter.EmailMessage.send"):
-        _at_once(*(partial(Client().post, "/accounts/signup/", form) for _ in range(2)))
+        at_once(*(partial(Client().post, "/accounts/signup/", form) for _ in range(2)))
     return User.objects.filter(username="ada").count()
 
 
@@ -51,7 +52,7 @@ def deletions():
     for number, client in enumerate(forms):
         client.defaults["REMOTE_ADDR"] = f"192.0.2.{number}"
     with _slow("django.db.transaction.Atomic.__exit__"):
-        _at_once(*(partial(client.post, "/account/delete", form) for client, form in forms.items()))
+        at_once(*(partial(client.post, "/account/delete", form) for client, form in forms.items()))
     return administrators().count()
 
 
@@ -64,7 +65,7 @@ def demotions():
         return partial(client.post, f"/admin/accounts/user/{user.id}/change/", form)
 
     with _slow("accounts.audit.log"):
-        _at_once(demote(first, second.user), demote(second, first.user))
+        at_once(demote(first, second.user), demote(second, first.user))
     return administrators().count()
 
 
@@ -72,11 +73,6 @@ def read_beside_a_writer():
     headers = bearer(User.objects.get(username="user"))
     with ThreadPoolExecutor(1) as pool, transaction.atomic():
         return pool.submit(Client().get, "/api/v1/me", headers=headers).result(timeout=30).status_code
-
-
-def _at_once(*calls):
-    with ThreadPoolExecutor(len(calls)) as pool:
-        return [future.result() for future in [pool.submit(call) for call in calls]]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """A Redis that does not answer, or is not who it claims to be."""
 
 import runpy
-import socket
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -19,6 +18,7 @@ from tests.accounts.steps import ask_for_reset
 from tests.support.needs import program
 from tests.support.services import free_port
 from tests.support.site import wait_for
+from tests.support.sockets import port_of, silent_listener
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
@@ -50,8 +50,8 @@ def test_a_frozen_redis_is_waited_for_once_and_tried_again_later(
 ):
     settings.EMAIL_BACKEND, settings.TICK = "background.mail.QueuedBackend", timedelta(hours=1)
     # As for a frozen process, the system takes each connection and nobody answers.
-    with socket.create_server(("127.0.0.1", 0)) as frozen:
-        use_redis(f"redis://127.0.0.1:{frozen.getsockname()[1]}/0")
+    with silent_listener() as frozen:
+        use_redis(f"redis://127.0.0.1:{port_of(frozen)}/0")
         with django_capture_on_commit_callbacks(execute=True):
             assert [ask_for_reset("ada@example.org").status_code for _ in range(6)] == [200] * 5 + [429]
         assert (callers_of(frozen), Task.objects.filter(sent_at=None).count()) == (1, 5)

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from tests.support.site import MIGRATED, Site, only_message
+from tests.support.site import MIGRATED, Site, only_message, succeeds
 from tests.support.visits import Visitor
 
 FILL = """
@@ -28,11 +28,6 @@ for model in apps.get_models(include_auto_created=True):
     if model is not Activity:
         print(model._meta.label, len(rows), hashlib.sha256("".join(sorted(map(repr, rows))).encode()).hexdigest())
 """
-
-
-def succeeds(site, *arguments):
-    result = site.run(*arguments)
-    assert result.returncode == 0, result.stderr
 
 
 def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(migrated_site):

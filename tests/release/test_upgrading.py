@@ -24,7 +24,7 @@ from tests.release.pinned import RELEASES
 from tests.support.commands import counts, imported, run_command
 from tests.support.reruns import FakeRunner
 from tests.support.services import MailServer
-from tests.support.site import MIGRATED, Site
+from tests.support.site import MIGRATED, Site, succeeds
 from tests.support.sockets import closed_port
 
 pytestmark = [pytest.mark.database, pytest.mark.xdist_group("released sites")]
@@ -100,11 +100,6 @@ def restored(saved):
         other = "sqlite" if site.env["DATABASE_URL"] else "postgresql"
         succeeds(site, "restore", saved / f"backup-of-{other}.sqlite3")
         yield site
-
-
-def succeeds(site, *arguments):
-    result = site.run(*arguments)
-    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def opened(site, django_db_blocker):

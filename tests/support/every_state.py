@@ -3,13 +3,10 @@
 Beside the starter catalog, everything here is invented.
 """
 
-import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
-from bs4 import BeautifulSoup
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client, override_settings
 from django.utils import timezone
 
@@ -35,6 +32,7 @@ from tests.support.entries import SOURCE, documents_of, make_entry, manifest, pu
 from tests.support.liger import row, sample_rows, write_table
 from tests.support.reruns import FakeRunner, administrator, make_result, publish_measured, queue
 from tests.support.submissions import as_file, previewed, published, sent, uploaded
+from tests.support.web import page
 
 MARKUP = '<i id="injected">&amp;\n  two lines'
 SEARCHES = [
@@ -273,7 +271,7 @@ def visits(client_of):
     with patch("accounts.views.apps", create=True):
         yield "user", "/account with GitHub", user.get("/account")
     for name, results in {"good": _EVALUATION, "useless": {1: [failed()]}}.items():
-        files = {"evaluation": _upload(results), "timings": _upload(_TIMINGS)}
+        files = {"evaluation": as_file(results, "file.json"), "timings": as_file(_TIMINGS, "file.json")}
         yield "visitor", f"a {name} score", visitor.post("/score", {"level": 1, **files})
     yield "visitor", "a score of nothing", visitor.post("/score")
     yield "visitor", "a wrong password", visitor.post("/accounts/login/", {"login": "user", "password": "wrong"})
@@ -288,9 +286,5 @@ _EVALUATION = {1: [correct(0.25)], 2: [failed(), correct(2.0, sample_id=1)], 3: 
 _TIMINGS = {"level1": {f"{number}_Problem.py": figures(1.0) for number in (1, 2, 4)}}
 
 
-def _upload(content):
-    return SimpleUploadedFile("file.json", json.dumps(content).encode())
-
-
 def _next_cursor(reply):
-    return BeautifulSoup(reply.text, "html.parser").select_one("[rel=next]")["href"].partition("cursor=")[2]
+    return page(reply).select_one("[rel=next]")["href"].partition("cursor=")[2]

@@ -291,3 +291,8 @@ def _on_postgresql(statement):
 
 def _postgresql_url(name):
     return re.sub(r"(://[^/?]*)[^?]*", rf"\1/{name}", os.environ["DATABASE_URL"], count=1)
+
+
+def succeeds(site, *arguments):
+    result = site.run(*arguments)
+    assert result.returncode == 0, result.stdout + result.stderr
