@@ -19,8 +19,6 @@ from accounts.models import User
 from accounts.views import signed_in_user
 from kernelindex.lib.web.admin import ViewOnlyAdmin
 
-__all__ = ["ActionResult", "ReadOnlyAdmin", "Waiting", "reasoned_action"]
-
 # Acts on the chosen rows, checking the actor's permission, and returns how many it changed.
 Handler = Callable[[User, QuerySet[Any], str], int | ActionResult]
 # As many as can be ticked on one page of a list.

@@ -48,7 +48,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "percent": _or_dash("{:.1%}".format),
     "pluralize": defaultfilters.pluralize,
     "ratio": _or_dash(formatting.format_ratio),
-    "run_name": "{0.operation.title} · {0.implementation.title}".format,
     "second": "{:%Y-%m-%d %H:%M:%S}".format,
     "standings": standings,
     "truncatechars": defaultfilters.truncatechars,

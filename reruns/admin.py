@@ -117,7 +117,8 @@ class JobAdmin(ReadOnlyAdmin):
 
     def details(self, action: str, row: Job) -> str:
         asked = f"Asked for by {row.requester}: {row.motive or 'no reason given'}" if row.requester else ""
-        return _rerun_facts(row.run, " · ".join(filter(None, [self.where_it_stands(row), asked])))
+        run = Run.objects.with_manifests().get(id=row.run_id)
+        return _rerun_facts(run, " · ".join(filter(None, [self.where_it_stands(row), asked])))
 
     def waiting(self) -> Iterator[Waiting]:
         yield Waiting("Requests for reruns", Job.objects.filter(state=Job.State.REQUESTED), "state__exact=requested")

@@ -115,7 +115,7 @@ class Job(models.Model):
         indexes = [models.Index(fields=["state", "model_key", "created_at"], name="job_queue")]
 
     def __str__(self) -> str:
-        return f"{self.run.operation.title} · {self.run.implementation.title} · {self.hardware}"
+        return f"{self.run.title} · {self.hardware}"
 
 
 class Rerun(models.Model):

@@ -82,8 +82,9 @@ class _Publication:
         statistics.refresh_if_outgrown(_JOINED_TABLES, self.outcome.published)
         shared_rows.take_over_environments(own)
         updated = self._take_repeats(repeats)
-        with_events = [entry for entry, run in repeats if entry.run.id == run.id and entry.events]
-        stored = [entry for entry, run in repeats if entry.run.id == run.id] + fresh
+        same = [entry for entry, run in repeats if entry.run.id == run.id]
+        with_events = [entry for entry in same if entry.events]
+        stored = same + fresh
         self._store_events(stored)
         self._store_operation_events(own, wording)
         for store_notes in NOTE_STORES:

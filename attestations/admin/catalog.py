@@ -9,7 +9,8 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from accounts.admin_tools import ActionResult, ReadOnlyAdmin, Waiting, reasoned_action
+from accounts.action_results import ActionResult
+from accounts.admin_tools import ReadOnlyAdmin, Waiting, reasoned_action
 from accounts.models import User
 from attestations.admin.dates import DateRangeFilter
 from attestations.histories import EVENTS, MODERATE_RUN, WARN_OPERATION, moderate_operations, moderate_runs
@@ -109,7 +110,7 @@ class RunAdmin(HistoryAdmin):
 
     @admin.display(description="run")
     def title(self, run: Run) -> str:
-        name = f"{run.operation.title} · {run.implementation.title}"
+        name = run.title
         return f"Rerun of {name}" if run.source_id == RERUN_SOURCE else name
 
     @admin.display(description="GPU")

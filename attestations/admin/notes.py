@@ -56,7 +56,7 @@ class NoteAdmin(ReadOnlyAdmin):
         return not row.is_hidden if action == "hide" else row.is_hidden and not row.withdrawn_at
 
     def describe(self, row: Note) -> str:
-        return f"Note {row.id} on {row.run.operation.title} · {row.run.implementation.title}"
+        return f"Note {row.id} on {row.run.title}"
 
     def details(self, action: str, row: Note) -> str:
         return render_to_string("attestations/admin/note.html", {"note": row})

@@ -22,9 +22,13 @@ _POINTS_SHOWN = 200
 
 def reruns_around(run: Run) -> QuerySet[Rerun]:
     """Those of this run, newest first, or the one that it is."""
-    reruns = Rerun.objects.filter(run=run) if run.source_id == RERUN_SOURCE else run.reruns.all()
-    originals = [f"original__{relation}" for relation in MANIFEST_RELATIONS]
-    return reruns.select_related("run__logs_file", "runner", *originals).order_by("-pk")
+    if run.source_id == RERUN_SOURCE:
+        originals = [f"original__{relation}" for relation in MANIFEST_RELATIONS]
+        reruns = Rerun.objects.filter(run=run).select_related(*originals)
+    else:
+        # Django gives each of them this run as its original.
+        reruns = run.reruns.all()
+    return reruns.select_related("run__logs_file", "runner").order_by("-pk")
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from accounts.models import User
 from accounts.parties import Refused
 from attestations.own_cases import refuse_or_disclose
 from reruns.jobs.dispatch import ask_for_dispatch
-from reruns.jobs.moderator_mail import CODE_NOT_READ
 from reruns.jobs.queueing import open_job
 from reruns.kinds.pytorch_module import NO_SOURCE, is_approved, obstacle, plan_for
 from reruns.models import Job, Rerun, ReviewedFile, Runner
 from reruns.results.linking import judge_reruns
+from reruns.results.verdicts import CODE_NOT_READ
 from runs.catalog.transactions import writing
 from runs.models import Artifact, Run
 
@@ -34,7 +34,7 @@ def queue_reruns(actor: User, runs: Iterable[Run], reason: str, *, approve_probl
         job, _ = open_job(run, origin=Job.Origin.MODERATOR, state=Job.State.REQUESTED)
         return _approve(actor, job, reason, approve_problems)
 
-    result = decide_each(runs, queue, lambda run: f"{_name(run)} was not queued.")
+    result = decide_each(runs, queue, lambda run: f"{run.title} was not queued.")
     return _with_missing_runners(result, runs)
 
 
@@ -113,7 +113,7 @@ def mark_code_read(actor: User, runs: Iterable[Run], reason: str) -> ActionResul
         judge_reruns(Run.objects.filter(as_rerun__original__in=with_it))
         return True
 
-    return decide_each(runs, mark, lambda run: f"{_name(run)} was not marked as read.")
+    return decide_each(runs, mark, lambda run: f"{run.title} was not marked as read.")
 
 
 def with_unread_code(runs: QuerySet[Run]) -> QuerySet[Run]:
@@ -131,7 +131,3 @@ def _mark_reviewed(actor: User, digest: str, role: str, reason: str) -> bool:
 
 def _original_ids(runs: QuerySet[Run]) -> list[UUID]:
     return list(runs.filter(as_rerun=None).values_list("id", flat=True))
-
-
-def _name(run: Run) -> str:
-    return f"{run.operation.title} · {run.implementation.title}"

@@ -65,17 +65,17 @@ def still_leased(job: Job) -> Any:
 
 def renew(runner: Runner, job_id: UUID, nonce: str) -> None:
     if not still_leased(leased_job(runner, job_id, nonce)).update(lease_until=timezone.now() + settings.RERUN_LEASE):
-        raise _just_ended()
+        raise just_ended()
     _note_last_seen(runner)
 
 
 def release(runner: Runner, job_id: UUID, nonce: str, cause: str) -> None:
     if not take_back(still_leased(leased_job(runner, job_id, nonce)), f"{runner.name} gave it back: {cause}"):
-        raise _just_ended()
+        raise just_ended()
     ask_for_dispatch()
 
 
-def _just_ended() -> Refusal:
+def just_ended() -> Refusal:
     return Refusal(409, "job_ended", "The job has just been ended or taken back.")
 
 

@@ -6,8 +6,7 @@ from django.urls import reverse
 from accounts.mail import mail_users
 from attestations.moderators import reachable_moderators
 from reruns.models import Job, Rerun
-
-CODE_NOT_READ = "code_not_read"
+from reruns.results.verdicts import CODE_NOT_READ
 
 
 def mail_request(job: Job) -> None:
@@ -18,7 +17,7 @@ def mail_request(job: Job) -> None:
 def mail_if_code_is_unread(rerun: Rerun) -> None:
     if rerun.reason == CODE_NOT_READ:
         run = rerun.original
-        text = f"A rerun of {run.operation.title} · {run.implementation.title} counts once you have read its code:"
+        text = f"A rerun of {run.title} counts once you have read its code:"
         _mail("A rerun waits for its code to be read", text, reverse("admin:runs_run_change", args=[run.id]))
 
 

@@ -9,7 +9,7 @@ from attestations.reports import report_finding
 from kernelindex.lib.web.links import url_to
 from reruns.display.explanations import explain_verdict
 from reruns.jobs.dispatch import ask_for_dispatch
-from reruns.jobs.leases import leased_job, still_leased
+from reruns.jobs.leases import just_ended, leased_job, still_leased
 from reruns.jobs.moderator_mail import mail_if_code_is_unread
 from reruns.models import Job, Rerun, Runner
 from reruns.refusals import Refusal
@@ -47,7 +47,7 @@ def accept_result(runner: Runner, signed: SignedResult) -> Rerun:
         if not still_leased(job).update(state=Job.State.DONE, ended_at=timezone.now(), remark=""):
             if known := Rerun.objects.filter(signature=signed.signature).first():
                 return known
-            raise Refusal(409, "job_ended", "The job has just been ended or taken back.")
+            raise just_ended()
         publish([entry])
         rerun = Rerun.objects.get(signature=signed.signature)
         if rerun.verdict in OPENS_A_REPORT:

@@ -19,6 +19,8 @@ NOT_REPRODUCED = "not_reproduced"
 FAILED = "failed"
 INCONCLUSIVE = "inconclusive"
 OPENS_A_REPORT = (NOT_REPRODUCED, FAILED)
+# The reason of an inconclusive rerun that waits for a moderator.
+CODE_NOT_READ = "code_not_read"
 
 _NOT_THE_RUNS_FAULT = ("resource_exceeded", "invalid_reference", "runner_fault", "incomplete_evidence")
 
@@ -48,7 +50,7 @@ def judge(original: Entry, rerun: Payload, *, code_was_read: bool) -> Judgement:
         return Judgement(NOT_REPRODUCED, "outside_band", figure)
     outside_clock_agrees = result.supervisor and result.supervisor.confirms_samples
     if terms.candidate and not code_was_read and not outside_clock_agrees:
-        return Judgement(INCONCLUSIVE, "code_not_read", figure)
+        return Judgement(INCONCLUSIVE, CODE_NOT_READ, figure)
     return Judgement(CONFIRMED, "within_band", figure)
 
 

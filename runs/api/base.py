@@ -2,22 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
-from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from kernelindex.lib.web.paging import BadParameter, Page, page_of
+from kernelindex.lib.web.paging import BadParameter
 from runs.api.rate_limit import READS
-from runs.queries.filters import filtered
 
-M = TypeVar("M", bound=Model)
 Parameters = type[serializers.Serializer[None]]
 _GENERATED_AT = re.compile(rb'"generatedAt":"[^"]*"')
 
@@ -44,17 +39,6 @@ class CatalogView(APIView):
 class Paging(serializers.Serializer[None]):
     cursor = serializers.CharField(required=False, max_length=2000, help_text="The nextCursor of the page before")
     limit = serializers.IntegerField(min_value=1, max_value=200, default=50)
-
-
-class ListView(CatalogView):
-    filter_backends = [DjangoFilterBackend]
-    filterset_class: Any
-    paging: Parameters = Paging
-
-    def page(self, rows: QuerySet[M], order: Sequence[str]) -> Page[M]:
-        rows = filtered(self.filterset_class, self.request.query_params, rows)
-        asked = validated(self.paging, self.request.query_params)
-        return page_of(rows, order, asked.get("cursor"), asked["limit"])
 
 
 def validated(parameters: Parameters, given: Any) -> dict[str, Any]:

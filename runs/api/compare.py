@@ -92,9 +92,7 @@ def _explanation(runs: list[Run], differing: list[Difference]) -> str:
 
 
 def _grave_warnings(run: Run) -> list[str]:
-    name = run.implementation.title
-    grave = [warning for warning in warnings_of(run) if warning.tone != "mild"]
-    return [f"{name} is disputed." if each.code == "disputed" else f"{name}: {each.label}." for each in grave]
+    return [warning.about(run.implementation.title) for warning in warnings_of(run) if warning.tone != "mild"]
 
 
 def _compared(runs: list[Run], comparable: bool) -> list[ComparedRun]:

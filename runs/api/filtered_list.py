@@ -1,14 +1,18 @@
 """A list route that takes `filter`, as its page does."""
 
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
+from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import serializers
 
 from kernelindex.lib.web.paging import Page
 from kernelindex.lib.web.word_filter import MAX_LENGTH, WordFilter
-from runs.api.base import ListView, M, Paging, Parameters, validated
+from runs.api.base import CatalogView, Paging, Parameters, validated
 from runs.queries.filters import filtered
+
+M = TypeVar("M", bound=Model)
 
 
 class Words(serializers.Serializer[None]):
@@ -21,7 +25,9 @@ class FilteredPaging(Paging, Words):
     pass
 
 
-class FilteredListView(ListView):
+class FilteredListView(CatalogView):
+    filter_backends = [DjangoFilterBackend]
+    filterset_class: Any
     paging: Parameters = FilteredPaging
     word_filter: WordFilter
 

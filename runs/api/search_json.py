@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from runs.api import as_json, json_types
 from runs.display.install_commands import install_command
 from runs.models import Run
-from runs.search.answers import Answer, Hit, load_runs, search
+from runs.search.answers import Answer, Hit, answer_from, load_runs, search
 from runs.search.references import operation_named, run_named
 
 _MOST_SHOWN = 50
@@ -159,7 +159,7 @@ def _search(text: str, preferred: str, requirements: Requirements) -> Answer:
     best = min(runs, key=lambda run: (place_of[run.group_id], run.latency_ns), default=None)
     if best is None or best.group_id == answer.hits[0].summary.key:
         return answer
-    return search(text, runs_shown=1, preferred=best.group_id)
+    return answer_from(answer.query, answer.counts, answer.considered, runs_shown=1, preferred=best.group_id)
 
 
 def _may_lead(keys: list[str], answer: Answer, most: int) -> list[Run]:

@@ -56,6 +56,10 @@ class RunWarning(NamedTuple):
     def __str__(self) -> str:
         return f"{self.label}: {self.reason}" if self.reason else self.label
 
+    def about(self, name: str) -> str:
+        """As a sentence, where several runs are shown."""
+        return f"{name} is disputed." if self.code == "disputed" else f"{name}: {self.label}."
+
 
 def warnings_of(run: Run) -> list[RunWarning]:
     reasons = _reasons(run)

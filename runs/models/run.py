@@ -127,6 +127,10 @@ class Run(StoredManifest, WithHistory):
     def get_absolute_url(self) -> str:
         return path_to("run", self.id)
 
+    @property
+    def title(self) -> str:
+        return f"{self.operation.title} · {self.implementation.title}"
+
     @cached_property
     def provenance(self) -> Provenance:
         return Provenance.model_validate_json(self.provenance_json)

@@ -8,12 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kernelindex.lib.web.links import path_to
+from runs.api.description import api_description
 from runs.models import Project, Run
 
 
 def api_reference(request: HttpRequest) -> HttpResponse:
-    from runs.api.description import api_description
-
     examples = _examples()
     routes = [
         {

@@ -21,6 +21,9 @@ class Sweep:
     series: dict[str, list[Run]]
     left_out: int
 
+    def series_by_group(self) -> list[dict[str, Run]]:
+        return [{run.group_id: run for run in runs} for runs in self.series.values()]
+
 
 def sweep_through(group: GroupRow, groups: OperationGroups) -> Sweep | None:
     alike = [other for other in groups.listed if other.ranked_count and _conditions(other) == _conditions(group)]

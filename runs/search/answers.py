@@ -78,7 +78,11 @@ def search(text: str, *, runs_shown: int = RUNS_SHOWN, preferred: str = "") -> A
     """`preferred` is the key of a group to put first, if it is among those found."""
     query, counts = understand(text)
     fitting = _in_order_of_fit(_exact(query, counts) or _nearest(query, counts), query)
-    considered = sorted(_fastest_first(fitting, query), key=lambda hit: hit.summary.key != preferred)
+    return answer_from(query, counts, _fastest_first(fitting, query), runs_shown=runs_shown, preferred=preferred)
+
+
+def answer_from(query: Query, counts: dict[str, int], found: list[Hit], *, runs_shown: int, preferred: str) -> Answer:
+    considered = sorted(found, key=lambda hit: hit.summary.key != preferred)
     hits = _a_few_of_each(considered)
     return Answer(query, counts, load_runs(hits, query, runs_shown), considered)
 

@@ -22,16 +22,20 @@ State = Import.State
 @contextmanager
 def import_lock(source: str) -> Iterator[None]:
     """One import of a source at a time, on whichever machine."""
-    with exclusive(f"import {source}"):
+    with exclusive(_lock_name(source)):
         _fail_stopped_commands(source)
         yield
 
 
 def close_abandoned_imports() -> None:
     for source in set(Import.objects.running_commands().values_list("source", flat=True)):
-        with exclusive(f"import {source}", wait=False) as is_locked:
+        with exclusive(_lock_name(source), wait=False) as is_locked:
             if is_locked:
                 _fail_stopped_commands(source)
+
+
+def _lock_name(source: str) -> str:
+    return f"import {source}"
 
 
 def _fail_stopped_commands(source: str) -> None:

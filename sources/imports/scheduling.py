@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.admin_tools import ActionResult
+from accounts.action_results import ActionResult
 from accounts.models import User
 from background.kinds import TaskKind, declare
 from background.models import unfinished

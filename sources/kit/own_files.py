@@ -20,7 +20,7 @@ _UNDATED = "The file names no date, so “observed” is when it was received."
 class OwnFile:
     """What the runs of one file have in common. `is_dated` where each result says when it was measured."""
 
-    def __init__(self, request: ReadRequest, source: SourceInfo, *remarks: str, is_dated: bool = False) -> None:
+    def __init__(self, request: ReadRequest, source: SourceInfo, *, is_dated: bool = False) -> None:
         self.request, self.source, self.scope = request, source, answers.machine_scope(request)
         self.dtype = answers.stated(request, answers.DTYPE.key)
         observed = "" if is_dated else answers.stated(request, answers.OBSERVED.key)
@@ -30,7 +30,7 @@ class OwnFile:
             reader=f"{source.slug}/1",
             machine=answers.stated(request, answers.MACHINE.key) or None,
             undated=undated,
-            remarks=(_UNDATED, *remarks) if undated else remarks,
+            remarks=(_UNDATED,) if undated else (),
         )
 
     def reading(self, results: Iterable[tuple[str, *Parts] | Skipped], convert: Callable[[*Parts], Entry]) -> Reading:

@@ -69,9 +69,9 @@ def nanoseconds(amount: Decimal, unit: str) -> int:
 
 
 class Sweep(OwnFile):
-    def __init__(self, request: ReadRequest, source: SourceInfo, protocol: BenchmarkProtocol, *remarks: str) -> None:
+    def __init__(self, request: ReadRequest, source: SourceInfo, protocol: BenchmarkProtocol) -> None:
         answers.require(request, [answers.OPTIONAL_DTYPE])
-        super().__init__(request, source, *remarks)
+        super().__init__(request, source)
         self._protocol = with_scope(protocol, self.scope)
         self._place_by_key: dict[str, str] = {}
 

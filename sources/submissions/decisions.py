@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from uuid import UUID
 
-from django.conf import settings
 from django.db import OperationalError, transaction
 
 from accounts import audit
-from accounts.admin_tools import ActionResult
+from accounts.action_results import ActionResult
 from accounts.mail import mail_users
 from accounts.models import User
 from accounts.parties import Refused, check_own_case
 from background.kinds import TaskKind, declare
 from background.queueing import enqueue
 from kernelindex.lib.batches import batched
+from kernelindex.lib.web.links import url_to
 from runs.catalog.lifecycle import disclose_own_case
 from runs.catalog.rows import undated_key
 from runs.catalog.transactions import writing
@@ -148,5 +148,5 @@ PUBLISH = declare(TaskKind("publish a submission", publish_submission, "imports"
 def _close(submission: Submission, outcome: str, text: str) -> None:
     """Deletes its files, and tells its sender."""
     SubmittedFile.objects.filter(submission=submission).delete()
-    body = f"Your submission {submission} {outcome}.\n\n{text}\n\n{settings.SITE_URL}{submission.get_absolute_url()}\n"
+    body = f"Your submission {submission} {outcome}.\n\n{text}\n\n{url_to('submission', submission.id)}\n"
     mail_users([submission.user], f"Your submission {outcome}", body)

@@ -27,17 +27,11 @@ def split_caption(column: str) -> tuple[str, str | None]:
     """Newer Triton appends the y axis's caption to each name, as in `Triton (GB/s)`. `Triton (FP8)` is all name."""
     if match := _BRACKETED.fullmatch(column):
         caption = match["round"] or match["square"] or ""
-        if _unit_in(caption) or _QUANTITY.search(caption):
+        has_unit = any(map(unit_spelled, re.findall(r"[\w/]+", caption)))
+        if has_unit or _QUANTITY.search(caption):
             return match["name"], caption
     return column, None
 
 
 def name_in(column: str) -> str:
     return public(split_caption(column)[0])
-
-
-def _unit_in(caption: str) -> str | None:
-    """A rate that we have no name for, such as tokens/s, is given as it stands."""
-    words = re.findall(r"[\w/]+", caption)
-    rates = (word for word in words if word.lower().endswith(("/s", "/sec")))
-    return next(filter(None, map(unit_spelled, words)), None) or next(rates, None)

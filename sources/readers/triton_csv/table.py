@@ -73,10 +73,12 @@ def is_table_of_figures(start: FileStart) -> bool:
 
 def _is_several_tables(start: FileStart) -> bool:
     """Such a table is refused with its line, and not as text of an unknown kind."""
+    if start.keys or start.is_json:
+        return False
     try:
         parse_sheet("\n".join(start.text.split("\n")[:100]), "")
     except ReadError as error:
-        return isinstance(error, NotOneTable) and not (start.keys or start.is_json)
+        return isinstance(error, NotOneTable)
     return False
 
 
