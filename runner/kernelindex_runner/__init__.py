@@ -1,3 +1,3 @@
 """Checks and times PyTorch kernels, alone or for a KernelIndex site."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -45,7 +45,7 @@ class Input(Part):
 
 
 class Procedure(Part):
-    timer: Literal["cuda_events", "monotonic_clock"]
+    timer: Literal["cuda_events_queued", "cuda_events", "monotonic_clock"]
     cache_policy: Literal["l2_overwritten", "untouched"]
     warmups: Count
     samples: PositiveCount
@@ -135,6 +135,9 @@ class Result(Part):
     reference_samples_ns: Samples
     supervisor: Supervisor | None
     calibration: Calibration | None
+    # Runners before 0.2 leave these out.
+    reference_interleaved: Literal[True] | None = None
+    empty_sample_ns: Count | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -157,4 +160,5 @@ class Result(Part):
     def without_source_text(self) -> bytes:
         """The texts are stored apart, where they can be withheld."""
         texts = {"problem": {"text"}, "implementation": {"candidate": {"text"}}}
-        return self.model_dump_json(by_alias=True, exclude=texts).encode()  # type: ignore[arg-type]
+        # A field that the runner left out stays out, or an earlier result's digest would change.
+        return self.model_dump_json(by_alias=True, exclude=texts, exclude_unset=True).encode()  # type: ignore[arg-type]

@@ -31,8 +31,9 @@ class Commands:
         self.problem = Problem(source, self.device, cast_to)
         return {}
 
-    def describe_inputs(self, seed: int) -> Json:
-        inputs = [leaf for leaf in tensors.leaves(self.problem.inputs(seed)) if isinstance(leaf, torch.Tensor)]
+    def describe_inputs(self) -> Json:
+        """Those of the call that has not been released yet."""
+        inputs = [leaf for leaf in tensors.leaves(self.inputs) if isinstance(leaf, torch.Tensor)]
         # A tensor that is passed twice, or expanded from a smaller one, has to be read only once.
         dense = [tensor for tensor in inputs if tensor.layout == torch.strided]
         sizes = {each.untyped_storage().data_ptr(): min(each.nbytes, each.untyped_storage().nbytes()) for each in dense}

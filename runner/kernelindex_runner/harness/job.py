@@ -2,6 +2,7 @@
 
 import errno
 import secrets
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -17,7 +18,7 @@ from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.limits import Budget, default_memory_limit
 from kernelindex_runner.harness.request import Request
 from kernelindex_runner.harness.result import JobEnded, ResultBuilder
-from kernelindex_runner.harness.sampling import Progress, cost_of_empty_calls, take_samples, time_reference
+from kernelindex_runner.harness.sampling import Progress, make_empty_calls, take_samples, time_reference
 from kernelindex_runner.harness.sandbox import sandbox_command, sandbox_problem
 from kernelindex_runner.harness.session import Call, make_call, new_seed, tensor_list
 from kernelindex_runner.harness.timing_checks import check_physical_bound, check_supervisor_clock
@@ -76,11 +77,11 @@ class Job:
         self.progress("Starting the sandbox")
         with self._sandbox() as child:
             # All that the supervisor has to take on trust is learnt before the candidate is loaded.
-            inputs, _ = child.ask("describe_inputs", seed=new_seed())
+            empty_calls, inputs = make_empty_calls(child, request.samples)
             result.fields["inputs"] = tensor_list(inputs.get("inputs"))
             if type(inputs.get("bytes")) is not int or not 0 <= inputs["bytes"] < 2**63:
                 raise JobEnded("invalid_reference", "The problem misreported the size of its inputs.")
-            empty_calls = cost_of_empty_calls(child)
+            result.fields["emptySampleNs"] = statistics.median_low(call.sample_ns for call in empty_calls)
             self.progress("Building the model")
             child.blame = "compile_error" if request.candidate else "invalid_reference"
             candidate = asdict(request.candidate) if request.candidate else None
@@ -88,7 +89,7 @@ class Job:
             calls, saved = take_samples(child, request, result, self.folder, self.progress)
         result.fields["samplesNs"] = [call.sample_ns for call in calls]
         result.fields["calibration"] = {"beforeNs": before, "afterNs": self._calibrate()}
-        check_supervisor_clock(result, calls, empty_calls)
+        check_supervisor_clock(result, calls, [call.supervisor_ns for call in empty_calls])
         check_physical_bound(result, request, result.fields["samplesNs"], inputs["bytes"])
         return saved
 

@@ -9,6 +9,7 @@ from kernelindex_runner.harness.child import Child
 from kernelindex_runner.harness.request import Request
 from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.session import Call, discard_outputs, make_call, new_seed, save_outputs, witness_of
+from kernelindex_runner.wire import Json
 
 Progress = Callable[[str], None]
 
@@ -18,13 +19,17 @@ FEWEST_EMPTY_CALLS, MOST_EMPTY_CALLS = 3, 21
 EMPTY_CALLS_NS = 500_000_000
 
 
-def cost_of_empty_calls(child: Child) -> list[int]:
-    """Making the inputs, clearing the cache and replying, with no model in between."""
-    costs: list[int] = []
-    while len(costs) < FEWEST_EMPTY_CALLS or (len(costs) < MOST_EMPTY_CALLS and sum(costs) < EMPTY_CALLS_NS):
-        costs.append(make_call(child, new_seed(), "empty").supervisor_ns)
+def make_empty_calls(child: Child, samples: int) -> tuple[list[Call], Json]:
+    """Calls that make the inputs, clear the cache and reply, with no model in between; and what the inputs are."""
+    calls = [make_call(child, new_seed(), "empty")]
+    inputs, _ = child.ask("describe_inputs")
+    discard_outputs(child)
+    while len(calls) < min(FEWEST_EMPTY_CALLS, samples) or (
+        len(calls) < MOST_EMPTY_CALLS and sum(call.supervisor_ns for call in calls) < EMPTY_CALLS_NS
+    ):
+        calls.append(make_call(child, new_seed(), "empty"))
         discard_outputs(child)
-    return costs
+    return calls, inputs
 
 
 def take_samples(
