@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +28,34 @@ def add_command(subparsers: Any) -> None:
     implementation = parser.add_mutually_exclusive_group().add_argument
     implementation("--candidate", type=Path, metavar="FILE", help="defines ModelNew")
     implementation("--compile", choices=COMPILE_MODES, metavar="MODE", help=f"one of {', '.join(COMPILE_MODES)}")
-    option("--device", choices=DEVICES, help="default: cuda if PyTorch sees a GPU, else cpu")
     option("--out", type=Path, metavar="FILE", help="default: PROBLEM.IMPLEMENTATION.result.json in this folder")
     option("--cast", choices=CASTS, help="cast floating-point inputs and weights")
+    option("--partial-reads", action="store_true", help="the problem need not read all its inputs, as in a gather")
+    add_measuring_options(parser)
+
+
+def add_measuring_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `reproduce` has too. `measuring_options` reads them."""
+    option = parser.add_argument
+    option("--device", choices=DEVICES, help="default: cuda if PyTorch sees a GPU, else cpu")
     option("--samples", type=int, default=Request.samples, metavar="N", help="default: %(default)s")
     option("--warmups", type=int, default=Request.warmups, metavar="N", help="default: %(default)s")
     option("--time-limit", type=float, default=Request.time_limit_seconds, metavar="S", help="default: %(default)s")
     option("--memory-limit", type=byte_count, metavar="SIZE", help="such as 8G; default: 80%% of what is available")
-    option("--partial-reads", action="store_true", help="the problem need not read all its inputs, as in a gather")
     option("--allow-unsandboxed", action="store_true", help="measure even if this host cannot provide the sandbox")
+
+
+def measuring_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """As fields of a Request."""
+    return {
+        "device": arguments.device or default_device(),
+        "warmups": arguments.warmups,
+        "samples": arguments.samples,
+        "time_limit_seconds": arguments.time_limit,
+        "memory_limit_bytes": arguments.memory_limit,
+        "time_reference": True,
+        "allow_unsandboxed": arguments.allow_unsandboxed,
+    }
 
 
 def byte_count(text: str) -> int:
@@ -51,17 +71,11 @@ def run(arguments: argparse.Namespace) -> int:
     out = _result_path(arguments)
     request = Request(
         problem=problem,
-        device=arguments.device or default_device(),
         candidate=candidate,
         compile_mode=arguments.compile,
         cast_to=arguments.cast,
-        warmups=arguments.warmups,
-        samples=arguments.samples,
-        time_limit_seconds=arguments.time_limit,
-        memory_limit_bytes=arguments.memory_limit,
         reads_all_inputs=not arguments.partial_reads,
-        time_reference=True,
-        allow_unsandboxed=arguments.allow_unsandboxed,
+        **measuring_options(arguments),
     )
     progress = ProgressLine()
     try:
@@ -69,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     finally:
         progress.clear()
     print(summarize(result))
-    _write(out, result)
+    write_result(out, result)
     print(f"Wrote {out}")
     return 0 if result["status"] == "passed" else 1
 
@@ -95,20 +109,24 @@ class ProgressLine:
 
 
 def _result_path(arguments: argparse.Namespace) -> Path:
-    """Refuses a path that cannot work now, not after minutes of measuring."""
     label = f"compile-{arguments.compile}" if arguments.compile else "eager"
     label = arguments.candidate.stem if arguments.candidate else label
     out: Path = arguments.out or Path(f"{arguments.problem.stem[:100]}.{label[:100]}.result.json")
+    check_result_path(out, [arguments.problem, arguments.candidate])
+    return out
+
+
+def check_result_path(out: Path, measured: Sequence[Path | None]) -> None:
+    """Refuses a path that cannot work now, not after minutes of measuring."""
     if not os.access(out.parent, os.W_OK) or not out.parent.is_dir():
         raise RunnerError(f"{out}: its folder does not exist or cannot be written to.")
     if out.exists() and not out.is_file():
         raise RunnerError(f"{out}: is not a regular file. Give --out the name of one.")
-    if out.exists() and any(path and out.samefile(path) for path in (arguments.problem, arguments.candidate)):
+    if out.exists() and any(path and out.samefile(path) for path in measured):
         raise RunnerError(f"{out}: is one of the files being measured. Give --out another name.")
-    return out
 
 
-def _write(path: Path, result: Json) -> None:
+def write_result(path: Path, result: Json) -> None:
     partial = path.with_name(f".result-{os.getpid()}.partial")
     try:
         with partial.open("w", encoding="utf-8") as file:

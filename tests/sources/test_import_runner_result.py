@@ -145,3 +145,14 @@ def test_the_figures_lie_in_order_whatever_the_order_of_the_samples(samples):
 
 def test_the_interval_of_100_samples_is_the_40th_to_the_61st():
     assert summarise(range(1, 101)).confidence95 == (40, 61)
+
+
+def test_a_folder_of_results_is_read_whole_and_one_name_cannot_serve_two_kernels(tmp_path):
+    with pytest.raises(ReadError, match="holds no file"):
+        import_source("runner-result", str(tmp_path))
+    for name, latency in (("a", 2000), ("b", 1000)):
+        (tmp_path / f"{name}.json").write_text(json.dumps(make_result(latency, candidate=f"ModelNew = {name}")))
+    with pytest.raises(ReadError, match="has several kernels"):
+        import_source("runner-result", str(tmp_path), settings={"implementation": "Mine"})
+    import_source("runner-result", str(tmp_path))
+    assert dict(Run.objects.values_list("latency_ns", "rank")) == {1000: 1, 2000: 2}

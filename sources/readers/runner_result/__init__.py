@@ -1,12 +1,13 @@
-"""Reads the result file that `kernelindex-runner measure` writes."""
+"""Reads a result file that `kernelindex-runner` writes, or a folder of them."""
 
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from runs.manifests.entry import InconsistentEntry
+from runs.manifests.entry import Entry, InconsistentEntry
 from runs.manifests.identity import digest_of_json
 from runs.manifests.parse import ManifestError, describe_errors, parse_part
 from runs.manifests.provenance import Provenance, SourceInfo
@@ -14,7 +15,7 @@ from runs.manifests.runner_result import RESULT_FORMAT, Result
 from runs.manifests.scope import make_scope
 from sources.kit.dates import is_in_future
 from sources.kit.files import read_json
-from sources.kit.folders import file_at
+from sources.kit.folders import file_at, files_at
 from sources.kit.privacy import names_a_home, scrub, without_homes
 from sources.kit.reader import Question, Reader, ReadError, Reading, ReadRequest
 from sources.readers.runner_result.entries import build_entry
@@ -45,9 +46,18 @@ def cleaned(value: Any, key: str = "", *, is_upload: bool) -> Any:
 
 
 def read(request: ReadRequest) -> Reading:
-    path = file_at(request.location)
+    location = file_at(request.location)
     if request.attachments:
-        raise ReadError(f"{path}: this file holds the source that was measured, so none can be attached")
+        raise ReadError(f"{location}: this file holds the source that was measured, so none can be attached")
+    paths = files_at(location)
+    if not paths:
+        raise ReadError(f"{location}: the folder holds no file")
+    if request.settings.get("implementation") and _count_candidates(paths) > 1:
+        raise ReadError(f"--set implementation: {location} has several kernels, which are named after their files")
+    return Reading(results=[_entry_in(path, request) for path in paths], total=len(paths))
+
+
+def _entry_in(path: Path, request: ReadRequest) -> Entry:
     document = read_json(path)
     if not isinstance(document, dict) or document.get("format") != RESULT_FORMAT:
         raise ReadError(f"{path}: format: should be {RESULT_FORMAT}, as `kernelindex-runner measure` writes it")
@@ -59,7 +69,7 @@ def read(request: ReadRequest) -> Reading:
             result, request.find_problems(result.problem.digest), request.settings.get("implementation")
         )
         scope = make_scope("device", result.device.uuid)
-        entry = build_entry(
+        return build_entry(
             result,
             subject,
             source=SOURCE,
@@ -72,7 +82,6 @@ def read(request: ReadRequest) -> Reading:
         raise ReadError(f"{path}: {describe_errors(error)}") from None
     except (ManifestError, InconsistentEntry) as error:
         raise ReadError(f"{path}: {error}") from None
-    return Reading(results=[entry], total=1)
 
 
 def _what_was_tried(result: Result) -> str:
@@ -83,9 +92,12 @@ def _what_was_tried(result: Result) -> str:
 
 
 def ask(request: ReadRequest) -> list[Question]:
-    document = read_json(file_at(request.location))
-    code = document.get("implementation") if isinstance(document, dict) else None
-    return [_IMPLEMENTATION] if isinstance(code, dict) and code.get("candidate") else []
+    return [_IMPLEMENTATION] if _count_candidates(files_at(file_at(request.location))) == 1 else []
+
+
+def _count_candidates(paths: list[Path]) -> int:
+    codes = [document.get("implementation") for document in map(read_json, paths) if isinstance(document, dict)]
+    return sum(isinstance(code, dict) and bool(code.get("candidate")) for code in codes)
 
 
 READER = Reader(
@@ -93,5 +105,6 @@ READER = Reader(
     title="A result of kernelindex-runner measure",
     settings=("implementation", "machine"),
     ask=ask,
+    takes_several_files=True,
     recognises=lambda start: start.is_json and bool(_FORMAT_FIELD.search(start.text)),
 )
