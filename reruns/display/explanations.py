@@ -1,25 +1,30 @@
 """A verdict's reason in words. None of them is stored, so any may be reworded."""
 
+from collections.abc import Iterator
+
 from reruns.models import Rerun
+from reruns.results.methods import has_other_conditions, method_of_rerun, method_of_run
 from reruns.results.signed import Payload
-from reruns.results.verdicts import claimed_ns, is_timed_differently, version_differences
-from runs.display.formatting import format_latency
+from reruns.results.speed_ups import SpeedUps
+from reruns.results.verdicts import CONFIRMED, claimed_ns, rests_on_the_candidate, version_differences
+from runs.display.formatting import format_latency, format_ratio
+from runs.display.timers import TIMERS
 from runs.manifests.entry import Entry
 from runs.manifests.runner_result import Result
 from runs.manifests.scope import unscoped_notes
-from runs.policy.ranking import is_strict
 from sources.readers.runner_result.entries import hardware_of, protocol_of
 
 _WITHIN = "Its {statistic}, {figure}, is within {band}% of the published {claimed}."
 _NOT_WITHIN = "Its {statistic}, {figure}, is not within {band}% of the published {claimed}."
 SENTENCES = {
     "within_band": _WITHIN,
-    "code_not_read": (
-        f"{_WITHIN} The calls are too short for the clock outside the sandbox to bear that out, so it counts once a "
-        "moderator has read the code."
-    ),
+    "code_not_read": _WITHIN + " {why_untrusted}, so it counts once a moderator has read the code.",
     "outside_band": f"{_NOT_WITHIN} Software and protocol were alike.",
     "outside_band_and_unlike": _NOT_WITHIN + " What differs: {differences}.",
+    "too_short_for_timer": (
+        f"{_NOT_WITHIN} Both were timed by runners before 0.2, which count the host's time too. For so short a kernel, "
+        "that can be all of the difference."
+    ),
     "did_not_pass": "{failure}",
     "other_hardware": "The runner measured on {runners_hardware}, and the run is from {runs_hardware}.",
     "other_precision": "The problem's inputs were not of the run's precision, {dtypes}.",
@@ -42,6 +47,7 @@ def explain_verdict(rerun: Rerun, original: Entry, payload: Payload) -> str:
         claimed=format_latency(claimed_ns(original) or 0),
         band=payload.job.band_percent,
         differences="; ".join(_differences(original, result)),
+        why_untrusted=_why_untrusted(result),
         cause=result.cause,
         failure=result.cause or f"It ended with {result.status.replace('_', ' ')}.",
         runners_hardware=hardware_of(result.device).name,
@@ -53,14 +59,44 @@ def explain_verdict(rerun: Rerun, original: Entry, payload: Payload) -> str:
     return sentence.strip()
 
 
+def explain_speed_ups(speed_ups: SpeedUps, rerun: Rerun, payload: Payload) -> str:
+    """Only where the latency is outside the band."""
+    if rerun.verdict == CONFIRMED:
+        return ""
+    figures = (
+        f"{format_ratio(speed_ups.measured)} here, timed turn by turn with it, "
+        f"against the published {format_ratio(speed_ups.claimed)}"
+    )
+    if not speed_ups.holds:
+        return f"Its speed-up over the reference is not within {payload.job.band_percent}% either: {figures}."
+    caveat = f" {_why_untrusted(payload.result)}." if rests_on_the_candidate(payload) else ""
+    return f"Its speed-up over the reference holds: {figures}.{caveat} Only a confirmed latency raises the level."
+
+
+def _why_untrusted(result: Result) -> str:
+    if result.protocol.sandbox == "none":
+        return "The code ran without a sandbox, where it could have read the runner's signing key"
+    return "The calls are too short for the clock outside the sandbox to bear that out"
+
+
 def _differences(original: Entry, result: Result) -> list[str]:
     found = [
         f"{name} was {theirs or 'not recorded'} and is {ours} here"
         for name, (theirs, ours) in version_differences(original, result).items()
     ]
-    if not is_strict(original.protocol):
-        found.append("it was timed by another harness, whose cache policy is not recorded")
-    elif is_timed_differently(original, result):
-        theirs, ours = unscoped_notes(original.protocol), unscoped_notes(protocol_of(result))
-        found.append(f"it was timed with “{theirs}”, and here with “{ours}”")
-    return found
+    return [*found, *_method_differences(original, result)]
+
+
+def _method_differences(original: Entry, result: Result) -> Iterator[str]:
+    theirs, ours = method_of_run(original), method_of_rerun(result)
+    if theirs.timer not in TIMERS:
+        yield "it was timed by another harness"
+    elif theirs.timer != ours.timer:
+        yield f"it was timed differently: by {TIMERS[theirs.timer]}, and here by {TIMERS[result.protocol.timer]}"
+    if has_other_conditions(original, result):
+        conditions, here = unscoped_notes(original.protocol), unscoped_notes(protocol_of(result))
+        yield f"it was timed with “{conditions}”, and here with “{here}”"
+    elif theirs.cache is None:
+        yield "its cache policy is not known"
+    elif theirs.cache != ours.cache:
+        yield f"its cache was {theirs.cache}, and is {ours.cache} here"

@@ -20,6 +20,8 @@ from runs.vocabulary.gpus import find_gpu
 # The site's, whatever the run was first checked with.
 TOLERANCES: dict[Precision, float] = {"fp32": 1e-4, "fp16": 1e-2, "bf16": 1e-2}
 WARMUPS, SAMPLES = 10, 100
+# The timer of runners before 0.2 adds tens of microseconds of the host's, which can exceed the band below this.
+SHORT_KERNEL_NS = 1_000_000
 
 
 def claim(runner: Runner) -> dict[str, Any] | None:
@@ -109,4 +111,5 @@ def _terms_for(job: Job, run: Run) -> Terms:
         reads_all_inputs=must_read_all_inputs(run),
         band_percent=settings.RERUN_BAND_PERCENT,
         drift_percent=settings.RERUN_DRIFT_PERCENT,
+        short_kernel_ns=SHORT_KERNEL_NS,
     )

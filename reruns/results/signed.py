@@ -37,6 +37,8 @@ class Terms(Part):
     # Signed with the rest, so that a verdict can be checked after the settings have changed.
     band_percent: Count
     drift_percent: Count
+    # Below this, the timer of runners before 0.2 refutes nothing. Jobs of earlier releases had no such limit.
+    short_kernel_ns: Count = 0
 
     def were_followed_by(self, result: Result) -> bool:
         code, how = result.implementation, result.protocol

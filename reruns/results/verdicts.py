@@ -1,16 +1,16 @@
 """What a rerun says about its original, as codes and figures. Nothing here touches the database."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reruns.results.methods import QUEUED_TIMER, WAITING_TIMER, is_timed_differently
 from reruns.results.signed import Payload
 from runs.manifests.entry import Entry
 from runs.manifests.environment import EnvironmentBody
 from runs.manifests.run import Timing
 from runs.manifests.runner_result import Result
-from runs.manifests.scope import unscoped_notes
-from runs.policy.ranking import is_strict
 from runs.vocabulary.gpus import model_key
-from sources.readers.runner_result.entries import environment_of, hardware_of, protocol_of, summarise
+from sources.readers.runner_result.entries import environment_of, hardware_of, summarise
 from sources.readers.runner_result.subjects import has_precision_of
 
 CONFIRMED = "confirmed"
@@ -35,7 +35,8 @@ class Judgement:
 
 def judge(original: Entry, rerun: Payload, *, code_was_read: bool) -> Judgement:
     terms, result = rerun.job, rerun.result
-    claimed, figure = claimed_ns(original), _figure(result, original.statistic)
+    claimed = claimed_ns(original)
+    figure = figure_of(result.samples_ns, original.statistic) if result.is_timed else None
     if reason := _why_unfit(original, result):
         return Judgement(INCONCLUSIVE, reason, figure)
     if result.status != "passed":
@@ -44,14 +45,30 @@ def judge(original: Entry, rerun: Payload, *, code_was_read: bool) -> Judgement:
         return Judgement(INCONCLUSIVE, reason, figure)
     if not (figure and claimed):
         return Judgement(INCONCLUSIVE, "no_figures", figure)
-    if abs(figure - claimed) * 100 > claimed * terms.band_percent:
+    if not is_within_band(figure, claimed, terms.band_percent):
         if version_differences(original, result) or is_timed_differently(original, result):
             return Judgement(DIFFERS, "outside_band_and_unlike", figure)
+        if result.protocol.timer == WAITING_TIMER and max(figure, claimed) < terms.short_kernel_ns:
+            return Judgement(DIFFERS, "too_short_for_timer", figure)
         return Judgement(NOT_REPRODUCED, "outside_band", figure)
-    outside_clock_agrees = result.supervisor and result.supervisor.confirms_samples
-    if terms.candidate and not code_was_read and not outside_clock_agrees:
+    if rests_on_the_candidate(rerun) and not code_was_read:
         return Judgement(INCONCLUSIVE, CODE_NOT_READ, figure)
     return Judgement(CONFIRMED, "within_band", figure)
+
+
+def is_within_band(measured: float, claimed: float, band_percent: int) -> bool:
+    return abs(measured - claimed) * 100 <= claimed * band_percent
+
+
+def rests_on_the_candidate(rerun: Payload) -> bool:
+    """Whether the code could have made its times up: it could read the signing key, or no other clock saw them."""
+    result = rerun.result
+    outside_clock_agrees = result.supervisor and result.supervisor.confirms_samples
+    return rerun.job.candidate is not None and (result.protocol.sandbox == "none" or not outside_clock_agrees)
+
+
+def figure_of(samples_ns: Sequence[int], statistic: str) -> int | None:
+    return Timing(primary_statistic=statistic, latency_ns=summarise(samples_ns)).primary_ns if samples_ns else None
 
 
 def claimed_ns(original: Entry) -> int | None:
@@ -62,10 +79,6 @@ def version_differences(original: Entry, result: Result) -> dict[str, tuple[str 
     """The original's version, if known, and the rerun's, for each piece of software where they differ."""
     theirs, ours = _versions(original.environment.spec), _versions(environment_of(result).spec)
     return {name: (theirs[name], version) for name, version in ours.items() if version and theirs[name] != version}
-
-
-def is_timed_differently(original: Entry, result: Result) -> bool:
-    return not is_strict(original.protocol) or unscoped_notes(original.protocol) != unscoped_notes(protocol_of(result))
 
 
 def _versions(environment: EnvironmentBody) -> dict[str, str | None]:
@@ -79,12 +92,6 @@ def _versions(environment: EnvironmentBody) -> dict[str, str | None]:
     }
 
 
-def _figure(result: Result, statistic: str) -> int | None:
-    if not result.is_timed:
-        return None
-    return Timing(primary_statistic=statistic, latency_ns=summarise(result.samples_ns)).primary_ns
-
-
 def _why_unfit(original: Entry, result: Result) -> str | None:
     if model_key(original.environment.spec.hardware) != model_key(hardware_of(result.device)):
         return "other_hardware"
@@ -96,7 +103,7 @@ def _why_unfit(original: Entry, result: Result) -> str | None:
 
 
 def _why_unsteady(result: Result, drift_percent: int) -> str | None:
-    if result.device.kind == "cuda" and result.protocol.timer != "cuda_events":
+    if result.device.kind == "cuda" and result.protocol.timer not in (QUEUED_TIMER, WAITING_TIMER):
         return "host_clock"
     if result.calibration is None:
         return "no_calibration"

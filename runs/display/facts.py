@@ -6,6 +6,7 @@ from typing import Any
 
 from runs.display.figures import format_figure, known_statistic
 from runs.display.formatting import axes_label, format_latency, format_value, in_display_order
+from runs.display.timers import timer_note
 from runs.manifests.environment import EnvironmentBody
 from runs.manifests.metrics import RATE_UNITS, SCORE, Metric
 from runs.manifests.run import RunBody
@@ -127,12 +128,18 @@ def protocol_notes(group: ComparisonGroup) -> str:
             "which this device does not have. That text is kept because it is part of the run's digest."
         )
     comparability = group.protocol.manifest.spec.comparability
-    return (comparability and comparability.notes) or ""
+    return _after_timer_note(group, (comparability and comparability.notes) or "")
 
 
 def method_of(group: ComparisonGroup) -> str:
     """The notes for a ranking, whose heading names the machine."""
-    return protocol_notes(group) if _has_misnamed_timer(group) else unscoped_notes(group.protocol.manifest)
+    if _has_misnamed_timer(group):
+        return protocol_notes(group)
+    return _after_timer_note(group, unscoped_notes(group.protocol.manifest))
+
+
+def _after_timer_note(group: ComparisonGroup, notes: str) -> str:
+    return " ".join(filter(None, [timer_note(group.protocol.manifest), notes]))
 
 
 def _has_misnamed_timer(group: ComparisonGroup) -> bool:

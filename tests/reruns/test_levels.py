@@ -24,6 +24,12 @@ from tests.support.web import conforming, page, words
 
 pytestmark = pytest.mark.django_db
 PINNED = "sha256:2234a5ab6cf29b172487b8e8bf26960d88c9997c243ac38f6048f1b46093dc37"
+# What a job of the first release held.
+FIRST_TERMS = [
+    *("id", "nonce", "run", "device", "problem", "candidate", "compileMode", "castTo", "tolerances", "tf32Matmul"),
+    *("tf32Cudnn", "warmups", "samples", "timeLimitSeconds", "leaseSeconds", "peakBytesPerSecond", "readsAllInputs"),
+    *("bandPercent", "driftPercent"),
+]
 
 
 def level(run):
@@ -144,5 +150,6 @@ def test_a_signed_result_gives_the_same_run_in_every_release():
     when, key = "2026-01-01T00:00:00.000Z", Ed25519PrivateKey.from_private_bytes(bytes(32))
     run, runner = publish_measured(measuredAt=when), FakeRunner(key=key)
     job = runner.take(run) | {"id": "00000000-0000-0000-0000-000000000000", "nonce": "0"}
+    job = {name: job[name] for name in FIRST_TERMS}
     signed = SignedResult.model_validate(runner.sign(job, measuredAt=when))
     assert entry_for(signed, run.to_entry(), "any name").run.digest == PINNED

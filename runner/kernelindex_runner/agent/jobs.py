@@ -41,6 +41,7 @@ def request_for(
         memory_limit_bytes=memory_limit,
         peak_bytes_per_second=job["peakBytesPerSecond"],
         reads_all_inputs=job["readsAllInputs"],
+        time_reference=True,
         allow_unsandboxed=allow_unsandboxed,
         hidden_paths=(key_folder,),
     )
