@@ -5,6 +5,7 @@ import logging
 import signal
 import statistics
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,8 +14,9 @@ from kernelindex_runner.agent.client import Client
 from kernelindex_runner.agent.signing import ENROLMENT_FORMAT, open_signed, public_key_of, signature_of
 from kernelindex_runner.agent.state import State, default_folder, read_json, write_json
 from kernelindex_runner.agent.worker import Worker, log
+from kernelindex_runner.doctor import require_working_machine
 from kernelindex_runner.errors import RunnerError
-from kernelindex_runner.harness import describe_device, sandbox_problem
+from kernelindex_runner.harness import describe_device
 from kernelindex_runner.harness.request import DEVICES
 from kernelindex_runner.measure_command import byte_count
 
@@ -80,11 +82,10 @@ def _work(arguments: argparse.Namespace) -> int:
         raise RunnerError(f"{state.enrolment}: its url, secret or device is missing; restore it, or enroll again")
     if arguments.memory_limit == 0:
         raise RunnerError("The memory limit must be above zero.")
-    if not arguments.allow_unsandboxed and (problem := sandbox_problem()):
-        raise RunnerError(f"jobs cannot be sandboxed here: {problem}. Fix that, or pass --allow-unsandboxed.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stderr)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with state.locked():
+        require_working_machine(site["device"], arguments.allow_unsandboxed, arguments.memory_limit)
         client, device = Client(site["url"], site["secret"]), describe_device(site["device"])
         log.info("Working for %s on %s", client.url, device["name"])
         try:
@@ -97,13 +98,20 @@ def _work(arguments: argparse.Namespace) -> int:
 
 
 def _state_in(folder: Path) -> State:
+    _require_cryptography()
     try:
         return State(folder)
     except OSError as error:
         raise RunnerError(f"{folder}: {error.strerror}") from None
 
 
+def _require_cryptography() -> None:
+    if not find_spec("cryptography"):
+        raise RunnerError(f"keys and signatures need a package: {sys.executable} -m pip install cryptography")
+
+
 def _verify(arguments: argparse.Namespace) -> int:
+    _require_cryptography()
     signed = read_json(arguments.file)
     try:
         payload = open_signed(signed)

@@ -1,15 +1,24 @@
 """Signed results. The payload travels as text, so that a checker needs no canonical form of JSON."""
 
-import json
-from typing import Any
+from __future__ import annotations
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+import json
+from typing import TYPE_CHECKING, Any
 
 from kernelindex_runner.errors import RunnerError
 
+# Imported where it is used, so that `measure` and `doctor` run from a checkout with only PyTorch.
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 SIGNED_FORMAT = "kernelindex.dev/signed-result/v1"
 ENROLMENT_FORMAT = "kernelindex.dev/enrolment/v1"
+
+
+def private_key(secret_hex: str) -> Ed25519PrivateKey:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(secret_hex))
 
 
 def public_key_of(key: Ed25519PrivateKey) -> str:
@@ -33,6 +42,9 @@ def sign_result(key: Ed25519PrivateKey, job: dict[str, Any], result: dict[str, A
 
 def open_signed(signed: Any) -> dict[str, Any]:
     """The job and the result, if the signature is valid."""
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
     if not isinstance(signed, dict) or signed.get("format") != SIGNED_FORMAT:
         raise RunnerError(f"this is no signed result: its format should be {SIGNED_FORMAT}")
     try:

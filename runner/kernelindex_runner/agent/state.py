@@ -3,14 +3,17 @@
 import fcntl
 import json
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
+from kernelindex_runner.agent.signing import private_key
 from kernelindex_runner.errors import RunnerError
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 
 def default_folder() -> Path:
@@ -28,13 +31,13 @@ class State:
         for each in (self.folder, self.outbox, self.refused):
             each.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def key(self) -> Ed25519PrivateKey:
+    def key(self) -> "Ed25519PrivateKey":
         """Made on first use, and kept when the runner joins a site again."""
         path = self.folder / "key.json"
         if not path.exists():
-            write_json(path, {"ed25519": Ed25519PrivateKey.generate().private_bytes_raw().hex()})
+            write_json(path, {"ed25519": secrets.token_hex(32)})
         try:
-            return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(read_json(path)["ed25519"]))
+            return private_key(read_json(path)["ed25519"])
         except (KeyError, TypeError, ValueError):
             raise RunnerError(f"{path}: this is no runner's key; restore it from a backup") from None
 

@@ -9,6 +9,7 @@ from kernelindex_runner.agent import outbox
 from kernelindex_runner.agent.client import Client, Refused, SiteDown
 from kernelindex_runner.agent.jobs import give_back, lease_renewed, request_for
 from kernelindex_runner.agent.state import State
+from kernelindex_runner.doctor import require_working_machine
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, Stopped, measure
 
@@ -78,4 +79,9 @@ class Worker:
 
     def _measure(self, job: dict[str, Any], request: Request) -> dict[str, Any]:
         with lease_renewed(self.client, job) as is_withdrawn:
-            return measure(request, progress=log.debug, should_stop=is_withdrawn)
+            result = measure(request, progress=log.debug, should_stop=is_withdrawn)
+            if result["status"] not in ("passed", "incomplete_evidence"):
+                # A device that has stopped working can make a job end in any way, so only a sound machine may report.
+                log.info("Job %s: %s; trying the machine", job["id"], result["status"])
+                require_working_machine(request.device, self.allow_unsandboxed, self.memory_limit)
+            return result

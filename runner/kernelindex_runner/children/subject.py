@@ -15,12 +15,6 @@ from kernelindex_runner.wire import Json
 # Threads count too. The supervisor's own limit on processes is far lower; this one applies between its checks.
 MAX_TASKS = 4096
 EXHAUSTION_MESSAGES = ("can't allocate memory", "out of memory", "bad_alloc", "ALLOC_FAILED", "No space left on device")
-# How Python, PyTorch and Triton say that this machine has no such package, compiler or header.
-LACK_MESSAGES = (
-    "ModuleNotFoundError", "Cannot find a working triton installation", "libcuda.so cannot found",
-    "No working C++ compiler found", "Failed to find C compiler", "Python.h: No such file", "nvcc: not found",
-    "Ninja is required", "CUDA_HOME environment variable is not set",
-)  # fmt: skip
 
 
 def main() -> None:
@@ -66,7 +60,6 @@ def _failure(error: BaseException) -> Json:
     return {
         "error": text if len(text) < 20_000 else f"{text[:10_000]} … {text[-10_000:]}",
         "exhausted": exhausted,
-        "lacking": any(message in text for message in LACK_MESSAGES),
     }
 
 

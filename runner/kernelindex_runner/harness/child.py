@@ -7,22 +7,22 @@ import selectors
 import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from kernelindex_runner.errors import Stopped
+from kernelindex_runner.harness.build_logs import lacks_a_tool, without_build_commands
 from kernelindex_runner.harness.limits import Budget, enforce_limits, process_tree
 from kernelindex_runner.harness.result import JobEnded
-from kernelindex_runner.harness.sandbox import child_environment
+from kernelindex_runner.harness.sandbox import PYTHON, child_environment
 from kernelindex_runner.wire import Json
 
 START_SECONDS = 300
 WATCH_SECONDS = 0.05
 MAX_REPLY_BYTES = 1 << 20
-LOG_BYTES = 1500
+LOG_BYTES = 1 << 16
 
 
 def forged(what: str) -> JobEnded:
@@ -40,7 +40,7 @@ class Child:
         self.channel, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [*sandbox, sys.executable, "-m", "kernelindex_runner.children.subject", str(theirs.fileno())],
+                [*sandbox, PYTHON, "-m", "kernelindex_runner.children.subject", str(theirs.fileno())],
                 env=child_environment(None if sandbox else scratch),
                 cwd=scratch,
                 stdin=subprocess.DEVNULL,
@@ -72,7 +72,7 @@ class Child:
         """The reply, and how many nanoseconds it took by this process's clock."""
         token = secrets.token_hex(8)
         unsent = json.dumps({"token": token, "command": command, "arguments": arguments}).encode() + b"\n"
-        self.asked_at = time.monotonic()
+        self.asked_at, self.log = time.monotonic(), b""
         self._enforce_limits()
         began = time.perf_counter_ns()
         while (end := self.received.find(b"\n")) < 0:
@@ -108,10 +108,18 @@ class Child:
         if not isinstance(reply, dict) or reply.get("token") != token:
             raise forged("a reply that it had not asked for")
         if "error" in reply:
-            if reply.get("lacking") and self.blame != "invalid_reference":
-                raise JobEnded("runner_fault", f"This machine lacks a package or a build tool. {reply['error']}")
-            raise JobEnded("resource_exceeded" if reply.get("exhausted") else self.blame, str(reply["error"]))
+            raise self._ending_after_error(reply)
         return reply
+
+    def _ending_after_error(self, reply: Json) -> JobEnded:
+        # With verbose=True, PyTorch prints the compiler's messages and leaves them out of its error.
+        cause = self._with_log(str(reply["error"]))
+        if lacks_a_tool(cause, in_problem=self.blame == "invalid_reference"):
+            return JobEnded("runner_fault", f"This machine lacks a package or a build tool. {cause}")
+        return JobEnded("resource_exceeded" if reply.get("exhausted") else self.blame, cause)
+
+    def _with_log(self, message: str) -> str:
+        return without_build_commands(f"{message}\n{self.log.decode(errors='replace')}")
 
     def _receive(self) -> None:
         self._enforce_limits()
@@ -157,4 +165,4 @@ class Child:
         if number == signal.SIGKILL:
             return JobEnded("resource_exceeded", "The system killed the process, most likely for want of memory.")
         how = f"died ({signal.strsignal(number)})" if 0 < number < signal.NSIG else f"exited with status {code}"
-        return JobEnded(self.blame, f"The process {how}.\n{self.log.decode(errors='replace')}")
+        return JobEnded(self.blame, self._with_log(f"The process {how}."))

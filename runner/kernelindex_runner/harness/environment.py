@@ -13,6 +13,7 @@ from pathlib import Path
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import nvml
 from kernelindex_runner.harness.judge import judge
+from kernelindex_runner.harness.limits import require_readable_limits
 from kernelindex_runner.wire import Json
 
 
@@ -28,6 +29,7 @@ def describe_device(kind: str) -> Json:
 def describe_environment(kind: str, should_stop: Callable[[], bool] = lambda: False) -> Json:
     if sys.platform != "linux":
         raise RunnerError("The runner needs Linux.")
+    require_readable_limits()
     seen = judge.ask("describe", should_stop, kind=kind)
     cpu, gpu = _cpu_name(), seen["gpu"]
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

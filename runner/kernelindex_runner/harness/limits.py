@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness.result import JobEnded
 
 MAX_PROCESSES = 64
@@ -25,6 +26,8 @@ class Budget:
 
 def default_memory_limit() -> int:
     ceilings = [_kilobyte_fields("/proc/meminfo", "MemAvailable")]
+    if not ceilings[0]:
+        raise RunnerError("/proc/meminfo shows no available memory. Give a job its limit with --memory-limit.")
     for line in _read("/proc/self/cgroup").splitlines():
         _, controller, cgroup = line.split(":", 2)
         if template := CGROUP_LIMIT_FILES.get(controller):
@@ -33,13 +36,38 @@ def default_memory_limit() -> int:
     return int(min(ceilings) * 0.8)
 
 
+def require_readable_limits() -> None:
+    if not _resident_bytes(os.getpid()):
+        raise RunnerError("This kernel does not show a process's memory in /proc, so limits cannot be enforced.")
+
+
 def process_tree(root: int) -> list[int]:
+    is_listed = Path(f"/proc/self/task/{os.getpid()}/children").exists()
+    parents = {} if is_listed else _all_parents()
     found = [root]
     for pid in found:
-        with suppress(OSError):
-            for task in Path(f"/proc/{pid}/task").iterdir():
-                found += map(int, _read(f"{task}/children").split())
+        found += _listed_children(pid) if is_listed else [child for child in parents if parents[child] == pid]
     return found
+
+
+def _listed_children(pid: int) -> list[int]:
+    children: list[int] = []
+    with suppress(OSError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            children += map(int, _read(f"{task}/children").split())
+    # gVisor lists each thread of a child.
+    return [child for child in children if _status_number(child, "Tgid") == child]
+
+
+def _all_parents() -> dict[int, int | None]:
+    """Slower, for a kernel that was built without the lists of children."""
+    pids = [int(folder.name) for folder in Path("/proc").iterdir() if folder.name.isdigit()]
+    return {pid: _status_number(pid, "PPid") for pid in pids}
+
+
+def _status_number(pid: int, name: str) -> int | None:
+    found = re.search(rf"^{name}:\s+(\d+)", _read(f"/proc/{pid}/status"), re.MULTILINE)
+    return int(found[1]) if found else None
 
 
 def enforce_limits(root: int, memory_bytes: int, sandboxed: bool) -> None:
@@ -53,7 +81,9 @@ def enforce_limits(root: int, memory_bytes: int, sandboxed: bool) -> None:
 
 
 def _resident_bytes(pid: int) -> int:
-    return _kilobyte_fields(f"/proc/{pid}/status", "RssAnon|RssShmem|VmSwap")
+    status = f"/proc/{pid}/status"
+    # gVisor gives only the total, which counts mapped libraries too.
+    return _kilobyte_fields(status, "RssAnon|RssShmem|VmSwap") or _kilobyte_fields(status, "VmRSS")
 
 
 def _own_share_bytes(pid: int) -> int:

@@ -9,7 +9,12 @@ import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from kernelindex_runner.harness.sandbox_remedies import remedy_for
+
+# Started as ../venv/bin/python, Python names itself by way of a folder that the sandbox does not have.
+PYTHON = os.path.normpath(sys.executable)
 PACKAGE = Path(__file__).resolve().parent.parent
 PACKAGE_HOME_INSIDE = Path("/run/kernelindex")
 SYSTEM_PATHS = (
@@ -22,27 +27,36 @@ INHERITED_VARIABLES = (
 )  # fmt: skip
 
 
+class SandboxFailure(NamedTuple):
+    cause: str
+    remedy: str
+
+
 def sandbox_problem() -> str | None:
-    """Why this host cannot provide the sandbox, or None if it can."""
+    """Why this host cannot provide the sandbox and what to do about it, or None if it can."""
+    failure = sandbox_failure()
+    return f"{failure.cause}. {failure.remedy}" if failure else None
+
+
+def sandbox_failure() -> SandboxFailure | None:
     if sys.platform != "linux":
-        return "the sandbox needs Linux"
+        return SandboxFailure("the sandbox needs Linux", "Use a Linux host")
     if not shutil.which("bwrap"):
-        return "bubblewrap is not installed (its package is called bubblewrap)"
-    if not Path(f"/proc/self/task/{os.getpid()}/children").exists():
-        return "this kernel does not list a process's children in /proc, so limits cannot be enforced"
+        return SandboxFailure("bubblewrap is not installed", "Install it: apt-get install bubblewrap")
     try:
-        command = [*sandbox_command("cpu", 1 << 20, ()), sys.executable, "-S", "-c", ""]
+        command = [*sandbox_command("cpu", 1 << 20, ()), PYTHON, "-S", "-c", ""]
         trial = subprocess.run(command, env=child_environment(None), capture_output=True, timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
-        return f"bubblewrap does not start: {error}"
+        return SandboxFailure(f"bubblewrap does not start: {error}", "Install it again")
     if trial.returncode:
-        return f"bubblewrap does not work here: {trial.stderr.decode(errors='replace').strip()[-300:]}"
+        message = trial.stderr.decode(errors="replace").strip(".\n ")[-300:]
+        return SandboxFailure(f"bubblewrap does not work here: {message}", remedy_for(message))
     return None
 
 
 def sandbox_command(device: str, scratch_bytes: int, hidden_paths: Iterable[str | Path]) -> list[str]:
     bwrap = shutil.which("bwrap") or "bwrap"
-    command = [bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    command = [*_uncover_proc(), bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     # Older versions, such as Ubuntu 22.04's, lack these two options.
     if "--disable-userns" in _usage(bwrap):
@@ -70,7 +84,7 @@ def child_environment(unsandboxed_scratch: Path | None) -> dict[str, str]:
     package_home = PACKAGE.parent if unsandboxed_scratch else PACKAGE_HOME_INSIDE
     environment = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
     return environment | {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), environment.get("PATH", os.defpath)]),
+        "PATH": os.pathsep.join([str(Path(PYTHON).parent), environment.get("PATH", os.defpath)]),
         "PYTHONPATH": os.pathsep.join(map(str, [package_home, *_extra_package_folders()])),
         "HOME": scratch,
         "TMPDIR": scratch,
@@ -82,6 +96,22 @@ def child_environment(unsandboxed_scratch: Path | None) -> dict[str, str]:
         "TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS": "0",
         "MAX_JOBS": "4",
     }
+
+
+@cache
+def _uncover_proc() -> tuple[str, ...]:
+    """A command that gives bubblewrap a /proc without NVIDIA's mounts, if it needs one and this user may mount one.
+
+    Linux refuses the sandbox its own /proc while part of ours is covered, and CUDA cannot start without one.
+    A container's other mounts there hide things on purpose, so those are left for its operator to remove.
+    """
+    mounts = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()]
+    covering = [path for path in mounts if path.startswith("/proc/") and path != "/proc/sys/fs/binfmt_misc"]
+    unshare = shutil.which("unshare")
+    if not (unshare and covering and all(path.startswith("/proc/driver") for path in covering)):
+        return ()
+    command = (unshare, "--mount-proc")
+    return () if subprocess.run([*command, "true"], capture_output=True, check=False).returncode else command
 
 
 @cache
@@ -104,12 +134,12 @@ def _visible_paths() -> list[Path]:
     if nvcc := shutil.which("nvcc"):
         names.append(str(Path(nvcc).resolve().parent.parent))
     # A virtual environment reaches its interpreter through a chain of links, each of which must be there.
-    link = Path(sys.executable)
+    link = Path(PYTHON)
     while link.is_symlink():
         link = Path(os.path.normpath(link.parent / link.readlink()))
         names.append(str(link.parent.parent if link.parent.parent == Path(sys.base_prefix).resolve() else link))
     visible: list[Path] = []
-    for path in sorted({Path(name) for name in names}):
+    for path in sorted({Path(os.path.normpath(name)) for name in names}):
         usable = path.is_absolute() and path.exists() and not Path.home().is_relative_to(path)
         if usable and not any(path.is_relative_to(outer) for outer in visible):
             visible.append(path)

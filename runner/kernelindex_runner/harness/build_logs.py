@@ -1,0 +1,24 @@
+"""Reading what a failed import or build said."""
+
+import re
+
+# What KernelBench's problems import besides PyTorch.
+PROBLEM_PACKAGES = ("numpy", "einops")
+# How Python, PyTorch and Triton say that this machine has no such package, compiler or header.
+LACK_MESSAGES = (
+    "ModuleNotFoundError", "Cannot find a working triton installation", "libcuda.so cannot found",
+    "No working C++ compiler found", "Failed to find C compiler", "Python.h: No such file", "nvcc: not found",
+    "nvcc: No such file", "Ninja is required", "CUDA_HOME environment variable is not set",
+)  # fmt: skip
+
+
+def lacks_a_tool(cause: str, in_problem: bool) -> bool:
+    """A problem may rely on a few packages. If it imports another that is missing, it is the problem that fails."""
+    if in_problem:
+        return any(f"No module named '{name}'" in cause for name in PROBLEM_PACKAGES)
+    return any(message in cause for message in LACK_MESSAGES)
+
+
+def without_build_commands(log: str) -> str:
+    """Ninja repeats each command, which is long enough to push the compiler's message out of a result's cause."""
+    return re.sub(r" -DTORCH_EXTENSION_NAME=.*", " …", log)
