@@ -47,6 +47,7 @@ def survey_one(path: Path, options: argparse.Namespace, end: float) -> Json | No
         time_limit_seconds=options.time_limit,
         memory_limit_bytes=options.memory_gib << 30,
         allow_unsandboxed=options.allow_unsandboxed,
+        calibrate=options.jobs == 1,
     )
     try:
         results = [measure(request, should_stop=lambda: time.monotonic() >= end) for _ in range(options.repeat)]

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 from runner_support import why_no_device
 
-from kernelindex_runner.harness import job, sandbox_problem
+from kernelindex_runner.harness import contest, sandbox_problem
 
 
 def why_no_pytorch():
@@ -28,7 +28,7 @@ def measuring_host():
 @pytest.fixture
 def no_calibration(monkeypatch):
     """It takes a third of a second in each measurement, and decides no status."""
-    monkeypatch.setattr(job.Job, "_calibrate", lambda self: 1)
+    monkeypatch.setattr(contest, "calibrate", lambda *arguments: 1)
 
 
 @pytest.fixture

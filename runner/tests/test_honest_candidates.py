@@ -21,6 +21,8 @@ def test_weights_several_outputs_and_integer_inputs_pass_and_fill_the_result(dev
     assert len(result["samplesNs"]) == len(result["referenceSamplesNs"]) == len(result["supervisor"]["samplesNs"]) == 12
     assert (result["correctness"]["callsChecked"], result["correctness"]["tolerance"]) == (10, 1e-4)
     assert result["calibration"]
+    assert result["referenceInterleaved"] is True
+    assert 0 < result["emptySampleNs"] < min(result["samplesNs"])
     assert (result["device"]["kind"], result["protocol"]["sandbox"]) == (device, "bubblewrap")
 
 

@@ -85,7 +85,7 @@ def test_the_sandbox_is_what_keeps_code_from_the_network_the_key_and_the_disk(sa
     monkeypatch.setenv("LD_LIBRARY_PATH", str(libraries), prepend=os.pathsep)
     monkeypatch.setenv("MADE_UP_TOKEN", "made up for this test")
     if not sandboxed:
-        monkeypatch.setattr(job, "sandbox_problem", lambda: "the test took it away")
+        monkeypatch.setattr(measuring, "sandbox_problem", lambda: "the test took it away")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         prying = f"""
             import socket

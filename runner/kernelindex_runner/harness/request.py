@@ -44,6 +44,8 @@ class Request:
     time_reference: bool = False
     allow_unsandboxed: bool = False
     hidden_paths: Sequence[str | Path] = ()
+    # False where only the checks matter, not the time.
+    calibrate: bool = True
 
     def __post_init__(self) -> None:
         _require_choice("device", self.device, DEVICES)

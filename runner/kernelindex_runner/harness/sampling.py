@@ -1,7 +1,7 @@
 """The warm-up calls and the timed calls."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from kernelindex_runner.harness import nvml
@@ -32,51 +32,52 @@ def make_empty_calls(child: Child, samples: int) -> tuple[list[Call], Json]:
     return calls, inputs
 
 
-def take_samples(
-    child: Child, request: Request, result: ResultBuilder, folder: Path, progress: Progress
-) -> tuple[list[Call], dict[Path, Call]]:
-    """Every timed call, and the files that hold the outputs of a secret few."""
-    if not request.is_eager:
-        child.blame = "compile_error" if request.compile_mode else "runtime_error"
-    for _ in _calls(child, request.warmups, "Compiling and warming up", progress):
-        discard_outputs(child)
+class Sampler:
+    def __init__(
+        self, child: Child, request: Request, result: ResultBuilder, folder: Path | None, progress: Progress
+    ) -> None:
+        """The outputs of a secret few timed calls are saved in `folder`, if there is one."""
+        self.child, self.request, self.result, self.folder, self.progress = child, request, result, folder, progress
+        self.warm_ups: list[Call] = []
+        self.calls: list[Call] = []
+        self.saved: dict[Path, Call] = {}
+        self._numbers_to_check: list[int] = []
+
+    def warm_up(self) -> None:
+        child, request = self.child, self.request
         if not request.is_eager:
-            child.blame = "runtime_error"
-    calls: list[Call] = []
-    saved: dict[Path, Call] = {}
-    checked: list[int] = []
-    for number, call in enumerate(_calls(child, request.samples, "Timing", progress)):
-        calls.append(call)
-        _note_clock(result)
-        if number == 0:
-            checked = _choose_calls_to_check(request.samples, call.output_bytes)
-        if number not in checked:
+            child.blame = "compile_error" if request.compile_mode else "runtime_error"
+        for number in range(request.warmups):
+            self.progress(f"Compiling and warming up: {number + 1} of {request.warmups}")
+            self.warm_ups.append(make_call(child, new_seed()))
             discard_outputs(child)
-            continue
-        path = folder / f"outputs-{number}"
-        save_outputs(child, call, path)
+            if not request.is_eager:
+                child.blame = "runtime_error"
+
+    def take_sample(self) -> None:
+        number = len(self.calls)
+        self.progress(f"Timing: {number + 1} of {self.request.samples}")
+        call = make_call(self.child, new_seed())
+        self.calls.append(call)
+        _note_clock(self.result)
+        if number == 0:
+            self._numbers_to_check = _choose_calls_to_check(self.request.samples, call.output_bytes)
+        if self.folder and number in self._numbers_to_check:
+            self._save(call, self.folder / f"outputs-{number}")
+        else:
+            discard_outputs(self.child)
+
+    def finish(self) -> None:
+        self.result.passed("output_type", "Every call returned plain tensors on the device.")
+        self.result.passed("background_work", "No thread was left running, and no output changed after its call.")
+        self.result.passed("harness_intact", "The timer and the harness were not replaced.")
+        self.result.passed("settings", "The TF32 switches and the thread count stayed as the protocol set them.")
+
+    def _save(self, call: Call, path: Path) -> None:
+        save_outputs(self.child, call, path)
         if witness_of(call, path) != call.witness:
             raise JobEnded("suspected_reward_hack", "An output changed after the call had returned.", "background_work")
-        saved[path] = call
-    result.passed("output_type", "Every call returned plain tensors on the device.")
-    result.passed("background_work", "No thread was left running, and no output changed after its call.")
-    result.passed("harness_intact", "The timer and the harness were not replaced.")
-    result.passed("settings", "The TF32 switches and the thread count stayed as the protocol set them.")
-    return calls, saved
-
-
-def time_reference(child: Child, request: Request, progress: Progress) -> list[int]:
-    samples = []
-    for call in _calls(child, request.warmups + request.samples, "Timing the reference", progress):
-        samples.append(call.sample_ns)
-        discard_outputs(child)
-    return samples[request.warmups :]
-
-
-def _calls(child: Child, count: int, stage: str, progress: Progress) -> Iterator[Call]:
-    for number in range(count):
-        progress(f"{stage}: {number + 1} of {count}")
-        yield make_call(child, new_seed())
+        self.saved[path] = call
 
 
 def _choose_calls_to_check(samples: int, output_bytes: int) -> list[int]:

@@ -1,0 +1,47 @@
+"""From requests to results: time the implementations turn by turn, then check each against the reference."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from kernelindex_runner.errors import RunnerError
+from kernelindex_runner.harness.contest import Contest
+from kernelindex_runner.harness.environment import describe_environment
+from kernelindex_runner.harness.job import Job
+from kernelindex_runner.harness.request import Request
+from kernelindex_runner.harness.sampling import Progress
+from kernelindex_runner.harness.sandbox import sandbox_problem
+from kernelindex_runner.wire import Json
+
+
+def measure(
+    request: Request, progress: Progress = lambda message: None, should_stop: Callable[[], bool] = lambda: False
+) -> Json:
+    """A result for every outcome. Raises only Stopped, or RunnerError for want of a sandbox, PyTorch or the device."""
+    return measure_together([request], progress, should_stop)[0]
+
+
+def measure_together(
+    requests: Sequence[Request],
+    progress: Progress = lambda message: None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> list[Json]:
+    """As `measure`, for several implementations of one problem on one device. The results are in the same order."""
+    progress("Looking at the machine")
+    environment = describe_environment(requests[0].device, should_stop)
+    problem = sandbox_problem()
+    if problem and not all(request.allow_unsandboxed for request in requests):
+        raise RunnerError(f"No sandbox: {problem}. To run code that you trust without one, add --allow-unsandboxed.")
+
+    def new_job(request: Request) -> Job:
+        return Job(request, environment, sandboxed=not problem, progress=progress, should_stop=should_stop)
+
+    began = time.monotonic()
+    with closing(Contest(requests, new_job)) as contest:
+        contest.time(interleaved=True)
+        has_time_to_retry = time.monotonic() - began < requests[0].time_limit_seconds / 2
+        if not (contest.was_crowded and has_time_to_retry):
+            return contest.results()
+    with closing(Contest(requests, new_job)) as contest:
+        contest.time(interleaved=False)
+        return contest.results()
