@@ -12,7 +12,7 @@ from runner_support import candidate, measure, problem, verdict
 
 from kernelindex_runner import harness
 from kernelindex_runner.errors import RunnerError
-from kernelindex_runner.harness import Request, Stopped, job
+from kernelindex_runner.harness import Request, Stopped, job, measuring
 from kernelindex_runner.harness.job_folder import job_folder
 from kernelindex_runner.harness.limits import process_tree
 from kernelindex_runner.harness.result import JobEnded
