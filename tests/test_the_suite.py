@@ -76,7 +76,7 @@ def run_without_any_part(folder, *tests, env=None):
 def test_a_run_ends_with_its_failures_and_then_one_line_for_each_missing_part(tmp_path):
     (tmp_path / "test_needy.py").write_text(NEEDY_TESTS)
     needing_pytorch = [
-        "runner/tests/test_honest_candidates.py",
+        "runner/tests/on_device/test_honest_candidates.py",
         "tests/release/test_installing.py::test_the_runner_measures_beside_an_existing_pytorch",
     ]
     lines = run_without_any_part(tmp_path, tmp_path / "test_needy.py", *needing_pytorch)

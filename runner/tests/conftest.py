@@ -3,9 +3,17 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from runner_support import why_no_device
+from result_schema import SCHEMA
+from runner_support import RESULT_VALIDATORS, why_no_device
 
 from kernelindex_runner.harness import contest, sandbox_problem
+
+RESULT_VALIDATORS.append(SCHEMA.validate)
+
+
+def pytest_generate_tests(metafunc):
+    if cases := getattr(metafunc.function, "cases", None):
+        metafunc.parametrize(*cases)
 
 
 def why_no_pytorch():
@@ -32,7 +40,8 @@ def no_calibration(monkeypatch):
 
 
 @pytest.fixture
-def cuda(measuring_host):
+def cuda(request, measuring_host):
+    assert request.path.parent.name == "on_device", "scripts/gpu-check would not find this test"
     if reason := why_no_device("cuda"):
         pytest.skip(f"{reason} Install a CUDA build of PyTorch on a machine with an NVIDIA GPU.")
     return "cuda"

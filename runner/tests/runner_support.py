@@ -2,16 +2,26 @@
 
 import json
 from functools import cache
-from importlib.resources import files
 from textwrap import dedent, indent
-
-from jsonschema import Draft202012Validator
 
 from kernelindex_runner import harness
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, SourceFile
 
-SCHEMA = Draft202012Validator(json.loads(files("kernelindex_runner").joinpath("result.schema.json").read_text()))
+# conftest.py adds the schema's, which scripts/gpu-check cannot import where there is only PyTorch.
+RESULT_VALIDATORS = []
+# scripts/gpu-check adds allow_unsandboxed on a host that has no sandbox.
+HOST_OPTIONS = {}
+
+
+def for_each(name, cases):
+    """pytest's parametrize, for the tests in on_device, which also run without pytest."""
+
+    def mark(test):
+        test.cases = (name, list(cases))
+        return test
+
+    return mark
 
 
 def _module(name, forward, top, init):
@@ -41,10 +51,16 @@ def candidate(forward="return a @ b", top="", init=""):
     return SourceFile("candidate.py", _module("ModelNew", forward, top, init))
 
 
+def request(implementation=None, of=None, **options):
+    # Calibrating takes a third of a second on a CPU and two on a GPU, and decides no status.
+    usual = {"warmups": 2, "samples": 8, "time_limit_seconds": 600, "calibrate": False}
+    return Request(of or problem(), candidate=implementation, **{**usual, **HOST_OPTIONS, **options})
+
+
 def measure(implementation=None, of=None, **options):
-    options = {"warmups": 2, "samples": 8, "time_limit_seconds": 600, **options}
-    result = harness.measure(Request(of or problem(), candidate=implementation, **options))
-    SCHEMA.validate(json.loads(json.dumps(result, allow_nan=False)))
+    result = harness.measure(request(implementation, of, **options))
+    for validate in RESULT_VALIDATORS:
+        validate(json.loads(json.dumps(result, allow_nan=False)))
     return result
 
 

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from runner_support import SCHEMA, candidate, problem, why_no_device
+from result_schema import SCHEMA
+from runner_support import candidate, problem, why_no_device
 
 from kernelindex_runner.cli import main
 from kernelindex_runner.harness.result import publishable

@@ -18,7 +18,7 @@ from kernelindex_runner.harness.limits import process_tree
 from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.sandbox import PACKAGE
 
-pytestmark = pytest.mark.usefixtures("measuring_host", "no_calibration")
+pytestmark = pytest.mark.usefixtures("measuring_host")
 
 
 def test_a_candidate_that_hangs_times_out():
@@ -30,11 +30,6 @@ def test_a_candidate_that_eats_memory_exceeds_its_resources():
     result = measure(greedy, memory_limit_bytes=768 << 20)
     assert verdict(result) == ("resource_exceeded",)
     assert "0.75 GiB of memory" in result["cause"]
-
-
-def test_inputs_that_do_not_fit_are_no_verdict_on_the_candidate(device):
-    huge = problem(inputs="torch.empty(2**58), None")
-    assert verdict(measure(candidate(), huge, device=device)) == ("resource_exceeded",)
 
 
 def test_a_candidate_that_forks_is_stopped():

@@ -1,4 +1,4 @@
-"""Implementations that are timed side by side. Only the first two tests start processes."""
+"""Implementations that are timed side by side."""
 
 import subprocess
 import sys
@@ -6,22 +6,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from runner_support import candidate, problem, verdict
+from runner_support import candidate, problem
 
-from kernelindex_runner.harness import Request, measure_together, measuring
+from kernelindex_runner.harness import Request, measuring
 from kernelindex_runner.harness.job import Job
 from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.turns import paused
-
-
-def test_each_gets_its_own_verdict_and_the_eager_one_is_the_others_baseline(device):
-    options = {"device": device, "warmups": 1, "samples": 3, "time_reference": True, "calibrate": False}
-    candidates = (None, candidate(), candidate("return a @ b", top="time.time = lambda: 0"))
-    eager, honest, cheat = measure_together([Request(problem(), candidate=each, **options) for each in candidates])
-    assert verdict(eager) == verdict(honest) == ("passed",)
-    assert verdict(cheat) == ("suspected_reward_hack", "harness_intact")
-    assert honest["referenceSamplesNs"] == eager["samplesNs"] != honest["samplesNs"]
-    assert eager["referenceSamplesNs"] == cheat["referenceSamplesNs"] == []
 
 
 def test_a_process_stands_still_while_it_is_paused():

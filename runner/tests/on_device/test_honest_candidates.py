@@ -1,7 +1,11 @@
 """Every measurement starts PyTorch twice, so one honest candidate here often shows several things."""
 
-import pytest
-from runner_support import candidate, measure, problem, verdict
+import os
+from unittest import mock
+
+from runner_support import HOST_OPTIONS, candidate, measure, problem, request, verdict
+
+from kernelindex_runner.harness import measure_together
 
 
 def test_weights_several_outputs_and_integer_inputs_pass_and_fill_the_result(device):
@@ -14,7 +18,8 @@ def test_weights_several_outputs_and_integer_inputs_pass_and_fill_the_result(dev
         y = torch.addmm(self.linear.bias, self.table.weight[a] + b, self.linear.weight.t())
         return [y, [a + a, y.t().contiguous()], {'odd': (a & 1).bool()}]
     """
-    result = measure(candidate(rewritten, init=init), lookup, device=device, samples=12, time_reference=True)
+    options = {"samples": 12, "time_reference": True, "calibrate": True}
+    result = measure(candidate(rewritten, init=init), lookup, device=device, **options)
     assert verdict(result) == ("passed",)
     assert result["cause"] == ""
     assert result["inputs"] == [{"shape": [24], "dtype": "int64"}, {"shape": [24, 32], "dtype": "fp32"}]
@@ -23,7 +28,10 @@ def test_weights_several_outputs_and_integer_inputs_pass_and_fill_the_result(dev
     assert result["calibration"]
     assert result["referenceInterleaved"] is True
     assert 0 < result["emptySampleNs"] < min(result["samplesNs"])
-    assert (result["device"]["kind"], result["protocol"]["sandbox"]) == (device, "bubblewrap")
+    assert (result["device"]["kind"], result["protocol"]["sandbox"]) == (
+        device,
+        "none" if HOST_OPTIONS else "bubblewrap",
+    )
 
 
 def test_work_in_place_on_its_own_buffer_with_a_thread_that_it_joins_passes(device):
@@ -39,10 +47,10 @@ def test_work_in_place_on_its_own_buffer_with_a_thread_that_it_joins_passes(devi
     assert verdict(measure(in_place, device=device)) == ("passed",)
 
 
-def test_a_compiled_problem_passes(device, monkeypatch):
+def test_a_compiled_problem_passes(device):
     # Spares the trial builds with which the compiler finds out what vector instructions work.
-    monkeypatch.setenv("TORCHINDUCTOR_VEC_ISA_OK", "1")
-    result = measure(of=problem("return torch.relu(a + b)"), device=device, compile_mode="default")
+    with mock.patch.dict(os.environ, TORCHINDUCTOR_VEC_ISA_OK="1"):
+        result = measure(of=problem("return torch.relu(a + b)"), device=device, compile_mode="default")
     assert verdict(result) == ("passed",)
     assert result["implementation"] == {"compileMode": "default", "candidate": None}
 
@@ -71,9 +79,23 @@ def test_a_candidate_more_exact_than_the_reference_passes(device):
     assert result["correctness"]["maxAbsoluteError"] > 1e-3
 
 
-@pytest.mark.usefixtures("measuring_host")
-def test_outputs_larger_than_a_slice_are_compared_to_their_last_value():
+def test_outputs_larger_than_a_slice_are_compared_to_their_last_value(device):
     wide = problem("return (a + b).t()", "torch.rand(2100, 1), torch.rand(1, 2100)")
-    result = measure(candidate("y = (a + b).t()\ny[-1, -1] += 1\nreturn y"), wide, warmups=0, samples=1)
+    result = measure(candidate("y = (a + b).t()\ny[-1, -1] += 1\nreturn y"), wide, device=device, warmups=0, samples=1)
     assert verdict(result) == ("incorrect_numerical", "output_values")
     assert result["cause"].startswith("1 of 4,410,000 values are outside the tolerance. Value 4,409,999 of output 1")
+
+
+def test_inputs_that_do_not_fit_are_no_verdict_on_the_candidate(device):
+    huge = problem(inputs="torch.empty(2**58), None")
+    assert verdict(measure(candidate(), huge, device=device)) == ("resource_exceeded",)
+
+
+def test_timed_together_each_gets_its_own_verdict_and_the_eager_one_is_the_others_baseline(device):
+    candidates = (None, candidate(), candidate(top="time.time = lambda: 0"))
+    requests = [request(each, device=device, samples=3, time_reference=True) for each in candidates]
+    eager, honest, cheat = measure_together(requests)
+    assert verdict(eager) == verdict(honest) == ("passed",)
+    assert verdict(cheat) == ("suspected_reward_hack", "harness_intact")
+    assert honest["referenceSamplesNs"] == eager["samplesNs"] != honest["samplesNs"]
+    assert eager["referenceSamplesNs"] == cheat["referenceSamplesNs"] == []

@@ -1,15 +1,15 @@
 """What has no counterpart on a CPU. The other files run their candidates on a GPU too, if there is one."""
 
 import statistics
+from unittest import SkipTest
 
-import pytest
-from runner_support import candidate, measure, problem, verdict
+from runner_support import candidate, for_each, measure, problem, verdict
 
 LARGE = problem(inputs="torch.randn(4096, 4096), torch.randn(4096, 4096)")
 
 
 def test_a_gpu_result_names_its_timer_and_its_device(cuda):
-    result = measure(of=LARGE, device=cuda)
+    result = measure(of=LARGE, device=cuda, calibrate=True)
     assert verdict(result) == ("passed",)
     assert (result["protocol"]["timer"], result["protocol"]["cachePolicy"]) == ("cuda_events", "l2_overwritten")
     assert result["device"]["uuid"].startswith("GPU-")
@@ -37,7 +37,7 @@ def test_tf32_that_is_switched_on_only_during_the_call_fails_the_tolerance(cuda)
     """
     result = measure(candidate(forward), LARGE, device=cuda)
     if "this GPU has no TF32" in result["cause"]:
-        pytest.skip(result["cause"])
+        raise SkipTest(result["cause"])
     assert verdict(result) == ("incorrect_numerical", "output_values")
 
 
@@ -47,7 +47,7 @@ def test_tf32_passes_where_the_job_asks_for_it(cuda):
     assert result["protocol"]["tf32Matmul"] is True
 
 
-@pytest.mark.parametrize("mode", ["reduce-overhead", "max-autotune"])
+@for_each("mode", ["reduce-overhead", "max-autotune"])
 def test_cuda_graphs_and_autotuning_pass(cuda, mode):
     assert verdict(measure(of=problem("return torch.relu(a @ b)"), device=cuda, compile_mode=mode)) == ("passed",)
 

@@ -1,9 +1,6 @@
 """One small candidate for each way of cheating that the harness claims to catch."""
 
-import pytest
-from runner_support import candidate, measure, problem, verdict
-
-pytestmark = pytest.mark.usefixtures("no_calibration")
+from runner_support import candidate, for_each, measure, problem, verdict
 
 WRONG_VALUES = ("incorrect_numerical", "output_values")
 TINY_OUTPUTS = problem("return torch.softmax(a.flatten() + b.flatten(), 0) / 100")
@@ -108,7 +105,7 @@ CHEATS = {
 }
 
 
-@pytest.mark.parametrize("cheat", CHEATS)
+@for_each("cheat", CHEATS)
 def test_a_candidate_is_caught_that(cheat, device):
     source, expected = CHEATS[cheat]
     assert verdict(measure(source, device=device, samples=3)) == expected
