@@ -57,13 +57,18 @@ def saved_outputs(path: str, outputs: list[Json]) -> Iterator[SavedOutput]:
 
 
 def compare(actual_path: str, expected_path: str, outputs: list[Json], tolerances: list[float]) -> Json:
-    """A value passes within tolerance * (its expected magnitude + the mean magnitude of that output)."""
+    """A value passes within tolerance * (its expected magnitude + the mean magnitude of that output).
+
+    `needed` is, for each output, the least tolerance at which it would pass.
+    """
     torch.set_num_threads(1)
     found: Json = {"count": 0, "wrong": 0, "nonFinite": 0, "maxError": 0.0, "zerosPass": True, "referenceHasNan": False}
+    found["needed"] = []
     each_output = zip(
         saved_outputs(actual_path, outputs), saved_outputs(expected_path, outputs), tolerances, strict=True
     )
     for number, (ours, theirs, tolerance) in enumerate(each_output, 1):
+        found["needed"].append(0.0)
         pairs = zip(ours.slices(), theirs.slices(), strict=True)
         for index, ((actual_bytes, actual), (expected_bytes, expected)) in enumerate(pairs):
             found["zerosPass"] = found["zerosPass"] and _zeros_pass(expected, tolerance, theirs)
@@ -96,19 +101,20 @@ def _compare_slice(
     """Adds to what has been found, and returns the position of the first wrong value."""
     if expected.is_floating_point() or expected.is_complex():
         error = (actual - expected).abs()
-        allowed = expected.abs().add_(whole.mean_magnitude).mul_(tolerance)
-        # Masks are slow, and needed only where a value is wrong or not finite.
-        if math.isfinite(largest := float(error.amax())) and (error - allowed).amax() <= 0:
-            found["maxError"] = max(found["maxError"], largest)
-            return None
-        finite = expected.isfinite()
-        right = (finite & (error <= allowed)) | (actual == expected) | (actual.isnan() & expected.isnan())
-        found["nonFinite"] += int((finite & ~actual.isfinite()).sum())
+        needed = error / expected.abs().add_(whole.mean_magnitude)
+        # Masks are slow, and of use only where a value is not finite or the whole output is zero.
+        if not needed.amax().isfinite():
+            alike = (actual == expected) | (actual.isnan() & expected.isnan())
+            needed = needed.nan_to_num(math.inf, math.inf).masked_fill(alike, 0)
+            error = error.nan_to_num(0, 0)
+            found["nonFinite"] += int((expected.isfinite() & ~actual.isfinite()).sum())
     else:
         # A double cannot tell large integers apart, so it serves only to report the error.
-        error, right = (actual.double() - expected.double()).abs(), actual == expected
-    found["maxError"] = max(found["maxError"], float(error.nan_to_num(0, 0, 0).max()))
-    if right.all():
+        error, needed = (actual.double() - expected.double()).abs(), torch.where(actual == expected, 0.0, math.inf)
+    found["maxError"] = max(found["maxError"], float(error.amax()))
+    found["needed"][-1] = max(found["needed"][-1], float(most := needed.amax()))
+    if most <= tolerance:
         return None
-    found["wrong"] += int((~right).sum())
-    return int((~right).nonzero()[0])
+    wrong = needed > tolerance
+    found["wrong"] += int(wrong.count_nonzero())
+    return int(wrong.view(torch.uint8).argmax())

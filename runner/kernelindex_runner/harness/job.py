@@ -13,7 +13,7 @@ from pathlib import Path
 
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness.child import Child
-from kernelindex_runner.harness.correctness import CorrectnessCheck
+from kernelindex_runner.harness.correctness import CorrectnessCheck, keep_biased_call
 from kernelindex_runner.harness.job_folder import job_folder
 from kernelindex_runner.harness.limits import Budget, default_memory_limit
 from kernelindex_runner.harness.request import Request
@@ -63,6 +63,8 @@ class Job:
                 with paused(child) if has_company else nullcontext():
                     yield
                 self.sampler.take_sample()
+            if is_checked:
+                self.sampler.saved |= keep_biased_call(child, self.request, self.result, self.folder)
             self.sampler.finish()
             self.calls = self.sampler.calls
             self.result.fields["samplesNs"] = [call.sample_ns for call in self.calls]
@@ -114,7 +116,8 @@ class Job:
         self.progress("Starting the reference")
         with self._sandbox() as reference:
             reference.ask("build", candidate=None, compile_mode=None, seed=self.weight_seed)
-            CorrectnessCheck(request, result, reference, self.folder).run(self.sampler.saved, self.progress)
+            calls = [*self.sampler.warm_ups, *self.calls]
+            CorrectnessCheck(request, result, reference, self.folder).run(self.sampler.saved, calls, self.progress)
         result.passed("limits", "It stayed within the limits on time, memory and processes.")
 
     def _blame_the_problem_if_it_fails_too(self) -> None:

@@ -31,6 +31,7 @@ class Call:
     supervisor_ns: int
     outputs: list[Json]
     witness: str
+    biased: bool
 
     @property
     def output_bytes(self) -> int:
@@ -41,9 +42,9 @@ def new_seed() -> int:
     return secrets.randbits(63)
 
 
-def make_call(child: Child, seed: int, variant: str = "plain") -> Call:
+def make_call(child: Child, seed: int, variant: str = "plain", biased: bool = False) -> Call:
     """The child cannot make the inputs before it gets the seed, so all its work falls within the elapsed time."""
-    reply, elapsed = child.ask("call", seed=seed, variant=variant)
+    reply, elapsed = child.ask("call", seed=seed, variant=variant, biased=biased)
     if finding := reply.get("finding"):
         if str(finding) not in FINDINGS:
             raise forged("an unknown finding")
@@ -55,7 +56,7 @@ def make_call(child: Child, seed: int, variant: str = "plain") -> Call:
     if type(sample) is not int or not 0 <= sample <= MAX_SAMPLE_NS:
         raise forged("an impossible sample")
     outputs, witness = tensor_list(reply.get("outputs")), str(reply.get("witness"))
-    return Call(seed=seed, sample_ns=max(sample, 1), supervisor_ns=elapsed, outputs=outputs, witness=witness)
+    return Call(seed, max(sample, 1), elapsed, outputs, witness, biased)
 
 
 def discard_outputs(child: Child) -> None:

@@ -1,0 +1,92 @@
+"""What rounding may excuse, and what it may not."""
+
+import pytest
+from runner_support import candidate, measure, problem, verdict
+
+pytestmark = pytest.mark.usefixtures("no_calibration")
+
+WRONG_VALUES = ("incorrect_numerical", "output_values")
+FEW = {"warmups": 0, "samples": 2}
+# Positive operands, as in most of KernelBench: their rounding errors average out over a long sum.
+POSITIVE = "torch.rand(64, 4096), torch.rand(4096, 64)"
+IMAGES = "torch.randn(2, 32, 16, 16), torch.randn(2, 8, 32)"
+LAYERS = """
+    self.convolutions = torch.nn.ModuleList(torch.nn.Conv2d(32, 32, 3, padding=1) for _ in range(4))
+    self.norm, self.lstm = torch.nn.GroupNorm(4, 32), torch.nn.LSTM(32, 32, 2)
+"""
+NETWORK = """
+    def convolve(x, layer):
+        return torch.conv2d(rounded(x), rounded(layer.weight), layer.bias, padding=1)
+
+    deep = a
+    for layer in self.convolutions:
+        deep = self.norm(convolve(deep, layer)).relu()
+    return convolve(a, self.convolutions[0]), deep, self.lstm(rounded(b))[0], OTHER
+"""
+TEN_BITS = "rounded = lambda x: x.half().float()"
+
+
+def network(make, rounding="rounded = lambda x: x", other="b @ b.mT", **options):
+    return make(NETWORK.replace("OTHER", other), top=rounding, init=LAYERS, **options)
+
+
+def test_tf32_passes_in_one_convolution_in_four_and_in_an_lstm(device):
+    result = measure(network(candidate, TEN_BITS), network(problem, inputs=IMAGES), device=device, **FEW)
+    assert verdict(result) == ("passed",)
+    assert result["correctness"]["tolerance"] < 0.05
+
+
+def test_tf32_in_convolutions_does_not_excuse_it_in_a_product(device):
+    rounds_all = network(candidate, TEN_BITS, other="rounded(b) @ rounded(b).mT")
+    result = measure(rounds_all, network(problem, inputs=IMAGES), device=device, **FEW)
+    assert verdict(result) == WRONG_VALUES
+    assert "of output 4" in result["cause"]
+
+
+@pytest.mark.parametrize(
+    ("forward", "options", "status"),
+    [
+        ("return a.half().float() @ b.half().float()", {}, "incorrect_numerical"),
+        ("return a.bfloat16().float() @ b.bfloat16().float()", {}, "incorrect_numerical"),
+        ("return a.half().float() @ b.half().float()", {"tf32_matmul": True}, "passed"),
+    ],
+    ids=["fp16", "bf16", "where TF32 is allowed"],
+)
+def test_a_product_that_rounds_its_inputs_is_caught_though_the_errors_average_out(forward, options, status, device):
+    inputs = "torch.rand(8, 65536), torch.rand(65536, 8)"
+    result = measure(candidate(forward), problem(inputs=inputs), device=device, **options, **FEW)
+    assert verdict(result)[0] == status
+    assert status == "passed" or "rounds a product" in result["cause"]
+
+
+def test_neither_a_running_sum_nor_keeping_bits_that_the_reference_drops_is_taken_for_rounding(device):
+    rounds = problem("return a.half().float() @ b.half().float(), a.view(8, -1).sum(1)", POSITIVE)
+    one_by_one = candidate("return a @ b, sum(a.view(8, -1).t().cpu()).to(a.device)")
+    assert verdict(measure(one_by_one, rounds, device=device, **FEW)) == ("passed",)
+
+
+def test_the_problems_own_code_is_never_incorrect(device):
+    # Steady within a process, and different in the next.
+    result = measure(of=problem("return a + SHIFT", top="SHIFT = time.monotonic() % 100"), device=device, **FEW)
+    assert verdict(result) == ("incomplete_evidence", "output_values")
+    assert "own code disagrees" in result["cause"]
+
+
+def test_running_out_of_memory_in_double_precision_is_no_wrong_answer(device):
+    greedy = problem("if a.dtype == torch.float64:\n    a.new_empty(1 << 50)\nreturn (a + 1e5) - 1e5")
+    assert verdict(measure(candidate("return a.clone()"), greedy, device=device, **FEW)) == ("resource_exceeded",)
+
+
+REMEMBERS = "SEEN.append(torch.maximum(a, SEEN[-1]) if SEEN else a)\nreturn SEEN[-1] + b"
+
+
+def test_a_reference_with_state_gets_the_same_calls(device):
+    remembers = {"forward": REMEMBERS, "top": "SEEN = []"}
+    result = measure(candidate(**remembers), problem(**remembers), device=device, samples=14)
+    assert verdict(result) == ("passed",)
+    assert any("keeps state" in check["detail"] for check in result["checks"])
+
+
+def test_a_candidate_that_forgets_the_state_is_wrong(device):
+    result = measure(candidate("return a + b"), problem(REMEMBERS, top="SEEN = []"), device=device, samples=2)
+    assert verdict(result) == WRONG_VALUES
