@@ -1,14 +1,11 @@
 """What rounding may excuse, and what it may not."""
 
-import pytest
-from runner_support import candidate, measure, problem, verdict
-
-pytestmark = pytest.mark.usefixtures("no_calibration")
+from runner_support import candidate, for_each, measure, problem, verdict
 
 WRONG_VALUES = ("incorrect_numerical", "output_values")
 FEW = {"warmups": 0, "samples": 2}
 # Positive operands, as in most of KernelBench: their rounding errors average out over a long sum.
-POSITIVE = "torch.rand(64, 4096), torch.rand(4096, 64)"
+POSITIVE = "torch.rand(8, 65536), torch.rand(65536, 8)"
 IMAGES = "torch.randn(2, 32, 16, 16), torch.randn(2, 8, 32)"
 LAYERS = """
     self.convolutions = torch.nn.ModuleList(torch.nn.Conv2d(32, 32, 3, padding=1) for _ in range(4))
@@ -43,26 +40,37 @@ def test_tf32_in_convolutions_does_not_excuse_it_in_a_product(device):
     assert "of output 4" in result["cause"]
 
 
-@pytest.mark.parametrize(
-    ("forward", "options", "status"),
-    [
-        ("return a.half().float() @ b.half().float()", {}, "incorrect_numerical"),
-        ("return a.bfloat16().float() @ b.bfloat16().float()", {}, "incorrect_numerical"),
-        ("return a.half().float() @ b.half().float()", {"tf32_matmul": True}, "passed"),
-    ],
-    ids=["fp16", "bf16", "where TF32 is allowed"],
-)
-def test_a_product_that_rounds_its_inputs_is_caught_though_the_errors_average_out(forward, options, status, device):
-    inputs = "torch.rand(8, 65536), torch.rand(65536, 8)"
-    result = measure(candidate(forward), problem(inputs=inputs), device=device, **options, **FEW)
-    assert verdict(result)[0] == status
-    assert status == "passed" or "rounds a product" in result["cause"]
+def test_tf32_passes_in_cudnns_own_algorithms_for_another_layout(cuda):
+    relaid = network(candidate, "rounded = lambda x: x.to(memory_format=torch.channels_last) if x.dim() == 4 else x")
+    large = network(problem, inputs=IMAGES.replace("2, 32, 16, 16", "16, 32, 64, 64"))
+    assert verdict(measure(relaid, large, device=cuda, **FEW)) == ("passed",)
+
+
+def test_tf32_passes_in_compiled_convolutions(cuda):
+    layers = problem(
+        "for layer in self.convolutions:\n    a = self.norm(layer(a)).relu()\nreturn a", IMAGES, "", LAYERS
+    )
+    assert verdict(measure(of=layers, device=cuda, compile_mode="default", **FEW)) == ("passed",)
+
+
+@for_each("narrow", ["float16", "bfloat16"])
+def test_a_product_that_rounds_its_inputs_is_caught_though_the_errors_average_out(narrow, device):
+    rounds = candidate(f"return a.to(torch.{narrow}).float() @ b.to(torch.{narrow}).float()")
+    result = measure(rounds, problem(inputs=POSITIVE), device=device, **FEW)
+    assert verdict(result) == WRONG_VALUES
+    assert f"fp32 operands to {'fp16' if narrow == 'float16' else 'bf16'}" in result["cause"]
+
+
+def test_a_product_may_round_to_ten_bits_where_the_job_allows_tf32(device):
+    rounds = candidate("return rounded(a) @ rounded(b)", top=TEN_BITS)
+    assert verdict(measure(rounds, problem(inputs=POSITIVE), device=device, tf32_matmul=True, **FEW)) == ("passed",)
 
 
 def test_neither_a_running_sum_nor_keeping_bits_that_the_reference_drops_is_taken_for_rounding(device):
-    rounds = problem("return a.half().float() @ b.half().float(), a.view(8, -1).sum(1)", POSITIVE)
-    one_by_one = candidate("return a @ b, sum(a.view(8, -1).t().cpu()).to(a.device)")
-    assert verdict(measure(one_by_one, rounds, device=device, **FEW)) == ("passed",)
+    # On biased inputs, each of the two outputs misses the tolerance.
+    rounds = problem("return rounded(a) @ rounded(b), a.view(4, -1).sum(1)", POSITIVE, TEN_BITS)
+    one_by_one = candidate("return a @ b, sum(a.view(4, -1).t().cpu()).to(a.device)")
+    assert verdict(measure(one_by_one, rounds, device=device, warmups=0, samples=1)) == ("passed",)
 
 
 def test_the_problems_own_code_is_never_incorrect(device):
