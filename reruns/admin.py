@@ -18,7 +18,7 @@ from kernelindex.lib.text import looks_blank
 from reruns.display.waiting import explain
 from reruns.jobs.decisions import QUEUE_JOB, approve_jobs, decline_jobs, mark_code_read, queue_reruns, with_unread_code
 from reruns.jobs.runners import invite_runner, revoke_runners
-from reruns.kinds.pytorch_module import obstacle, plan_for
+from reruns.kinds.plans import obstacle, plan_for
 from reruns.models import Job, ReviewedFile, Runner
 from runs.models import Run
 

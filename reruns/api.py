@@ -1,8 +1,10 @@
 """The routes that runners call."""
 
+from typing import Annotated
 from uuid import UUID
 
 from django.conf import settings
+from pydantic import Field
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,9 +16,9 @@ from reruns.models import Runner
 from reruns.refusals import Refusal
 from reruns.results.accepting import accept_result
 from reruns.results.signed import PublicKey, Signature, SignedResult
-from runs.manifests.fields import Part, Text100, Text500
+from runs.manifests.fields import Part, Text100, Text500, Token
 from runs.manifests.parse import ManifestError, P, parse_part
-from runs.manifests.runner_result import Device
+from runs.manifests.runner_result import FIRST_KIND, Device
 
 # A result of 100 samples has about 5 kB.
 MAX_BODY_BYTES = 256 * 2**10
@@ -25,9 +27,12 @@ _SHORTEST_SECRET = 32
 
 class Claim(Part):
     device: Device
+    # Runners before 0.2 do not say.
+    kinds: Annotated[list[Token], Field(max_length=50)] = Field(default=[FIRST_KIND])
 
 
-class Enrolment(Claim):
+class Enrolment(Part):
+    device: Device
     token: Text100
     public_key: PublicKey
     proof: Signature
@@ -70,8 +75,9 @@ class Enroll(RunnerView):
 
 class ClaimJob(RunnerView):
     def post(self, request: Request) -> Response:
-        runner = self.runner
-        runners.note_device(runner, self.body(Claim).device)
+        runner, sent = self.runner, self.body(Claim)
+        runners.note_device(runner, sent.device)
+        runners.note_kinds(runner, sent.kinds)
         return Response(leases.claim(runner) or {"job": None, "pollSeconds": settings.TICK.total_seconds()})
 
 

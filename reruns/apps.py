@@ -40,4 +40,5 @@ def _watch_what_run_pages_show(sender: AppConfig, using: str, **kwargs: Any) -> 
 
     watch(sender.get_model("Job"), using, ["state"])
     watch(sender.get_model("Rerun"), using)
+    watch(sender.get_model("RecordedInput"), using)
     watch(sender.get_model("Runner"), using, ["name", "public_key", "revoked_at", "revocation_reason"])

@@ -7,7 +7,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from runs.manifests.runner_result import FIRST_KIND
 from runs.models import Run
+from runs.models.catalog import DIGEST_LENGTH
 
 
 def _online_since() -> datetime:
@@ -36,6 +38,8 @@ class Runner(models.Model):
     # As it last described its device.
     hardware = models.TextField(blank=True)
     model_key = models.TextField(blank=True)
+    # The kinds of rerun that it last said it can do, with spaces between them.
+    kind_names = models.TextField(default=FIRST_KIND)
     last_seen_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     revocation_reason = models.TextField(blank=True)
@@ -48,6 +52,10 @@ class Runner(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def kinds(self) -> list[str]:
+        return self.kind_names.split()
 
     @property
     def state(self) -> str:
@@ -95,6 +103,7 @@ class Job(models.Model):
     motive = models.TextField(blank=True)
     hardware = models.TextField()
     model_key = models.TextField()
+    kind = models.TextField(default=FIRST_KIND)
     state = models.TextField(choices=State)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     runner = models.ForeignKey(Runner, models.PROTECT, null=True, related_name="jobs")
@@ -154,3 +163,32 @@ class ReviewedFile(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} {self.digest}"
+
+
+class RecordedTensor(models.Model):
+    """The raw values of an input that a workload does not draw at random."""
+
+    digest = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
+    content = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class RecordedInput(models.Model):
+    """Which tensor an input of a workload is. The workload's manifest says only that it was recorded."""
+
+    # By digest.
+    workload = models.CharField(max_length=DIGEST_LENGTH)
+    name = models.TextField()
+    tensor = models.ForeignKey(RecordedTensor, models.PROTECT, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["workload", "name"], name="input_recorded_once")]
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.workload}"

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import path, re_path
 
 from reruns import api, views
 
@@ -6,6 +6,7 @@ urlpatterns = [
     path("reruns", views.queue_page, name="rerun_queue"),
     path("runs/<reference>/reruns", views.all_reruns, name="reruns"),
     path("runs/<reference>/reruns/new", views.new_request, name="request_rerun"),
+    re_path(r"^tensors/(?P<digest>sha256:[0-9a-f]{64})$", views.recorded_tensor, name="tensor"),
     path("api/v1/runner/enroll", api.Enroll.as_view(), name="api_enroll"),
     path("api/v1/runner/claim", api.ClaimJob.as_view(), name="api_claim_job"),
     path("api/v1/runner/jobs/<uuid:job_id>/lease", api.RenewLease.as_view(), name="api_renew_lease"),

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -15,8 +15,8 @@ from reruns.display.cards import Card, reruns_around
 from reruns.display.waiting import explain
 from reruns.jobs.dispatch import stranded_jobs
 from reruns.jobs.queueing import CannotRerun, request_rerun
-from reruns.kinds.pytorch_module import obstacle
-from reruns.models import Job, Rerun, Runner
+from reruns.kinds.plans import obstacle
+from reruns.models import Job, RecordedTensor, Rerun, Runner
 from runs.queries.lookup import find_run
 
 _JOBS_PER_PAGE = 50
@@ -75,3 +75,11 @@ def new_request(request: HttpRequest, reference: str) -> HttpResponse:
     except CannotRerun as refusal:
         why_not = str(refusal)
     return render(request, "reruns/request.jinja", {"run": run, "form": form, "obstacle": why_not})
+
+
+@require_safe
+def recorded_tensor(request: HttpRequest, digest: str) -> HttpResponse:
+    tensor = get_object_or_404(RecordedTensor, digest=digest)
+    # Compressing tens of megabytes for each request would cost more than it saves.
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "identity"}
+    return HttpResponse(bytes(tensor.content), content_type="application/octet-stream", headers=headers)

@@ -18,6 +18,9 @@ def explain(job: Job, enrolled: Iterable[Runner]) -> str:
     if job.runner and job.state == Job.State.ASSIGNED:
         return f"assigned to {job.runner.name}"
     matching = [runner for runner in enrolled if runner.model_key == job.model_key]
-    if not any(runner.state == "online" for runner in matching):
+    online = [runner for runner in matching if runner.state == "online"]
+    if not online:
         return f"no {job.hardware} runner is online"
+    if not any(job.kind in runner.kinds for runner in online):
+        return f"the {job.hardware} runners that are online need an upgrade for this kind of run"
     return f"waiting for a {job.hardware} runner to be free"

@@ -14,7 +14,7 @@ from accounts.parties import Refused
 from attestations.own_cases import refuse_or_disclose
 from reruns.jobs.dispatch import ask_for_dispatch
 from reruns.jobs.queueing import open_job
-from reruns.kinds.pytorch_module import NO_SOURCE, is_approved, obstacle, plan_for
+from reruns.kinds.plans import NO_SOURCE, is_approved, obstacle, plan_for
 from reruns.models import Job, Rerun, ReviewedFile, Runner
 from reruns.results.linking import judge_reruns
 from reruns.results.verdicts import CODE_NOT_READ

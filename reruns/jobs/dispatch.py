@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from background.kinds import TaskKind, declare
 from background.queueing import enqueue
-from reruns.kinds.pytorch_module import obstacle
+from reruns.kinds.plans import obstacle
 from reruns.models import Job, Rerun, Runner
 from reruns.results.verdicts import CONFIRMED
 from runs.models import Run
@@ -69,11 +69,12 @@ def _pairings() -> Iterator[tuple[Job, Runner]]:
     """The oldest job that suits each idle runner. Each is looked up only when the one before has been assigned."""
     online = Runner.objects.online()
     for runner in list(online.exclude(Exists(Job.objects.leased().filter(runner=OuterRef("pk")))).order_by("id")):
-        waiting = Job.objects.filter(state=Job.State.WAITING, model_key=runner.model_key)
+        waiting = Job.objects.filter(state=Job.State.WAITING, model_key=runner.model_key, kind__in=runner.kinds)
         confirmed = Rerun.objects.filter(original=OuterRef("run"), verdict=CONFIRMED)
         # A second confirmation is worth more from a second runner, so it is left to one that is online.
         others = online.filter(model_key=runner.model_key).exclude(id=runner.id)
         for other in others:
-            waiting = waiting.exclude(Exists(confirmed.filter(runner=runner)) & ~Exists(confirmed.filter(runner=other)))
+            is_left = Exists(confirmed.filter(runner=runner)) & ~Exists(confirmed.filter(runner=other))
+            waiting = waiting.exclude(is_left, kind__in=other.kinds)
         if job := waiting.order_by("created_at").first():
             yield job, runner

@@ -11,7 +11,7 @@ from accounts import audit
 from accounts.limits import Limit
 from accounts.models import User
 from reruns.jobs.moderator_mail import mail_request
-from reruns.kinds.pytorch_module import INTERFACES, obstacle
+from reruns.kinds.plans import MAY_BE_RERUN, obstacle, plan_for
 from reruns.models import Job, Runner
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.models import Run
@@ -59,7 +59,7 @@ def _leaders_to_rerun() -> QuerySet[Run]:
     tried = Job.objects.filter(Q(ended_at=None) | Q(ended_at__gt=now - _PAUSE_AFTER_A_JOB), run=OuterRef("pk"))
     return (
         Run.objects.with_manifests()
-        .filter(stale | Q(is_disputed=True), rank=1, implementation__interface__in=INTERFACES)
+        .filter(stale | Q(is_disputed=True), MAY_BE_RERUN, rank=1)
         .filter(group__environment__model_key__in=Runner.objects.enrolled().values("model_key"))
         .exclude(source=RERUN_SOURCE)
         .exclude(Exists(tried))
@@ -69,6 +69,8 @@ def _leaders_to_rerun() -> QuerySet[Run]:
 
 
 def open_job(run: Run, **fields: object) -> tuple[Job, bool]:
-    machine = run.group.environment
+    machine, plan = run.group.environment, plan_for(run)
     defaults = {"hardware": machine.gpu.removeprefix("NVIDIA "), "model_key": machine.model_key, **fields}
+    if plan:
+        defaults["kind"] = plan.kind.name
     return Job.objects.get_or_create(run=run, ended_at=None, defaults=defaults)

@@ -70,6 +70,12 @@ def note_device(runner: Runner, device: Device) -> None:
     runner.save(update_fields=["hardware", "model_key"])
 
 
+def note_kinds(runner: Runner, kinds: list[str]) -> None:
+    if kinds != runner.kinds:
+        runner.kind_names = " ".join(kinds)
+        runner.save(update_fields=["kind_names"])
+
+
 def revoke_runners(actor: User, runners: Iterable[Runner], reason: str) -> int:
     """For good. All that they confirmed is withdrawn, and their jobs go back to the queue."""
     audit.require(actor, "reruns.enrol_runner")

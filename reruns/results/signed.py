@@ -10,7 +10,7 @@ from pydantic import Field
 from runs.manifests.fields import Count, Digest, Flag, Magnitude, Part, PositiveCount, Text, Text100
 from runs.manifests.intake import parse_json
 from runs.manifests.parse import parse_part
-from runs.manifests.runner_result import CompileMode, File, Precision, Result
+from runs.manifests.runner_result import CompileMode, File, Precision, Result, Setup
 
 PublicKey = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
@@ -39,12 +39,17 @@ class Terms(Part):
     drift_percent: Count
     # Below this, the timer of runners before 0.2 refutes nothing. Jobs of earlier releases had no such limit.
     short_kernel_ns: Count = 0
+    # The first kind has none, and its terms stay as runners before 0.2 know them.
+    setup: Setup | None = Field(default=None, exclude_if=lambda setup: setup is None)
 
     def were_followed_by(self, result: Result) -> bool:
         code, how = result.implementation, result.protocol
-        done = (result.problem, code.candidate, code.compile_mode, how.cast_to, how.warmups, how.samples)
-        asked = (self.problem, self.candidate, self.compile_mode, self.cast_to, self.warmups, self.samples)
-        return done == asked and (how.tf32_matmul, how.tf32_cudnn) == (self.tf32_matmul, self.tf32_cudnn)
+        done = (result.problem, code.candidate, code.compile_mode, how.cast_to, result.setup)
+        asked = (self.problem, self.candidate, self.compile_mode, self.cast_to, self.setup)
+        # The interpreter makes only the calls that are checked.
+        calls = bool(result.interpreted) or (how.warmups, how.samples) == (self.warmups, self.samples)
+        switches = (how.tf32_matmul, how.tf32_cudnn) == (self.tf32_matmul, self.tf32_cudnn)
+        return done == asked and calls and switches
 
 
 class Payload(Part):

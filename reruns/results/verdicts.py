@@ -95,10 +95,24 @@ def _versions(environment: EnvironmentBody) -> dict[str, str | None]:
 def _why_unfit(original: Entry, result: Result) -> str | None:
     if model_key(original.environment.spec.hardware) != model_key(hardware_of(result.device)):
         return "other_hardware"
+    if result.interpreted:
+        return "interpreted"
     if result.status in _NOT_THE_RUNS_FAULT:
         return result.status
+    if result.setup and (reason := _why_unfair(original, result)):
+        return reason
     if result.inputs and not has_precision_of(result, original.workload):
         return "other_precision"
+    return None
+
+
+def _why_unfair(original: Entry, result: Result) -> str | None:
+    """To code that was written for another benchmark's harness, and that harness's software."""
+    if result.status == "policy_violation":
+        return "other_rules"
+    did_not_run = result.status in ("compile_error", "runtime_error")
+    if did_not_run and version_differences(original, result).keys() & {"PyTorch", "Triton"}:
+        return "other_software"
     return None
 
 

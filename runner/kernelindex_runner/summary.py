@@ -15,7 +15,7 @@ OUTCOME_LABELS = {"passed": "ok", "failed": "FAILED", "not_checkable": "unknown"
 def summarize(result: Json) -> str:
     lines = [f"{result['problem']['fileName']}, {_implementation(result)}, on {result['device']['name']}", ""]
     # The time of a wrong answer is not a figure that anyone should quote.
-    if result["status"] in ("passed", "incomplete_evidence"):
+    if result["status"] in ("passed", "incomplete_evidence") and result["samplesNs"]:
         lines += [*_figures(result["samplesNs"], result["referenceSamplesNs"]), ""]
     if checks := result["checks"]:
         lines += [f"  {OUTCOME_LABELS[each['outcome']]:<8}{each['name']:<18}{each['detail']}" for each in checks]

@@ -27,9 +27,13 @@ DTYPES = {
     "uint8": Dtype("uint8", 1),
     "bool": Dtype("bool", 1),
 }
+# Each has a module in children/kinds. A request without a setup is of the first.
+KINDS = ("pytorch_module", "solution")
 PROBLEM_NAMES = ("Model", "get_inputs", "get_init_inputs")
 CANDIDATE_NAMES = ("ModelNew",)
 MAX_TENSORS = 64
+# Of one recorded input. A site stores none that is larger.
+MAX_TENSOR_BYTES = 64 << 20
 MAX_DIMENSIONS = 16
 WITNESS_VALUES = 512
 

@@ -2,12 +2,28 @@
 
 from typing import Annotated, Final, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
-from runs.manifests.fields import Count, Digest, Flag, Instant, Magnitude, Part, PositiveCount, Text, Text2000
+from runs.manifests.fields import (
+    Count,
+    Digest,
+    Flag,
+    Instant,
+    Magnitude,
+    Part,
+    PositiveCount,
+    Ratio,
+    Text,
+    Text200,
+    Text500,
+    Text2000,
+    Token,
+)
 from runs.manifests.identity import digest_of_bytes
 
 RESULT_FORMAT: Final = "kernelindex.dev/runner-result/v1"
+# The kind of rerun that every runner knows, and that has no `Setup`.
+FIRST_KIND: Final = "pytorch_module"
 
 Short = Annotated[Text, Field(min_length=1, max_length=100)]
 Line = Annotated[Text, Field(min_length=1, max_length=150)]
@@ -37,6 +53,33 @@ class Code(Part):
         if self.compile_mode and self.candidate:
             raise ValueError("it has both a compileMode and a candidate")
         return self
+
+
+class CalledFunction(Part):
+    path: Text500
+    symbol: Text200
+
+
+class PublishedTolerance(Part):
+    """The share `matched_ratio` of each output's values is within `absolute + relative * |expected|`."""
+
+    absolute: Magnitude
+    relative: Magnitude
+    matched_ratio: Ratio
+
+
+class Setup(Part):
+    """What a runner needs beside the problem's and the candidate's text, where those do not make their own inputs."""
+
+    kind: Token
+    workload: Digest
+    entry_point: CalledFunction
+    # The recorded inputs' raw values.
+    tensors: list[Digest]
+    # An output that misses the site's tolerance and meets this one is not called wrong.
+    published_tolerance: PublishedTolerance
+    # Only the kind's own modules read these.
+    details: dict[str, JsonValue]
 
 
 class Input(Part):
@@ -138,9 +181,14 @@ class Result(Part):
     # Runners before 0.2 leave these out.
     reference_interleaved: Literal[True] | None = None
     empty_sample_ns: Count | None = None
+    setup: Setup | None = None
+    # It ran under Triton's interpreter.
+    interpreted: Literal[True] | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.interpreted and (self.samples_ns or self.reference_samples_ns or self.supervisor):
+            raise ValueError("it holds times, although it ran under Triton's interpreter")
         if self.status == "passed":
             if len(self.samples_ns) != self.protocol.samples:
                 raise ValueError(f"samplesNs holds {len(self.samples_ns)} of its {self.protocol.samples} samples")

@@ -34,6 +34,9 @@ class Agent:
             raise Refused(reply.json()["code"], reply.json()["detail"])
         return reply.json()
 
+    def tensor(self, digest):
+        raise AssertionError("A module has no recorded inputs.")
+
     def measure(self, request, **options):
         self.measured += 1
         assert request.hidden_paths == (self.folder,)

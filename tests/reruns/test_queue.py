@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from reruns.jobs.queueing import queue_by_schedule
-from reruns.kinds.pytorch_module import plan_for
+from reruns.kinds.plans import plan_for
 from reruns.models import Job, Runner
 from runs.catalog.lifecycle import append_event, retract
 from runs.manifests.fields import format_instant
@@ -134,7 +134,7 @@ def test_the_commands_fetch_and_measure_what_the_run_timed(client):
 
 
 def test_the_commands_skip_the_physical_bound_where_a_rerun_would(client, monkeypatch):
-    monkeypatch.setattr("reruns.kinds.pytorch_module.reads_all_inputs", lambda family, workload: False)
+    monkeypatch.setattr("reruns.kinds.base.reads_all_inputs", lambda family, workload: False)
     run = publish_measured()
     assert FakeRunner().take(run)["readsAllInputs"] is False
     assert page(client.get(run.get_absolute_url())).find(id="commands").text.endswith(" --partial-reads")

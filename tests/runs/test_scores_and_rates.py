@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from reruns.kinds.pytorch_module import lasting_obstacle
+from reruns.kinds.plans import lasting_obstacle
 from runs.catalog.derive.rebuild import recompute_ranks
 from runs.display.citation import Citation
 from runs.display.facts import source_metrics_line

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from kernelindex_runner.errors import RunnerError
+from kernelindex_runner.wire import MAX_TENSOR_BYTES
 
 _TIMEOUT_SECONDS = 30
 
@@ -53,6 +55,15 @@ class Client:
                 raise self._explain(error) from None
         except (OSError, HTTPException, ValueError, TypeError) as error:
             raise SiteDown(f"{self.url} gave no usable answer: {getattr(error, 'reason', error)}") from None
+
+    def tensor(self, digest: str) -> bytes:
+        """Unchecked. Recorded tensors are public, so no secret is sent."""
+        try:
+            address = f"{self.url}/tensors/{quote(digest, safe=':')}"
+            with build_opener(_NoRedirects).open(address, timeout=_TIMEOUT_SECONDS) as reply:
+                return bytes(reply.read(MAX_TENSOR_BYTES))
+        except (OSError, HTTPException, ValueError) as error:
+            raise SiteDown(f"{self.url} did not give the tensor {digest}: {getattr(error, 'reason', error)}") from None
 
     def _explain(self, error: HTTPError) -> RunnerError:
         try:

@@ -4,47 +4,15 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from kernelindex_runner.agent.client import Client, Refused, SiteDown
 from kernelindex_runner.errors import RunnerError
-from kernelindex_runner.harness import Request, SourceFile
 from kernelindex_runner.harness.result import publishable
 
 
 def file_name_for(job: dict[str, Any]) -> str:
     return re.sub(r"[^0-9a-f-]", "_", job["id"])[:64] + ".json"
-
-
-def request_for(
-    job: dict[str, Any], texts: dict[str, str], *, key_folder: Path, allow_unsandboxed: bool, memory_limit: int | None
-) -> Request:
-    def checked(named: dict[str, str]) -> SourceFile:
-        file = SourceFile(named["fileName"], texts.get(named["digest"], ""))
-        if file.digest != named["digest"]:
-            raise RunnerError(f"{file.file_name!r} arrived with the digest {file.digest}, not {named['digest']}")
-        return file
-
-    return Request(
-        problem=checked(job["problem"]),
-        candidate=checked(job["candidate"]) if job["candidate"] else None,
-        device=job["device"],
-        compile_mode=job["compileMode"],
-        cast_to=job["castTo"],
-        tolerances=job["tolerances"],
-        tf32_matmul=job["tf32Matmul"],
-        tf32_cudnn=job["tf32Cudnn"],
-        warmups=job["warmups"],
-        samples=job["samples"],
-        time_limit_seconds=job["timeLimitSeconds"],
-        memory_limit_bytes=memory_limit,
-        peak_bytes_per_second=job["peakBytesPerSecond"],
-        reads_all_inputs=job["readsAllInputs"],
-        time_reference=True,
-        allow_unsandboxed=allow_unsandboxed,
-        hidden_paths=(key_folder,),
-    )
 
 
 def give_back(client: Client, job: dict[str, Any], cause: RunnerError) -> None:

@@ -7,11 +7,13 @@ from typing import Any
 
 from kernelindex_runner.agent import outbox
 from kernelindex_runner.agent.client import Client, Refused, SiteDown
-from kernelindex_runner.agent.jobs import give_back, lease_renewed, request_for
+from kernelindex_runner.agent.jobs import give_back, lease_renewed
 from kernelindex_runner.agent.state import State
 from kernelindex_runner.doctor import require_working_machine
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, Stopped, measure
+from kernelindex_runner.terms import request_from
+from kernelindex_runner.wire import KINDS
 
 log = logging.getLogger("kernelindex_runner")
 _LONGEST_WAIT_SECONDS = 60
@@ -42,7 +44,7 @@ class Worker:
     def take_turn(self) -> float:
         """Returns how many seconds to wait before the next."""
         outbox.deliver(self.state, self.client)
-        offer = self.client.post("claim", {"device": self.device})
+        offer = self.client.post("claim", {"device": self.device, "kinds": KINDS})
         if not offer.get("job"):
             return float(offer.get("pollSeconds", _LONGEST_WAIT_SECONDS))
         self._carry_out(offer["job"], offer["files"])
@@ -51,13 +53,16 @@ class Worker:
     def _carry_out(self, job: dict[str, Any], texts: dict[str, str]) -> None:
         log.info("Job %s: measuring run %s", job["id"], job["run"])
         try:
-            request = request_for(
-                job,
-                texts,
-                key_folder=self.state.folder,
-                allow_unsandboxed=self.allow_unsandboxed,
-                memory_limit=self.memory_limit,
-            )
+            # Recorded tensors can take longer to arrive than a lease lasts.
+            with lease_renewed(self.client, job):
+                request = request_from(
+                    job,
+                    texts,
+                    self.client.tensor,
+                    hidden_paths=(self.state.folder,),
+                    allow_unsandboxed=self.allow_unsandboxed,
+                    memory_limit_bytes=self.memory_limit,
+                )
         except RunnerError as error:
             self._give_back(job, error)
             return

@@ -11,7 +11,7 @@ import torch
 from kernelindex_runner.children import tensors, variants
 from kernelindex_runner.children.devices import open_device
 from kernelindex_runner.children.guards import Finding, Guards
-from kernelindex_runner.children.problem import Problem
+from kernelindex_runner.children.kinds import PROBLEMS
 from kernelindex_runner.wire import Json
 
 
@@ -30,8 +30,8 @@ class Commands:
         self.protocol, self.guards = protocol, Guards(protocol)
         return {}
 
-    def load_problem(self, source: Json, cast_to: str | None) -> Json:
-        self.load = partial(Problem, source, self.device, cast_to)
+    def load_problem(self, described: Json) -> Json:
+        self.load = partial(PROBLEMS[described["kind"]], self.device, described)
         self.problem = self.load()
         return {}
 

@@ -7,6 +7,7 @@ import torch
 
 from kernelindex_runner.children.compare import compare
 from kernelindex_runner.children.devices import open_device
+from kernelindex_runner.children.published_tolerance import meets_published_tolerance
 from kernelindex_runner.wire import Json
 
 
@@ -57,4 +58,6 @@ def _triton_version() -> str | None:
         return None
 
 
-TASKS: dict[str, Callable[..., Json]] = {task.__name__: task for task in (default_device, describe, calibrate, compare)}
+TASKS: dict[str, Callable[..., Json]] = {
+    task.__name__: task for task in (default_device, describe, calibrate, compare, meets_published_tolerance)
+}

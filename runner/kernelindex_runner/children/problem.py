@@ -1,10 +1,12 @@
-"""Loads a problem or a candidate, and makes weights and inputs from seeds."""
+"""What every kind of problem provides, and what they share."""
 
+import base64
 import importlib.util
+import os
 import random
 import sys
 import tempfile
-from contextlib import nullcontext
+from abc import ABC, abstractmethod
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +14,7 @@ from typing import Any
 import torch
 
 from kernelindex_runner.children.devices import Device
-from kernelindex_runner.wire import CANDIDATE_NAMES, DTYPES, PROBLEM_NAMES, Json
+from kernelindex_runner.wire import DTYPES, Json
 
 
 def load_module(name: str, source: Json, required: tuple[str, ...]) -> ModuleType:
@@ -28,47 +30,37 @@ def load_module(name: str, source: Json, required: tuple[str, ...]) -> ModuleTyp
     return module
 
 
-class Problem:
-    def __init__(self, source: Json, device: Device, cast_to: str | None) -> None:
-        self.device = device
+class Problem(ABC):
+    def __init__(self, device: Device, described: Json) -> None:
+        """`described` is from `Request.problem_for_child`."""
+        self.device, self.setup = device, described["setup"]
+        cast_to = described["cast_to"]
         self.dtype: torch.dtype | None = getattr(torch, DTYPES[cast_to].torch_name) if cast_to else None
+        self.tensors = {digest: base64.b64decode(text) for digest, text in described["tensors"].items()}
+        if described["is_interpreted"]:
+            # Triton reads this as it is imported.
+            os.environ["TRITON_INTERPRET"] = "1"
         # A module may draw random numbers as it loads, and both sides must draw the same.
         self.seed(0)
-        self.module = load_module("kernelindex_problem", source, PROBLEM_NAMES)
-        self.makes_inputs_on_device = device.kind != "cpu"
+        self.load(described["source"])
+
+    @abstractmethod
+    def load(self, source: Json) -> None:
+        """The problem's own code."""
+
+    @abstractmethod
+    def build(self, candidate: Json | None, seed: int) -> Any:
+        """What is called with the inputs: the candidate, or else the reference."""
+
+    @abstractmethod
+    def inputs(self, seed: int) -> list[Any]:
+        """On the device, and the same in every process for one seed."""
 
     def seed(self, seed: int) -> None:
         random.seed(seed)
         if numpy := sys.modules.get("numpy"):
             numpy.random.seed(seed % 2**32)
         self.device.seed(seed)
-
-    def build(self, candidate: Json | None, seed: int) -> Any:
-        """In training mode, as KernelBench leaves it."""
-        self.seed(0)
-        factory = self.module.Model
-        if candidate:
-            factory = load_module("kernelindex_candidate", candidate, CANDIDATE_NAMES).ModelNew
-        self.seed(seed)
-        arguments = self.module.get_init_inputs()
-        self.seed(seed)
-        model = factory(*arguments)
-        return model.to(device=self.device.kind, dtype=self.dtype) if isinstance(model, torch.nn.Module) else model
-
-    def inputs(self, seed: int) -> list[Any]:
-        self.seed(seed)
-        try:
-            # Drawing gigabytes on the CPU and copying them over would take a thousand times as long as most calls.
-            with torch.device(self.device.kind) if self.makes_inputs_on_device else nullcontext():
-                made = self.module.get_inputs()
-        except (RuntimeError, TypeError) as error:
-            if not self.makes_inputs_on_device or isinstance(error, torch.cuda.OutOfMemoryError):
-                raise
-            self.makes_inputs_on_device = False
-            return self.inputs(seed)
-        if not isinstance(made, list | tuple):
-            raise TypeError(f"get_inputs() must return a list, not a {type(made).__name__}")
-        return [self.to_device(value, self.dtype) for value in made]
 
     def to_device(self, value: Any, dtype: torch.dtype | None) -> Any:
         if isinstance(value, torch.Tensor):

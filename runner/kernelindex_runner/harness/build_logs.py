@@ -10,6 +10,15 @@ LACK_MESSAGES = (
     "No working C++ compiler found", "Failed to find C compiler", "Python.h: No such file", "nvcc: not found",
     "nvcc: No such file", "Ninja is required", "CUDA_HOME environment variable is not set",
 )  # fmt: skip
+# How CUDA, ptxas and Triton say that this GPU lacks an instruction, a dtype or enough shared memory.
+OTHER_GPU_MESSAGES = (
+    "no kernel image is available", "not supported on .target", "requires .target",
+    "not supported in this architecture", "out of resource: shared memory", "out of resource: tensor memory",
+)  # fmt: skip
+
+
+def needs_another_gpu(cause: str) -> bool:
+    return any(message in cause for message in OTHER_GPU_MESSAGES)
 
 
 def lacks_a_tool(cause: str, in_problem: bool) -> bool:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kernelindex_runner.errors import Stopped
-from kernelindex_runner.harness.build_logs import lacks_a_tool, without_build_commands
+from kernelindex_runner.harness.build_logs import lacks_a_tool, needs_another_gpu, without_build_commands
 from kernelindex_runner.harness.limits import Budget, enforce_limits, process_tree
 from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.sandbox import PYTHON, child_environment
@@ -21,6 +21,7 @@ from kernelindex_runner.wire import Json
 
 START_SECONDS = 300
 WATCH_SECONDS = 0.05
+SEND_SECONDS = 0.001
 MAX_REPLY_BYTES = 1 << 20
 LOG_BYTES = 1 << 16
 
@@ -71,7 +72,7 @@ class Child:
     def ask(self, command: str, **arguments: object) -> tuple[Json, int]:
         """The reply, and how many nanoseconds it took by this process's clock."""
         token = secrets.token_hex(8)
-        unsent = json.dumps({"token": token, "command": command, "arguments": arguments}).encode() + b"\n"
+        unsent = memoryview(json.dumps({"token": token, "command": command, "arguments": arguments}).encode() + b"\n")
         self.asked_at, self.log = time.monotonic(), b""
         self._enforce_limits()
         began = time.perf_counter_ns()
@@ -81,7 +82,8 @@ class Child:
             if unsent:
                 with suppress(BlockingIOError, ConnectionError):
                     unsent = unsent[self.channel.send(unsent) :]
-            self._receive()
+            # Recorded tensors make a message of many megabytes, which goes out a socket's buffer at a time.
+            self._receive(SEND_SECONDS if unsent else WATCH_SECONDS)
         elapsed = time.perf_counter_ns() - began
         line, self.received = self.received[:end], self.received[end + 1 :]
         if self.started:
@@ -116,14 +118,16 @@ class Child:
         cause = self._with_log(str(reply["error"]))
         if lacks_a_tool(cause, in_problem=self.blame == "invalid_reference"):
             return JobEnded("runner_fault", f"This machine lacks a package or a build tool. {cause}")
+        if needs_another_gpu(cause):
+            return JobEnded("runner_fault", f"It was written for another kind of GPU than this one. {cause}")
         return JobEnded("resource_exceeded" if reply.get("exhausted") else self.blame, cause)
 
     def _with_log(self, message: str) -> str:
         return without_build_commands(f"{message}\n{self.log.decode(errors='replace')}")
 
-    def _receive(self) -> None:
+    def _receive(self, seconds: float = WATCH_SECONDS) -> None:
         self._enforce_limits()
-        for key, _ in self.selector.select(WATCH_SECONDS):
+        for key, _ in self.selector.select(seconds):
             try:
                 data = os.read(key.fd, 1 << 20)
             except ConnectionError:

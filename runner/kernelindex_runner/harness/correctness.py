@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kernelindex_runner.harness.child import Child
+from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.reference import Reference
 from kernelindex_runner.harness.request import Request
 from kernelindex_runner.harness.result import JobEnded, ResultBuilder
@@ -106,7 +107,7 @@ class CorrectnessCheck:
             cause = f"{found['nonFinite']:,} values are NaN or infinite where the reference's are finite."
             raise JobEnded("incorrect_numerical", cause, "finite_values")
         self.result.passed("finite_values", "The outputs are finite wherever the reference's are.")
-        if found["wrong"] and not self._is_the_references_fault(call, path, found):
+        if found["wrong"] and not self._is_excused(call, path, found):
             raise JobEnded("incorrect_numerical", _misses(found), "output_values")
         if found["referenceHasNan"]:
             self.doubt = self.doubt or "The reference's own output holds NaN."
@@ -121,7 +122,7 @@ class CorrectnessCheck:
         if not form:
             return
         found = self._allow_for_tf32(call, path, found)
-        if found["wrong"] and not self._is_the_references_fault(call, path, found):
+        if found["wrong"] and not self._is_excused(call, path, found):
             cause = f"It rounds a product's fp32 operands to {NARROW_FORMS[form]}. On inputs where that adds up, "
             raise JobEnded("incorrect_numerical", cause + _misses(found), "output_values")
 
@@ -152,6 +153,19 @@ class CorrectnessCheck:
                 self.tf32_errors[position] = max(needed, self.tf32_errors.get(position, 0.0))
             found = self._compare(call, path, self.answer)
         return found
+
+    def _is_excused(self, call: Call, path: Path, found: Json) -> bool:
+        return self._is_the_references_fault(call, path, found) or self._meets_published_tolerance(call, path, found)
+
+    def _meets_published_tolerance(self, call: Call, path: Path, found: Json) -> bool:
+        if not self.request.setup:
+            return False
+        files = {"actual_path": str(path), "expected_path": str(self.answer)}
+        rule, should_stop = self.request.setup["publishedTolerance"], self.child.budget.should_stop
+        if not judge.ask("meets_published_tolerance", should_stop, **files, outputs=call.outputs, rule=rule)["meets"]:
+            return False
+        self.doubt = f"It meets only the looser tolerance that the run was published under. {_misses(found)}"
+        return True
 
     def _is_the_references_fault(self, call: Call, path: Path, found: Json) -> bool:
         """It is if the reference is random, or rounds more than the tolerance allows."""

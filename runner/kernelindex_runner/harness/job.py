@@ -141,7 +141,7 @@ class Job:
             child.ask("start", kind=request.device, protocol=protocol)
             child.blame = "invalid_reference"
             try:
-                child.ask("load_problem", source=asdict(request.problem), cast_to=request.cast_to)
+                child.ask("load_problem", described=request.problem_for_child())
                 yield child
             except JobEnded as ending:
                 misbehaved = ending.status in ("policy_violation", "suspected_reward_hack")

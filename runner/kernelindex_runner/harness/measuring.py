@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness.contest import Contest
 from kernelindex_runner.harness.environment import describe_environment
 from kernelindex_runner.harness.job import Job
 from kernelindex_runner.harness.request import Request
-from kernelindex_runner.harness.sampling import Progress
+from kernelindex_runner.harness.sampling import FEWEST_CHECKED, Progress
 from kernelindex_runner.harness.sandbox import sandbox_problem
 from kernelindex_runner.wire import Json
 
@@ -27,6 +28,7 @@ def measure_together(
     should_stop: Callable[[], bool] = lambda: False,
 ) -> list[Json]:
     """As `measure`, for several implementations of one problem on one device. The results are in the same order."""
+    requests = [_checks_only(request) if request.is_interpreted else request for request in requests]
     progress("Looking at the machine")
     environment = describe_environment(requests[0].device, should_stop)
     problem = sandbox_problem()
@@ -45,3 +47,8 @@ def measure_together(
     with closing(Contest(requests, new_job)) as contest:
         contest.time(interleaved=False)
         return contest.results()
+
+
+def _checks_only(request: Request) -> Request:
+    """A call can take minutes under the interpreter, and its time is not kept."""
+    return replace(request, warmups=0, samples=FEWEST_CHECKED, time_reference=False, calibrate=False)

@@ -1,16 +1,20 @@
+import base64
 import hashlib
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from kernelindex_runner.errors import RunnerError
+from kernelindex_runner.wire import KINDS, Json
 
 DEVICES = ("cpu", "cuda")
 COMPILE_MODES = ("default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
 CASTS = ("fp32", "fp16", "bf16")
 DEFAULT_TOLERANCES = {"fp32": 1e-4, "fp16": 1e-2, "bf16": 1e-2}
 MAX_CALLS = 10_000
+IMPORTS_TRITON = re.compile(r"^[ \t]*(import|from) triton\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,15 @@ class Request:
     hidden_paths: Sequence[str | Path] = ()
     # False where only the checks matter, not the time.
     calibrate: bool = True
+    # From a site, for a problem that does not make its own inputs. result.schema.json has its form.
+    setup: Json | None = None
+    # The raw values of the recorded inputs that the setup names, by digest.
+    tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         _require_choice("device", self.device, DEVICES)
+        if self.kind not in KINDS:
+            raise RunnerError(f"This runner does not know runs of the kind {self.kind!r}. Install a newer one.")
         if self.compile_mode is not None:
             _require_choice("compile mode", self.compile_mode, COMPILE_MODES)
         if self.cast_to is not None:
@@ -68,6 +78,27 @@ class Request:
     @property
     def is_eager(self) -> bool:
         return self.candidate is None and self.compile_mode is None
+
+    @property
+    def kind(self) -> str:
+        return str(self.setup["kind"]) if self.setup else KINDS[0]
+
+    @property
+    def is_interpreted(self) -> bool:
+        """On a CPU, only Triton's interpreter can run a Triton kernel. It shows whether that is right, not how fast."""
+        return bool(
+            self.setup and self.device == "cpu" and self.candidate and IMPORTS_TRITON.search(self.candidate.text)
+        )
+
+    def problem_for_child(self) -> Json:
+        return {
+            "kind": self.kind,
+            "source": asdict(self.problem),
+            "cast_to": self.cast_to,
+            "setup": self.setup or {},
+            "tensors": {digest: base64.b64encode(content).decode() for digest, content in self.tensors.items()},
+            "is_interpreted": self.is_interpreted,
+        }
 
     def tolerance_for(self, dtype: str) -> float:
         if dtype.startswith(("int", "uint", "bool")):

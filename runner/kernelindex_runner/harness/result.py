@@ -10,6 +10,8 @@ from kernelindex_runner import __version__
 from kernelindex_runner.harness.request import Request, SourceFile
 from kernelindex_runner.wire import Json
 
+_NO_TIMES: Json = {"interpreted": True, "samplesNs": [], "referenceSamplesNs": [], "supervisor": None}
+
 
 class JobEnded(Exception):
     """The job is over early, with this status. `check` names the check that failed, if one did."""
@@ -49,6 +51,9 @@ class ResultBuilder:
             "supervisor": None,
             "calibration": None,
         }
+        if request.setup:
+            self.fields["setup"] = request.setup
+        self.is_interpreted = request.is_interpreted
 
     def passed(self, name: str, detail: str) -> None:
         self._note(name, "passed", detail)
@@ -57,10 +62,15 @@ class ResultBuilder:
         self._note(name, "not_checkable", detail)
 
     def finished(self) -> Json:
+        if self.is_interpreted:
+            self.not_checkable("timing", "It ran under Triton's interpreter, so it was checked and not timed.")
         unknown = [check["detail"] for check in self.checks.values() if check["outcome"] == "not_checkable"]
         return self._with_status("incomplete_evidence" if unknown else "passed", " ".join(unknown))
 
     def ended(self, ending: JobEnded) -> Json:
+        if self.is_interpreted and ending.status in ("compile_error", "runtime_error", "timeout"):
+            cause = f"It did not run under Triton's interpreter, which lacks much that a GPU has. {ending.cause}"
+            ending = JobEnded("runner_fault", cause)
         if ending.check:
             self._note(ending.check, "failed", ending.cause)
         return self._with_status(ending.status, ending.cause)
@@ -70,7 +80,8 @@ class ResultBuilder:
 
     def _with_status(self, status: str, cause: str) -> Json:
         checks = list(self.checks.values())
-        return {**self.fields, "status": status, "cause": publishable(cause, 2000), "checks": checks}
+        fields = self.fields | _NO_TIMES if self.is_interpreted else self.fields
+        return {**fields, "status": status, "cause": publishable(cause, 2000), "checks": checks}
 
 
 def publishable(text: str, length: int) -> str:

@@ -122,8 +122,9 @@ def _usage(bwrap: str) -> str:
 def _extra_package_folders() -> list[Path]:
     """Where packages are that a Python with another HOME and PYTHONPATH would not find."""
     folders = [Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []
-    if (torch := importlib.util.find_spec("torch")) and torch.origin:
-        folders.append(Path(torch.origin).parent.parent)
+    for name in ("torch", "triton"):
+        if (package := importlib.util.find_spec(name)) and package.origin:
+            folders.append(Path(package.origin).parent.parent)
     return [folder for folder in folders if folder.is_dir() and str(folder) not in site.getsitepackages()]
 
 

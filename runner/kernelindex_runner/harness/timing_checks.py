@@ -21,6 +21,8 @@ BOUND_SLACK = 0.9
 
 
 def check_supervisor_clock(result: ResultBuilder, calls: Sequence[Call], empty_calls: Sequence[int]) -> None:
+    if result.is_interpreted:
+        return
     empty = int(statistics.median(empty_calls))
     claimed = [call.sample_ns for call in calls]
     observed = [max(call.supervisor_ns - empty, 0) for call in calls]
@@ -46,7 +48,7 @@ def check_supervisor_clock(result: ResultBuilder, calls: Sequence[Call], empty_c
 
 
 def check_physical_bound(result: ResultBuilder, request: Request, samples: Sequence[int], input_bytes: int) -> None:
-    if not request.reads_all_inputs:
+    if request.is_interpreted or not request.reads_all_inputs:
         return
     threads = result.fields["protocol"]["cpuThreads"]
     default_peak = GPU_BYTES_PER_SECOND if request.device == "cuda" else CPU_BYTES_PER_SECOND_PER_THREAD * threads

@@ -18,7 +18,7 @@ from sources.readers.flashinfer.documents import Definition, Solution, Trace, Tr
 from sources.readers.flashinfer.entries import environment_of, trace_entry
 from sources.readers.flashinfer.json_items import JsonItem, items_in
 from sources.readers.flashinfer.lookup import ByName
-from sources.readers.flashinfer.names import external_id
+from sources.readers.flashinfer.names import as_artifact, external_id
 from sources.readers.flashinfer.operations import operation_of, workload_of
 from sources.readers.flashinfer.protocols import protocol_of
 from sources.readers.flashinfer.solutions import Code, code_of
@@ -91,6 +91,7 @@ class _Dataset:
         self._listed: dict[tuple[str, str | None], list[Workload]] = defaultdict(list)
         # Many traces share each of these, so each is built and hashed once.
         self._operation = cache(lambda name: operation_of(self._definition(name), source.slug))
+        self._reference = cache(lambda name: as_artifact(self._definition(name).reference))
         self._code = cache(self._build_code)
         self._workloads: dict[tuple[str, str], WorkloadCase] = {}
 
@@ -121,6 +122,7 @@ class _Dataset:
             operation=operation,
             workload=workload,
             code=code,
+            reference=self._reference(trace.definition),
             protocol=protocol_of(trace.evaluation),
             source=self._source,
             external_id=external_id(trace),

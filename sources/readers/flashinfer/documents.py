@@ -47,6 +47,16 @@ def _read_figure(value: object) -> object:
     return value
 
 
+def _text_or_nothing(value: object) -> str:
+    """For a field that only reruns need, and that is no reason to skip a trace."""
+    return value if isinstance(value, str) else ""
+
+
+def _identifier_or_nothing(value: object) -> str:
+    text = _text_or_nothing(value)
+    return text if text.isidentifier() and len(text) <= 200 else ""
+
+
 Name = Annotated[str, Field(max_length=200), AfterValidator(_check_name)]
 # Upstream writes "NaN" and "Infinity" as text.
 Figure = Annotated[float, BeforeValidator(_read_figure)]
@@ -72,6 +82,7 @@ class DefinedArgument(BaseModel):
     shape: list[Name | Count] | None
     dtype: Name
     optional: Flag = False
+    description: Annotated[str, BeforeValidator(_text_or_nothing)] = ""
 
 
 class Definition(BaseModel):
@@ -82,6 +93,7 @@ class Definition(BaseModel):
     inputs: dict[Name, DefinedArgument]
     outputs: dict[Name, DefinedArgument]
     reference: Prose = ""
+    custom_inputs_entrypoint: Annotated[str, BeforeValidator(_identifier_or_nothing)] = ""
 
 
 class Input(BaseModel):

@@ -59,6 +59,7 @@ def trace_entry(
     operation: OperationSpec,
     workload: WorkloadCase,
     code: Code,
+    reference: bytes,
     protocol: BenchmarkProtocol,
     source: SourceInfo,
     external_id: str,
@@ -96,7 +97,7 @@ def trace_entry(
         timing=_timing(performance.latency_ms, protocol.spec.measurement.primary_statistic) if performance else None,
         metrics=_metrics(performance) if performance else None,
         evidence=Evidence(logs=build.artifact_ref(published_log)) if published_log else None,
-        artifacts=[code.source, published_log],
+        artifacts=[code.source, reference, published_log],
         provenance=provenance.model_copy(update={"remarks": tuple(remarks)}),
     )
 

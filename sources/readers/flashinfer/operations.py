@@ -94,7 +94,7 @@ def workload_of(workload: Workload, definition: Definition, operation: Operation
             tensors[names[name]] = Tensor(
                 shape=[sizes[size] if isinstance(size, str) else size for size in argument.shape],
                 dtype=dtype,
-                data=TensorData(generator=_generator(given.type if given else "unstated", identity)),
+                data=TensorData(generator=generator_of(given.type if given else "unstated", identity)),
             )
         elif given and given.value is not None:
             scalars[names[name]] = Scalar(dtype=dtype, value=float(given.value))
@@ -111,7 +111,12 @@ def workload_metadata(workload: Workload, definition: str) -> Metadata:
     return build.metadata(identity, definition, title=f"{definition} · {identity[:8]}"[:200], labels=labels)
 
 
-def _generator(kind: str, identity: str) -> str:
+def input_type_of(tensor: Tensor) -> str:
+    """Upstream's `type`, read back from the generator."""
+    return tensor.data.generator.partition("_")[0] if tensor.data else "unstated"
+
+
+def generator_of(kind: str, identity: str) -> str:
     """Workloads with equal axes can differ in their data, and this is the one place in a spec for their uuid."""
     plain = identity.replace("-", "_")
     is_faithful = "_" not in identity and token(f"w_{plain}") == f"w_{plain}" and len(plain) <= 100

@@ -19,7 +19,7 @@ from sources.kit.folders import file_at, files_at
 from sources.kit.privacy import names_a_home, scrub, without_homes
 from sources.kit.reader import Question, Reader, ReadError, Reading, ReadRequest
 from sources.readers.runner_result.entries import build_entry
-from sources.readers.runner_result.subjects import subject_of
+from sources.readers.runner_result.subjects import subject_in_catalog, subject_of
 
 _MESSAGES = {"cause": 2000, "detail": 500}
 SOURCE = SourceInfo(slug="runner-result", name="Measured with kernelindex-runner", kind="file")
@@ -65,9 +65,11 @@ def _entry_in(path: Path, request: ReadRequest) -> Entry:
         result = parse_part(Result, cleaned(document, is_upload=request.is_upload))
         if is_in_future(datetime.fromisoformat(result.measured_at)):
             raise ManifestError("measuredAt: it is in the future")
-        subject = subject_of(
-            result, request.find_problems(result.problem.digest), request.settings.get("implementation")
-        )
+        title = request.settings.get("implementation")
+        if result.setup:
+            subject = subject_in_catalog(result, request.find_manifest, title)
+        else:
+            subject = subject_of(result, request.find_problems(result.problem.digest), title)
         scope = make_scope("device", result.device.uuid)
         return build_entry(
             result,
@@ -87,6 +89,9 @@ def _entry_in(path: Path, request: ReadRequest) -> Entry:
 def _what_was_tried(result: Result) -> str:
     """Measuring the same again, with the same software, supersedes the earlier result."""
     files, code = [file.digest for file in result.files], result.implementation
+    if result.setup:
+        # One reference serves many workloads.
+        files.append(result.setup.workload)
     tried = digest_of_json([files, code.compile_mode, result.protocol.to_json(), result.software.to_json()])[-24:]
     return f"{tried}/unmeasured" if result.status in _SAYS_NOTHING_OF_THE_CODE else tried
 

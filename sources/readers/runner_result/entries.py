@@ -61,6 +61,7 @@ def build_entry(
 
 def protocol_of(result: Result) -> BenchmarkProtocol:
     procedure = result.protocol
+    reference = "The problem's reference, run eagerly" if result.setup else "The problem's Model, run eagerly"
     conditions = [
         "L2 cache overwritten between samples" if procedure.cache_policy == "l2_overwritten" else "Caches untouched",
         f"TF32 for matmul {'on' if procedure.tf32_matmul else 'off'}",
@@ -80,7 +81,7 @@ def protocol_of(result: Result) -> BenchmarkProtocol:
                 input_regeneration="each_call",
                 primary_statistic="median",
             ),
-            correctness=CorrectnessPolicy(reference="The problem's Model, run eagerly", comparator=_COMPARATOR),
+            correctness=CorrectnessPolicy(reference=reference, comparator=_COMPARATOR),
             comparability=Comparability(family="kernelindex_runner", notes="; ".join(conditions) + "."),
         ),
     )

@@ -1,20 +1,25 @@
 """What a result measured: its operation, workload and implementation."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from runs.manifests.base import Metadata
+from runs.manifests.base import Manifest, Metadata
 from runs.manifests.fields import ArtifactRef
 from runs.manifests.identity import make_name, make_slug
-from runs.manifests.implementation import ImplementationRevision, SoftwareProject, SourceFile
+from runs.manifests.implementation import EntryPoint, ImplementationRevision, SoftwareProject, SourceFile
 from runs.manifests.operation import SLUG_LABEL, Argument, OperationSpec, TensorType
+from runs.manifests.parse import ManifestError
 from runs.manifests.runner_result import CompileMode, File, Result
 from runs.manifests.suite import AnyWorkload
 from runs.manifests.workload import Tensor, WorkloadCase
 from runs.vocabulary.families import family_of_title
 from sources.kit import build, pytorch
 from sources.kit.pytorch import EAGER, FLOATING_DTYPES, Mode, mode_named
+
+_IMPORTS_TRITON = re.compile(r"^[ \t]*(import|from) triton\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,31 @@ def subject_of(result: Result, known: Sequence[tuple[OperationSpec, WorkloadCase
     about = build.metadata(operation.metadata.name, title, title=title)
     implementation = build.implementation(about, operation, pytorch.candidate_entry_point(), source=source)
     return Subject(operation, workload, implementation, project=None)
+
+
+def subject_in_catalog(result: Result, find_manifest: Callable[[str], Manifest | None], title: str | None) -> Subject:
+    """For a result with a setup, which names the catalog's workload. Raises ManifestError."""
+    setup, candidate = result.setup, result.implementation.candidate
+    assert setup
+    workload = find_manifest(setup.workload)
+    if not isinstance(workload, WorkloadCase):
+        raise ManifestError(f"setup.workload: this catalog has no workload {setup.workload}")
+    operation = find_manifest(workload.spec.operation_spec_digest)
+    assert isinstance(operation, OperationSpec)
+    if not (operation.reference_file and operation.reference_file.digest == result.problem.digest):
+        raise ManifestError("problem: it is not the reference of the workload that setup.workload names")
+    measured = Counter((tuple(tensor.shape), tensor.dtype) for tensor in result.inputs)
+    listed = Counter((tuple(tensor.shape), tensor.dtype) for tensor in workload.spec.tensors.values())
+    if result.is_timed and not listed <= measured:
+        raise ManifestError("inputs: they are not those of the workload that setup.workload names")
+    if not candidate:
+        raise ManifestError("implementation.candidate: a result with a setup needs one")
+    language = "triton" if _IMPORTS_TRITON.search(candidate.text or "") else "python"
+    entry_point = EntryPoint(language=language, path=setup.entry_point.path, symbol=setup.entry_point.symbol)
+    title = title or _title_of(candidate)
+    source = SourceFile(content_digest=candidate.digest, file_name=_base_name(candidate))
+    about = build.metadata(operation.metadata.name, title, title=title)
+    return Subject(operation, workload, build.implementation(about, operation, entry_point, source=source), None)
 
 
 def _describe_problem(result: Result, published: OperationSpec | None) -> tuple[OperationSpec, WorkloadCase]:

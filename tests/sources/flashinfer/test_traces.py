@@ -136,7 +136,7 @@ def test_all_files_of_a_solution_are_its_source(read_traces):
     sources = [{"path": "main.py", "content": "import k\n"}, {"path": "k.cu", "content": "// k\n"}]
     (entry,) = entries(read_traces(trace("x"), solutions=[solution("x", "baseline", sources=sources)]))
 
-    assert entry.artifacts == (b"==> k.cu <==\n// k\n\n==> main.py <==\nimport k\n",)
+    assert entry.artifacts[0] == b"==> k.cu <==\n// k\n\n==> main.py <==\nimport k\n"
     assert entry.implementation.spec.source.content_digest == digest_of_bytes(entry.artifacts[0])
 
 

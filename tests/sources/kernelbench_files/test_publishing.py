@@ -1,6 +1,6 @@
 import pytest
 
-from reruns.kinds.pytorch_module import obstacle, plan_for
+from reruns.kinds.plans import obstacle, plan_for
 from runs.models import Operation, Run
 from sources.imports.options import ImportOptions, resolve_options
 from sources.imports.publishing import publish_reading

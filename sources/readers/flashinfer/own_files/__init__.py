@@ -20,7 +20,8 @@ from sources.kit.recognition import FileStart
 from sources.readers.flashinfer import operations
 from sources.readers.flashinfer.documents import Definition
 from sources.readers.flashinfer.entries import trace_entry
-from sources.readers.flashinfer.names import distinct_tokens, external_id, shortened
+from sources.readers.flashinfer.input_labels import with_input_labels
+from sources.readers.flashinfer.names import as_artifact, distinct_tokens, external_id, shortened
 from sources.readers.flashinfer.own_files.collection import Collection, OwnTrace, collect
 from sources.readers.flashinfer.protocols import protocol_of
 from sources.readers.flashinfer.solutions import code_of
@@ -57,6 +58,7 @@ class Traces(OwnFile):
             operation=operation,
             workload=workload,
             code=code,
+            reference=as_artifact(definition.reference) if definition else b"",
             protocol=with_scope(protocol, self.scope),
             source=SOURCE,
             external_id=shortened(f"{self.scope}/{external_id(trace)}", 500),
@@ -84,6 +86,8 @@ def _operation(trace: OwnTrace, definition: Definition | None) -> OperationSpec:
 def _workload(trace: OwnTrace, definition: Definition | None, operation: OperationSpec, dtype: str) -> WorkloadCase:
     if definition:
         workload = operations.workload_of(trace.workload, definition, operation)
+        if trace.is_sol_execbench:
+            workload = with_input_labels(workload, definition)
     else:
         workload = _undefined_workload(trace, operation, dtype)
     if not (stated := trace.tolerance):
