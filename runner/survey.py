@@ -93,6 +93,8 @@ def earlier_outcomes(options: argparse.Namespace) -> dict[str, Json]:
     outcomes = {}
     options.results.touch()
     for number, line in enumerate(options.results.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
         try:
             outcome = json.loads(line)
             printed(outcome)

@@ -177,7 +177,9 @@ class CorrectnessCheck:
         tf32_bounds = [ROUNDING_FACTOR * self.tf32_errors.get(position, 0.0) for position in range(len(call.outputs))]
         outputs = zip(found["needed"], self._tolerances(call), tf32_bounds, strict=True)
         if any(tf32_bounds) and all(needed <= max(tolerance, bound) for needed, tolerance, bound in outputs):
-            self.doubt = f"TF32, which the protocol allows, moves the reference too far to tell. {_misses(found)}"
+            self.doubt = (
+                f"Rounding to TF32, as the protocol allows, moves the reference too far to tell. {_misses(found)}"
+            )
             return True
         # Not every operation has double precision. The mismatch then stands.
         with _unless_it_fails("invalid_reference"):

@@ -145,6 +145,8 @@ class Job:
                 yield child
             except JobEnded as ending:
                 misbehaved = ending.status in ("policy_violation", "suspected_reward_hack")
+                # Only the form of an output ends a job this way where there is no candidate.
+                misbehaved |= ending.status.startswith("incorrect_") and not request.candidate
                 if misbehaved and (child.blame == "invalid_reference" or not request.candidate):
                     raise JobEnded("invalid_reference", f"The problem cannot be measured. {ending.cause}") from ending
                 if ending.status == "timeout" and not request.candidate:

@@ -7,11 +7,13 @@ from pathlib import Path
 from kernelindex_runner.harness.child import Child
 from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.request import Request
-from kernelindex_runner.harness.session import Call, discard_outputs, make_call, new_seed, save_outputs
+from kernelindex_runner.harness.session import Call, discard_outputs, make_call, save_outputs
 from kernelindex_runner.wire import Json
 
 # Sums in a varying order differ from call to call too. State must move the output this many times as far.
 STATE_FACTOR = 4
+# Some state shows only after many calls. A quick reference makes them all.
+LOOK_FOR_STATE_NS = 2_000_000_000
 
 
 class Reference:
@@ -31,8 +33,12 @@ class Reference:
 
     def look_for_state(self, call: Call, answered: Call, answer: Path, spare: Path) -> bool:
         """Sets `keeps_state`. Returns whether `answer` was overwritten on the way."""
-        make_call(self.child, new_seed())
-        discard_outputs(self.child)
+        spent = 0
+        for seed in self.seeds:
+            spent += make_call(self.child, seed).supervisor_ns
+            discard_outputs(self.child)
+            if spent > LOOK_FOR_STATE_NS and seed != call.seed:
+                break
         moved = self._distance(answered, answer, self.answer(call, spare), spare)
         if moved:
             self.child.ask("rebuild")

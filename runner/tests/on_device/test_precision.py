@@ -88,9 +88,9 @@ def test_running_out_of_memory_in_double_precision_is_no_wrong_answer(device):
 REMEMBERS = "SEEN.append(torch.maximum(a, SEEN[-1]) if SEEN else a)\nreturn SEEN[-1] + b"
 
 
-def test_a_reference_with_state_gets_the_same_calls(device):
-    remembers = {"forward": REMEMBERS, "top": "SEEN = []"}
-    result = measure(candidate(**remembers), problem(**remembers), device=device, samples=14)
+def test_a_reference_with_state_that_shows_late_gets_the_same_calls(device):
+    late = {"forward": "SEEN.append(a)\nreturn b + (a if len(SEEN) < 6 else SEEN[0] * SEEN[-2])", "top": "SEEN = []"}
+    result = measure(candidate(**late), problem(**late), device=device, warmups=6, samples=14)
     assert verdict(result) == ("passed",)
     assert any("keeps state" in check["detail"] for check in result["checks"])
 
