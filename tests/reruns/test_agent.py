@@ -10,6 +10,7 @@ from kernelindex_runner.agent import worker
 from kernelindex_runner.agent.client import Refused, SiteDown
 from kernelindex_runner.agent.state import State
 from kernelindex_runner.cli import main
+from kernelindex_runner.doctor import trials
 from kernelindex_runner.errors import RunnerError
 
 from reruns.models import Job, Rerun
@@ -101,6 +102,38 @@ def test_a_machine_that_cannot_measure_stops_after_one_try_and_publishes_no_path
     job = Job.objects.get()
     assert (job.state, job.attempts) == ("waiting", 1)
     assert job.remark.endswith("imported by ~/python")
+
+
+@pytest.fixture
+def trial(monkeypatch):
+    """The result of doctor's job on the device: a failure, until the test adds the check that it passes."""
+    result = make_result() | {"status": "runner_fault", "cause": "PyTorch finds no GPU.", "checks": []}
+    monkeypatch.setattr(trials, "sandbox_failure", lambda: None)
+    monkeypatch.setattr(trials, "measure", lambda request: result)
+    return result
+
+
+@pytest.mark.parametrize("status", ["runner_fault", "runtime_error"])
+def test_a_job_goes_back_unjudged_if_the_device_has_stopped_working(status, agent, trial, monkeypatch):
+    failure = {"status": status, "cause": "CUDA error"}
+    monkeypatch.setattr(worker, "measure", lambda request, **options: agent.measure(request) | failure)
+    with pytest.raises(RunnerError, match="cannot take jobs"):
+        agent.turn()
+    job = Job.objects.get()
+    assert (job.state, job.ended_at, list(agent.folder.glob("*/*.json"))) == ("waiting", None, [])
+    assert "finds no GPU" in job.remark
+
+    trial["checks"] = [{"name": "output_values", "outcome": "passed"}]
+    agent.turn()
+    assert len(list(agent.folder.glob("outbox/*.json"))) == 1
+
+
+def test_work_claims_no_job_on_a_machine_that_fails_a_required_trial(trial, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(worker.Worker, "work", pytest.fail)
+    monkeypatch.setattr("signal.signal", lambda *arguments: None)
+    (tmp_path / "site.json").write_text(json.dumps({"url": "x", "secret": "x", "device": "cuda"}))
+    assert main(["work", "--state-dir", str(tmp_path)]) == 1
+    assert "cannot take jobs. PyTorch finds no GPU.\nCheck that nvidia-smi" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

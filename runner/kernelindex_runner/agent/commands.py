@@ -85,10 +85,10 @@ def _work(arguments: argparse.Namespace) -> int:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stderr)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with state.locked():
-        require_working_machine(site["device"], arguments.allow_unsandboxed, arguments.memory_limit)
-        client, device = Client(site["url"], site["secret"]), describe_device(site["device"])
-        log.info("Working for %s on %s", client.url, device["name"])
         try:
+            require_working_machine(site["device"], arguments.allow_unsandboxed, arguments.memory_limit)
+            client, device = Client(site["url"], site["secret"]), describe_device(site["device"])
+            log.info("Working for %s on %s", client.url, device["name"])
             Worker(state, client, device, arguments.allow_unsandboxed, arguments.memory_limit).work()
         except KeyboardInterrupt:
             log.info("Stopped")

@@ -25,7 +25,7 @@ REMEDIES = {
     r"No module named 'triton|working triton": "Install the version of Triton that this PyTorch requires.",
     r"Ninja is required": f"{_PIP} ninja",
     r"Python\.h": "Install Python's headers: apt-get install python3-dev",
-    r"nvcc: (not found|No such)|CUDA_HOME|cuda_runtime\.h|-lcudart": (
+    r"nvcc: (not found|No such)|CUDA_HOME environment|cuda_runtime\.h|-lcudart": (
         "Install the CUDA toolkit of PyTorch's CUDA version, and set CUDA_HOME to its folder, such as /usr/local/cuda."
     ),
     r"unsupported GNU version": "Set CC and CXX to a GCC that this CUDA toolkit supports.",

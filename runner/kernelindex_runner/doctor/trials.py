@@ -94,8 +94,7 @@ def _try(trial: Trial) -> Finding:
     except RunnerError as error:
         cause = str(error)
     else:
-        # A busy machine may leave the samples in doubt, which says nothing about what it can run.
-        if any(check["name"] == "output_values" and check["outcome"] == "passed" for check in result["checks"]):
+        if known_good.has_worked(result):
             place = "without a sandbox" if result["protocol"]["sandbox"] == "none" else "in the sandbox"
             detail = f"A job ran on {result['device']['name']}, {place}."
             return Finding(trial.name, "passed", trial.is_required, detail, seconds=time.monotonic() - began)

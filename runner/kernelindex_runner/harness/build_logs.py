@@ -10,6 +10,7 @@ LACK_MESSAGES = (
     "No working C++ compiler found", "Failed to find C compiler", "Python.h: No such file", "nvcc: not found",
     "nvcc: No such file", "Ninja is required", "CUDA_HOME environment variable is not set",
 )  # fmt: skip
+MISSING_HEADER_OR_LIBRARY = re.compile(r"fatal error: \S+: No such file|ld: cannot find -l")
 # How CUDA, ptxas and Triton say that this GPU lacks an instruction, a dtype or enough shared memory.
 OTHER_GPU_MESSAGES = (
     "no kernel image is available", "not supported on .target", "requires .target",
@@ -25,7 +26,7 @@ def lacks_a_tool(cause: str, in_problem: bool) -> bool:
     """A problem may rely on a few packages. If it imports another that is missing, it is the problem that fails."""
     if in_problem:
         return any(f"No module named '{name}'" in cause for name in PROBLEM_PACKAGES)
-    return any(message in cause for message in LACK_MESSAGES)
+    return any(message in cause for message in LACK_MESSAGES) or bool(MISSING_HEADER_OR_LIBRARY.search(cause))
 
 
 def without_build_commands(log: str) -> str:

@@ -1,6 +1,7 @@
 """Jobs that are known to be right, so that a failure of one is the machine's. Each adds two vectors."""
 
 from kernelindex_runner.harness.request import Request, SourceFile
+from kernelindex_runner.wire import Json
 
 _PROBLEM = """
 import torch
@@ -84,6 +85,12 @@ def job(device: str, allow_unsandboxed: bool, memory_limit_bytes: int | None = N
         warmups=1,
         samples=3,
         time_limit_seconds=600,
+        calibrate=False,
         memory_limit_bytes=memory_limit_bytes,
         allow_unsandboxed=allow_unsandboxed,
     )
+
+
+def has_worked(result: Json) -> bool:
+    # Not by the status: a busy machine may leave the samples in doubt, which says nothing about what it can run.
+    return any(check["name"] == "output_values" and check["outcome"] == "passed" for check in result["checks"])

@@ -12,6 +12,7 @@ from kernelindex_runner.harness.job import Job
 from kernelindex_runner.harness.request import Request
 from kernelindex_runner.harness.sampling import FEWEST_CHECKED, Progress
 from kernelindex_runner.harness.sandbox import sandbox_problem
+from kernelindex_runner.harness.toolchain import with_fair_blame
 from kernelindex_runner.wire import Json
 
 
@@ -29,6 +30,16 @@ def measure_together(
 ) -> list[Json]:
     """As `measure`, for several implementations of one problem on one device. The results are in the same order."""
     requests = [_checks_only(request) if request.is_interpreted else request for request in requests]
+
+    def measure_control(control: Request) -> Json:
+        progress("Building a known-good kernel in the same way")
+        return _results([control], lambda message: None, should_stop)[0]
+
+    results = _results(requests, progress, should_stop)
+    return [with_fair_blame(*each, measure_control) for each in zip(requests, results, strict=True)]
+
+
+def _results(requests: Sequence[Request], progress: Progress, should_stop: Callable[[], bool]) -> list[Json]:
     progress("Looking at the machine")
     environment = describe_environment(requests[0].device, should_stop)
     problem = sandbox_problem()

@@ -20,7 +20,7 @@ COVERED_PROC = (
     "Mounts cover parts of /proc, as Docker's and NVIDIA's do. Start the container as in deploy/runner/compose.yaml, "
     "or as root with --cap-add SYS_ADMIN and --security-opt systempaths=unconfined"
 )
-GVISOR = "Under gVisor, as on Modal, bubblewrap cannot set up its network. Use a virtual machine or a bare host"
+GVISOR = "Under gVisor, as on Modal, bubblewrap cannot start. Use a virtual machine or a bare host"
 UNKNOWN = "See docs/runner.md for the hosts on which it is known to start"
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -34,7 +34,7 @@ def remedy_for(message: str) -> str:
         return CONTAINER_APPARMOR
     if re.search(r"RTM_NEWADDR: Operation not permitted|uid map: Permission denied", message):
         return APPARMOR
-    if "RTM_NEWADDR" in message:
+    if re.search(r"RTM_NEWADDR|overflowuid", message):
         return GVISOR
     if "ENOSPC" in message and "namespace" in message:
         return NO_USER_NAMESPACES
