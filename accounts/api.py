@@ -65,6 +65,7 @@ class Me(KeyedView):
                 "usedToday": None,
                 "quotaPerDay": None,
                 "user": key.user.username,
+                "suspended": key.user.is_suspended,
             },
             headers={"Cache-Control": "no-store"},
         )

@@ -1,5 +1,8 @@
+import json
 from decimal import Decimal
+from typing import Any
 
+from django.http import Http404
 from rest_framework import serializers
 from rest_framework.exceptions import APIException
 from rest_framework.request import Request
@@ -12,6 +15,7 @@ from attestations.forms import HTTPS_ONLY
 from attestations.latency import UnreadableLatency, whole_nanoseconds
 from attestations.models import NOTE_LENGTH, Note
 from attestations.notes import HiddenNote, add_note
+from runs.api.base import CatalogView
 from runs.api.description import route
 from runs.queries.lookup import find_run
 
@@ -35,6 +39,12 @@ class Attestation(StrictSerializer):
     id = serializers.CharField(read_only=True)
     author = serializers.CharField(read_only=True)
     at = serializers.CharField(read_only=True)
+    measurement = serializers.JSONField(read_only=True)
+
+    def validate(self, attrs: Any) -> Any:
+        if self.initial_data.get("measurement") is not None:
+            raise serializers.ValidationError({"measurement": "Send a runner's result to the run's /reproductions."})
+        return attrs
 
     def validate_observedNs(self, nanoseconds: float | None) -> int | None:
         if isinstance(self.initial_data["observedNs"], bool):
@@ -68,3 +78,20 @@ class Attestations(KeyedView):
         except HiddenNote as hidden:
             raise Hidden(str(hidden)) from None
         return {"filed": True, "runId": str(run.id), "id": str(note.id)}
+
+
+class NoteResult(TypedDict):
+    """`result` follows the runner's result.schema.json, without the files' text."""
+
+    runId: str
+    comparison: str
+    result: dict[str, Any]
+
+
+class AttestationResult(CatalogView):
+    @route("The samples and environment that came with a note", note_id="The note's id")
+    def get(self, request: Request, note_id: int) -> NoteResult:
+        note = Note.objects.public().filter(id=note_id).exclude(comparison="").first()
+        if note is None:
+            raise Http404("No note with a result has this id. It may have been withdrawn or hidden.")
+        return {"runId": str(note.run_id), "comparison": note.comparison, "result": json.loads(note.result_json)}

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from attestations.models import Note
-from runs.manifests.notes import PublicNote
+from attestations.notes import measurement_columns
+from runs.manifests.notes import NoteMeasurement, PublicNote
 
 
 def read_notes(run_ids: list[UUID]) -> dict[UUID, list[PublicNote]]:
@@ -18,6 +19,7 @@ def read_notes(run_ids: list[UUID]) -> dict[UUID, list[PublicNote]]:
                 evidence_url=note.evidence_url or None,
                 observed_ns=note.observed_ns,
                 environment_summary=note.environment or None,
+                measurement=note.result and NoteMeasurement(comparison=note.comparison, result=note.result),
                 author=note.credited_name or None,
                 at=note.created_at,
             )
@@ -38,6 +40,7 @@ def store_notes(notes: Mapping[UUID, Sequence[PublicNote]]) -> None:
             environment=note.environment_summary or "",
             restored_name=note.author or "",
             created_at=note.at,
+            **measurement_columns(note.measurement),
         )
         for run_id, own in notes.items()
         for note in own

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Self
 
 from django.conf import settings
@@ -7,7 +8,11 @@ from django.utils import timezone
 from django.utils.encoding import iri_to_uri
 
 from accounts.models import DELETED_ACCOUNT, User
+from attestations.comparisons import COMPARISONS
 from kernelindex.lib.web.links import path_to
+from runs.display.facts import Facts
+from runs.display.runner_results import Plot, environment_facts, plot
+from runs.manifests.runner_result import Result
 from runs.models import Run
 
 NOTE_LENGTH = 2000
@@ -37,6 +42,9 @@ class Note(models.Model):
     evidence_url = models.TextField(blank=True)
     environment = models.TextField(blank=True)
     observed_ns = models.BigIntegerField(null=True)
+    # Both are empty unless the note came with a runner's result. See attestations.comparisons.
+    comparison = models.CharField(max_length=30, blank=True, default="")
+    result_json = models.TextField("result", blank=True, default="")
     # A hash of all that was sent, so that sending it twice makes one note.
     fingerprint = models.CharField(max_length=71)
     created_at = models.DateTimeField(default=timezone.now)
@@ -79,7 +87,29 @@ class Note(models.Model):
 
     @property
     def ratio_to_run(self) -> float | None:
-        return self.observed_ns / self.run.latency_ns if self.observed_ns and self.run.latency_ns else None
+        published = self._comparable_ns
+        return self.observed_ns / published if self.observed_ns and published else None
+
+    @property
+    def _comparable_ns(self) -> int | None:
+        is_comparable = not self.comparison or COMPARISONS[self.comparison].figures_compare
+        return self.run.latency_ns if is_comparable else None
+
+    @cached_property
+    def result(self) -> Result | None:
+        return Result.model_validate_json(self.result_json) if self.result_json else None
+
+    @property
+    def explanation(self) -> str:
+        return COMPARISONS[self.comparison].explanation
+
+    @property
+    def samples_plot(self) -> Plot | None:
+        return plot(self.result.samples_ns, self._comparable_ns, 0) if self.result and self.result.is_timed else None
+
+    @property
+    def environment_facts(self) -> Facts:
+        return environment_facts(self.result) if self.result else []
 
 
 class Report(models.Model):

@@ -13,6 +13,7 @@ from accounts.models import User
 from attestations.models import Note
 from kernelindex.lib.text import looks_blank
 from runs.manifests.identity import digest_of_json
+from runs.manifests.notes import NoteMeasurement
 from runs.models import Run
 
 NOTES_PER_USER = Limit("notes", 20, timedelta(days=1), "You can add {uses} notes a day.")
@@ -33,6 +34,7 @@ def add_note(
     evidence_url: str = "",
     environment: str = "",
     observed_ns: int | None = None,
+    measurement: NoteMeasurement | None = None,
 ) -> Note:
     """Sending the same note again returns the first. Words that were hidden stay so, withdrawn or not."""
     require_good_standing(author)
@@ -42,6 +44,7 @@ def add_note(
         "evidence_url": evidence_url,
         "environment": environment,
         "observed_ns": observed_ns,
+        **measurement_columns(measurement),
     }
     fingerprint = digest_of_json([run.digest, content])
     lock_author(author.id)
@@ -52,6 +55,12 @@ def add_note(
         raise HiddenNote
     NOTES_PER_USER.spend(author.id)
     return Note.objects.create(author=author, run=run, fingerprint=fingerprint, **content)
+
+
+def measurement_columns(measurement: NoteMeasurement | None) -> dict[str, str]:
+    if measurement is None:
+        return {}
+    return {"comparison": measurement.comparison, "result_json": measurement.result.without_source_text().decode()}
 
 
 def withdraw_note(author: User, note_id: int) -> bool:

@@ -1,5 +1,6 @@
 """A user's notes and reports, on their account page and in their download."""
 
+import json
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -31,6 +32,7 @@ def _export(user: User) -> dict[str, Any]:
         "notes": [
             note_json(note)
             | {"run": note.run_id, "withdrawnAt": note.withdrawn_at, "hidden": note.hidden_reason or None}
+            | {"result": json.loads(note.result_json or "null")}
             for note in user.notes.order_by("id")
         ],
         "reports": list(user.reports.order_by("id").values(*fields)),
@@ -44,7 +46,8 @@ def _erase(user: User) -> None:
     # Withdrawn as well, or restoring a hidden note would publish an empty one.
     user.notes.filter(is_hidden=True, withdrawn_at=None).update(withdrawn_at=timezone.now())
     # Public notes stay, without their author. Withdrawn ones are emptied.
-    user.notes.exclude(withdrawn_at=None).update(body="", evidence_url="", environment="", observed_ns=None)
+    withdrawn = user.notes.exclude(withdrawn_at=None)
+    withdrawn.update(body="", evidence_url="", environment="", observed_ns=None, comparison="", result_json="")
     user.reports.update(contact="")
 
 

@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Window
 from django.http import HttpRequest
 
 from attestations.models import Note
+from kernelindex.lib.web.links import url_to
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.sections import Section
@@ -33,9 +34,14 @@ def note_json(note: Note) -> dict[str, Any]:
         "evidenceUrl": note.evidence_url or None,
         "observedNs": note.observed_ns,
         "environmentSummary": note.environment or None,
+        "measurement": _measurement_json(note) if note.comparison else None,
         "author": note.author_name,
         "at": format_instant(note.created_at),
     }
+
+
+def _measurement_json(note: Note) -> dict[str, str]:
+    return {"comparison": note.comparison, "explanation": note.explanation, "url": url_to("api_note_result", note.id)}
 
 
 def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
@@ -49,7 +55,9 @@ def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
 
 
 def _json(run: Run) -> list[dict[str, Any]]:
-    return list(map(note_json, public_notes(run)[:NOTES_IN_JSON])) if run.has_attestations else []  # type: ignore[attr-defined]
+    if not run.has_attestations:  # type: ignore[attr-defined]
+        return []
+    return list(map(note_json, public_notes(run).defer("result_json")[:NOTES_IN_JSON]))
 
 
 NOTES = Section(

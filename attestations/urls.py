@@ -10,4 +10,5 @@ urlpatterns = [
     path("notes/<int:note_id>/report", views.report_note, name="report_note"),
     path("reports/<slug:token>", views.report_outcome, name="report"),
     path("api/v1/runs/<reference>/attestations", api.Attestations.as_view(), name="api_attestations"),
+    path("api/v1/attestations/<int:note_id>/result", api.AttestationResult.as_view(), name="api_note_result"),
 ]

@@ -42,6 +42,8 @@ class NoteAdmin(ReadOnlyAdmin):
         "environment",
         "evidence_link",
         "observed_ns",
+        "comparison",
+        "result_json",
         "created_at",
         "withdrawn_at",
         "is_hidden",

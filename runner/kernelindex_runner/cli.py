@@ -6,6 +6,7 @@ from kernelindex_runner import __version__, measure_command
 from kernelindex_runner.agent.commands import add_commands
 from kernelindex_runner.doctor import command as doctor_command
 from kernelindex_runner.errors import RunnerError
+from kernelindex_runner.reproduce import command as reproduce_command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -13,6 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     measure_command.add_command(subparsers)
+    reproduce_command.add_command(subparsers)
     doctor_command.add_command(subparsers)
     add_commands(subparsers)
     arguments = parser.parse_args(argv)

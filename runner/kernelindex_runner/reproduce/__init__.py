@@ -1,0 +1,1 @@
+"""`kernelindex-runner reproduce`: measuring a published run on this machine. It needs only the standard library."""
