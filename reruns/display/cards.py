@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import QuerySet
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
-from reruns.display.explanations import explain_verdict
+from reruns.display.explanations import explain_speed_ups, explain_verdict
 from reruns.models import Rerun
 from reruns.results.linking import signed_result_of
-from reruns.results.verdicts import CONFIRMED, OPENS_A_REPORT
+from reruns.results.speed_ups import SpeedUps, compare_speed_ups
+from reruns.results.verdicts import CONFIRMED, INCONCLUSIVE, OPENS_A_REPORT
 from runs.display.facts import Facts
 from runs.display.runner_results import Plot, environment_facts, plot
+from runs.display.timers import describe_timer
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.manifests.runner_result import Result
 from runs.models import Run
 from runs.models.run_queries import MANIFEST_RELATIONS
+from sources.kit.pytorch import EAGER
 
 
 def reruns_around(run: Run) -> QuerySet[Rerun]:
@@ -25,7 +28,11 @@ def reruns_around(run: Run) -> QuerySet[Rerun]:
     else:
         # Django gives each of them this run as its original.
         reruns = run.reruns.all()
-    return reruns.select_related("run__logs_file", "runner").order_by("-pk")
+    # Another baseline, such as a library's kernel, is not what a rerun times beside the run.
+    baseline = Run.objects.filter(id=OuterRef("original__group__baseline_id"))
+    is_eager = baseline.filter(implementation__interface=EAGER.interface)
+    eager_ns = Case(When(Exists(is_eager), then="original__group__baseline_figure"))
+    return reruns.annotate(eager_ns=eager_ns).select_related("run__logs_file", "runner").order_by("-pk")
 
 
 @dataclass(frozen=True)
@@ -35,15 +42,23 @@ class Card:
     plot: Plot | None
     rerun: Rerun | None = None
     explanation: str | None = None
+    speed_ups: SpeedUps | None = None
 
     @classmethod
     def of_rerun(cls, rerun: Rerun) -> Self:
+        """For one of `reruns_around`."""
         file = rerun.run.logs_file
         if not (file and file.is_available and (signed := signed_result_of(rerun.run))):
             return cls(None, None, rerun)
-        result, band = signed.contents.result, signed.contents.job.band_percent
+        payload, original = signed.contents, rerun.original.to_entry()
+        result, band = payload.result, payload.job.band_percent
         samples = plot(result.samples_ns, rerun.original.latency_ns, band) if result.is_timed else None
-        return cls(result, samples, rerun, explain_verdict(rerun, rerun.original.to_entry(), signed.contents))
+        explanation, speed_ups = explain_verdict(rerun, original, payload), None
+        if rerun.verdict != INCONCLUSIVE:
+            speed_ups = compare_speed_ups(original, payload, rerun.eager_ns)
+        if speed_ups and rerun.verdict != CONFIRMED:
+            explanation += f" {explain_speed_ups(speed_ups, payload)}"
+        return cls(result, samples, rerun, explanation, speed_ups)
 
     @classmethod
     def of_result(cls, text: bytes) -> Self | None:
@@ -72,6 +87,16 @@ class Card:
         if self.rerun.verdict == CONFIRMED:
             return "good"
         return "bad" if self.rerun.verdict in OPENS_A_REPORT else "warn"
+
+    @property
+    def is_speed_up_alone_confirmed(self) -> bool:
+        assert self.rerun
+        return bool(self.speed_ups and self.speed_ups.holds) and self.rerun.verdict != CONFIRMED
+
+    @property
+    def timer(self) -> str:
+        assert self.result
+        return describe_timer(self.result)
 
     @property
     def checks_passed(self) -> int:

@@ -6,7 +6,7 @@ from reruns.models import Rerun
 from reruns.results.methods import has_other_conditions, method_of_rerun, method_of_run
 from reruns.results.signed import Payload
 from reruns.results.speed_ups import SpeedUps
-from reruns.results.verdicts import CONFIRMED, claimed_ns, rests_on_the_candidate, version_differences
+from reruns.results.verdicts import claimed_ns, rests_on_the_candidate, version_differences
 from runs.display.formatting import format_latency, format_ratio
 from runs.display.timers import TIMERS
 from runs.manifests.entry import Entry
@@ -62,13 +62,11 @@ def explain_verdict(rerun: Rerun, original: Entry, payload: Payload) -> str:
     return sentence.strip()
 
 
-def explain_speed_ups(speed_ups: SpeedUps, rerun: Rerun, payload: Payload) -> str:
-    """Only where the latency is outside the band."""
-    if rerun.verdict == CONFIRMED:
-        return ""
+def explain_speed_ups(speed_ups: SpeedUps, payload: Payload) -> str:
+    """To follow the explanation of a latency that is outside the band."""
     figures = (
         f"{format_ratio(speed_ups.measured)} here, timed turn by turn with it, "
-        f"against the published {format_ratio(speed_ups.claimed)}"
+        f"against the published {format_ratio(speed_ups.published)}"
     )
     if not speed_ups.holds:
         return f"Its speed-up over the reference is not within {payload.job.band_percent}% either: {figures}."

@@ -1,5 +1,6 @@
 """Reruns on a run's page and in its JSON."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django.conf import settings
@@ -63,6 +64,7 @@ def _json(run: Run) -> list[dict[str, Any]]:
 
 def _rerun_json(rerun: Rerun) -> dict[str, Any]:
     card = Card.of_rerun(rerun)
+    result, speed_ups = card.result, card.speed_ups
     return {
         "runId": rerun.run_id,
         "verdict": rerun.verdict,
@@ -71,6 +73,9 @@ def _rerun_json(rerun: Rerun) -> dict[str, Any]:
         "statistic": rerun.original.group.statistic,
         "publishedNs": rerun.original.latency_ns,
         "measuredNs": rerun.figure_ns,
+        "speedUp": speed_ups and asdict(speed_ups),
+        "timer": result and result.protocol.timer,
+        "emptySampleNs": result and result.empty_sample_ns,
         "observedAt": format_instant(rerun.run.observed_at),
         "runner": {"name": rerun.run.machine, "publicKey": rerun.runner_id},
         "signedResult": url_to("artifact", rerun.run.logs_file_id),

@@ -10,7 +10,7 @@ from runs.manifests.fields import NANOSECONDS_PER
 
 @dataclass(frozen=True)
 class SpeedUps:
-    claimed: float
+    published: float
     measured: float
     holds: bool
 
@@ -23,11 +23,11 @@ def compare_speed_ups(original: Entry, rerun: Payload, eager_ns: float | None) -
     result, statistic = rerun.result, original.statistic
     if not (result.reference_interleaved and result.is_timed):
         return None
-    claimed = _ratio(_stated_reference_ns(original) or eager_ns, claimed_ns(original))
+    published = _ratio(_stated_reference_ns(original) or eager_ns, claimed_ns(original))
     measured = _ratio(figure_of(result.reference_samples_ns, statistic), figure_of(result.samples_ns, statistic))
-    if not (claimed and measured):
+    if not (published and measured):
         return None
-    return SpeedUps(claimed, measured, is_within_band(measured, claimed, rerun.job.band_percent))
+    return SpeedUps(published, measured, is_within_band(measured, published, rerun.job.band_percent))
 
 
 def _stated_reference_ns(original: Entry) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runs.display.facts import Facts
 from runs.display.formatting import format_latency
+from runs.display.timers import describe_timer
 from runs.manifests.runner_result import Result
 
 _POINTS_SHOWN = 200
@@ -48,7 +49,7 @@ def environment_facts(result: Result) -> Facts:
         "power limit": device.power_limit_watts and f"{device.power_limit_watts:g} W",
         "clocks seen": device.clocks_mhz and "{} – {} MHz".format(*device.clocks_mhz),
         **result.software.to_json(),
-        "timer": procedure.timer.replace("_", " "),
+        "timer": describe_timer(result),
         "cache": procedure.cache_policy.replace("_", " "),
         "TF32 for matmul": "on" if procedure.tf32_matmul else "off",
         "TF32 for cuDNN": "on" if procedure.tf32_cudnn else "off",

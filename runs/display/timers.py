@@ -1,6 +1,8 @@
 """The runner's timers in plain words."""
 
+from runs.display.formatting import format_latency
 from runs.manifests.protocol import BenchmarkProtocol
+from runs.manifests.runner_result import Result
 from runs.policy.ranking import is_strict
 
 TIMERS = {
@@ -8,6 +10,13 @@ TIMERS = {
     "cuda_events": "the GPU's clock, waiting around each call so that Python and the launch count too",
     "monotonic_clock": "the host's clock",
 }
+
+
+def describe_timer(result: Result) -> str:
+    timer = TIMERS[result.protocol.timer]
+    if result.empty_sample_ns is None:
+        return timer
+    return f"{timer}; an empty call reads {format_latency(result.empty_sample_ns)}, which is not taken off"
 
 
 def timer_note(protocol: BenchmarkProtocol) -> str:

@@ -1,12 +1,16 @@
 """The verdict's arithmetic, on fixed samples."""
 
+from unittest.mock import patch
+
 import pytest
 
 from attestations.models import Report
-from reruns.display.cards import Card
-from reruns.jobs.decisions import mark_code_read
+from reruns.display.cards import Card, reruns_around
+from reruns.jobs.decisions import mark_code_read, with_unread_code
 from reruns.models import Rerun
-from runs.models import Run
+from runs.catalog.upgrade import derive_again_if_outdated
+from runs.catalog.verify import find_differences
+from runs.models import CatalogState, Run
 from sources.imports.importing import import_source
 from tests.support.entries import fresh
 from tests.support.kernelbench import FakeUpstream
@@ -54,7 +58,7 @@ def test_a_kernelbench_baseline_is_judged_by_its_mean_and_can_only_differ(tmp_pa
     run, runner = Run.objects.with_manifests().get(), FakeRunner()
     mean = run.latency_ns
     assert runner.rerun(run, samplesNs=[mean] * 99 + [100 * mean]) == "differs"
-    assert "PyTorch was not recorded" in Card.of_rerun(Rerun.objects.get()).explanation
+    assert "PyTorch was not recorded" in Card.of_rerun(reruns_around(run).get()).explanation
     assert runner.rerun(run, samplesNs=[mean // 2] * 99 + [50 * mean]) == "confirmed"
     assert (fresh(run).evidence, Report.objects.count()) == ("verified", 0)
 
@@ -64,3 +68,24 @@ def test_submitted_code_that_the_outside_clock_cannot_bear_out_counts_once_it_is
     assert FakeRunner().rerun(run, supervisor={"bearsOut": False}) == "inconclusive"
     assert mark_code_read(administrator(), [run], "It is a plain kernel").changed == 1
     assert (Rerun.objects.get().verdict, fresh(run).evidence) == ("confirmed", "verified")
+
+
+def test_a_candidate_that_ran_without_a_sandbox_counts_once_it_is_read(client):
+    run, runner, unsandboxed = publish_measured(candidate="class ModelNew: pass"), FakeRunner(), {"sandbox": "none"}
+    assert runner.rerun(run, protocol=unsandboxed) == "inconclusive"
+    assert "could have read the runner's signing key" in words(client.get(run.get_absolute_url()))
+    assert list(with_unread_code(Run.objects.all())) == [run]
+    mark_code_read(administrator(), [run], "It is a plain kernel")
+    assert fresh(run).evidence == "verified"
+    assert runner.rerun(publish_measured(problem="class Model: 'approved'"), protocol=unsandboxed) == "confirmed"
+
+
+def test_an_upgrade_takes_back_what_an_earlier_release_confirmed_without_a_sandbox():
+    run = publish_measured(candidate="class ModelNew: pass")
+    with patch("reruns.results.verdicts.rests_on_the_candidate", return_value=False):
+        assert FakeRunner().rerun(run, protocol={"sandbox": "none"}) == "confirmed"
+    assert fresh(run).evidence == "verified"
+    CatalogState.objects.update(derived_by="an earlier release")
+    derive_again_if_outdated()
+    assert (Rerun.objects.get().verdict, fresh(run).evidence) == ("inconclusive", "reproducible")
+    assert list(find_differences()) == []

@@ -72,6 +72,13 @@ def make_result(latency=1_000_000, *, problem="class Model: pass", candidate=Non
     return result
 
 
+def queued(reference=None, **changes):
+    """The changes that make a result a 0.2 runner's. `reference` is the latency of what it timed turn by turn."""
+    beside = {"referenceSamplesNs": [reference] * 100, "referenceInterleaved": True} if reference else {}
+    protocol = {"timer": "cuda_events_queued"} | changes.pop("protocol", {})
+    return {"runnerVersion": "0.2.0", "protocol": protocol, "emptySampleNs": 2_300, **beside, **changes}
+
+
 def publish_measured(*args, **kwargs):
     known = list(Run.objects.values_list("id", flat=True))
     with tempfile.TemporaryDirectory() as folder:
