@@ -27,7 +27,7 @@ ROUTES = [
     "/runs", "/runs?cursor={deep_run}", "/runs?filter=nothing",
     "/records", "/records?cursor={deep_record}", "/records.atom",
     "/implementations", "/implementations?cursor={deep_implementation}", "/implementations/{implementation}",
-    "/projects", "/projects/{project}", "/gpus", "/gpus/{device}", "/reruns", "/api",
+    "/projects", "/projects/{project}", "/gpus", "/gpus/{device}", "/reruns", "/wanted", "/api",
     "/sources", "/sources/{source}", "/sources/{source}/speed-ups", "/sitemap.xml", "/sitemap-runs-1.xml",
     "/api/v1/runs", "/api/v1/runs?cursor={deep_run}", "/api/v1/runs?hardware={device}", "/api/v1/runs/{run}",
     "/api/v1/runs?caveat=noisy", "/api/v1/search?q={family}+{gpu}+{shape}", "/api/v1/manifests/{digest}",

@@ -17,9 +17,10 @@ from attestations.admin.catalog import ReviewFilter, RunAdmin
 from kernelindex.lib.text import looks_blank
 from reruns.display.waiting import explain
 from reruns.jobs.decisions import QUEUE_JOB, approve_jobs, decline_jobs, mark_code_read, queue_reruns, with_unread_code
-from reruns.jobs.runners import invite_runner, revoke_runners
+from reruns.jobs.runners import ENROL_RUNNER, invite_runner, revoke_runners
 from reruns.kinds.plans import obstacle, plan_for
-from reruns.models import Job, ReviewedFile, Runner
+from reruns.models import Job, Offer, ReviewedFile, Runner
+from reruns.offers.admin import OfferAdmin
 from runs.models import Run
 
 _action = partial(reasoned_action, permission=QUEUE_JOB, audience="This is not public.")
@@ -49,6 +50,7 @@ class RerunReviewFilter(ReviewFilter):
         return with_unread_code(queryset) if self.value() == "unread" else super().queryset(request, queryset)
 
 
+admin.site.register(Offer, OfferAdmin)
 admin.site.unregister(Run)
 
 
@@ -149,6 +151,8 @@ class InvitationForm(forms.Form):
             raise forms.ValidationError("Give a name that can be seen.")
         if Runner.objects.filter(name=name).exclude(public_key=None).exists():
             raise forms.ValidationError("A runner has enrolled under this name, and its results keep it.")
+        if Runner.objects.filter(name=name).exclude(owner="").exists():
+            raise forms.ValidationError("A user has offered this runner, and only they get its token.")
         return name
 
 
@@ -162,7 +166,7 @@ class RunnerAdmin(ReadOnlyAdmin):
             "revoke",
             "Revoke",
             revoke_runners,
-            permission="reruns.enrol_runner",
+            permission=ENROL_RUNNER,
             audience="This cannot be undone, and withdraws all that the runner confirmed. The reason is public.",
         )
     ]
@@ -175,7 +179,7 @@ class RunnerAdmin(ReadOnlyAdmin):
         return " · ".join(filter(None, [row.hardware, row.state, f"reruns: {reruns:,}"]))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("reruns.enrol_runner")
+        return request.user.has_perm(ENROL_RUNNER)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         if not self.has_add_permission(request):

@@ -11,7 +11,8 @@ class RerunsConfig(AppConfig):
         from accounts.personal_data import ACCOUNT_SECTIONS
         from attestations.moderators import PERMISSIONS
         from reruns import parties, personal_data
-        from reruns.display import sections
+        from reruns.display import sections, wanted
+        from reruns.offers.personal_data import OFFERS
         from reruns.results import doubts, linking, verify
         from runs.hooks import (
             AFTER_PUBLISHING,
@@ -21,10 +22,11 @@ class RerunsConfig(AppConfig):
             DERIVING_PACKAGES,
             PARTY_FINDERS,
         )
-        from runs.sections import SECTIONS
+        from runs.sections import SECTIONS, WANTED_SECTIONS
 
         SECTIONS.insert(0, sections.RERUNS)
-        ACCOUNT_SECTIONS.append(personal_data.REQUESTS)
+        WANTED_SECTIONS.insert(0, wanted.TO_CHECK)
+        ACCOUNT_SECTIONS.extend([personal_data.REQUESTS, OFFERS])
         AFTER_PUBLISHING[linking.SOURCE.slug] = linking.link_new_reruns
         BEFORE_RANKING.append(doubts.doubt_changes_around)
         DERIVATIONS.append(verify.rerun_changes)
@@ -41,4 +43,5 @@ def _watch_what_run_pages_show(sender: AppConfig, using: str, **kwargs: Any) -> 
     watch(sender.get_model("Job"), using, ["state"])
     watch(sender.get_model("Rerun"), using)
     watch(sender.get_model("RecordedInput"), using)
-    watch(sender.get_model("Runner"), using, ["name", "public_key", "revoked_at", "revocation_reason"])
+    shown = ["name", "public_key", "model_key", "retired_at", "revoked_at", "revocation_reason"]
+    watch(sender.get_model("Runner"), using, shown)

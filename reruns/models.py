@@ -21,8 +21,12 @@ class RunnerQuerySet(models.QuerySet["Runner"]):
     def enrolled(self) -> Self:
         return self.filter(public_key__isnull=False, revoked_at=None)
 
+    def working(self) -> Self:
+        """A retired runner takes no more jobs, but its results still count."""
+        return self.enrolled().filter(retired_at=None)
+
     def online(self) -> Self:
-        return self.enrolled().filter(last_seen_at__gte=_online_since())
+        return self.working().filter(last_seen_at__gte=_online_since())
 
 
 class Runner(models.Model):
@@ -43,6 +47,9 @@ class Runner(models.Model):
     last_seen_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     revocation_reason = models.TextField(blank=True)
+    # For an offered machine: the name under which its owner's runs are published, and when they withdrew it.
+    owner = models.TextField(blank=True)
+    retired_at = models.DateTimeField(null=True)
 
     objects = RunnerQuerySet.as_manager()
 
@@ -57,13 +64,61 @@ class Runner(models.Model):
     def kinds(self) -> list[str]:
         return self.kind_names.split()
 
+    def is_party_to(self, run: Run) -> bool:
+        """Its owner holds its key, and so could sign any verdict on a run of theirs."""
+        return bool(self.owner) and self.owner == run.owner
+
     @property
     def state(self) -> str:
         if self.revoked_at:
             return "revoked"
+        if self.retired_at:
+            return "retired"
         if not self.public_key:
             return "invited"
         return "online" if self.last_seen_at and self.last_seen_at >= _online_since() else "offline"
+
+
+class OfferQuerySet(models.QuerySet["Offer"]):
+    def waiting(self) -> Self:
+        return self.filter(state=Offer.State.WAITING)
+
+    def standing(self) -> Self:
+        return self.filter(state__in=[Offer.State.WAITING, Offer.State.ACCEPTED])
+
+
+class Offer(models.Model):
+    """A user's machine, offered as a runner."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        ACCEPTED = "accepted"
+        DECLINED = "declined"
+        WITHDRAWN = "withdrawn"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="offers")
+    name = models.CharField(max_length=60)
+    hardware = models.TextField()
+    # Only the sender and administrators read these two.
+    details = models.TextField()
+    reason = models.TextField(blank=True)
+    state = models.TextField(choices=State, default=State.WAITING)
+    created_at = models.DateTimeField(auto_now_add=True)
+    decided_at = models.DateTimeField(null=True)
+    runner = models.OneToOneField(Runner, models.SET_NULL, null=True, related_name="offer")
+
+    objects = OfferQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ["view"]
+        constraints = [models.UniqueConstraint(fields=["name"], condition=Q(state="waiting"), name="offer_name_once")]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.hardware})"
+
+    @property
+    def is_standing(self) -> bool:
+        return self.state in (self.State.WAITING, self.State.ACCEPTED)
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -129,6 +184,9 @@ class Job(models.Model):
 
 class Rerun(models.Model):
     """Links the run that a signed result became to its original. All of it is derived from that result."""
+
+    # Only from `reruns_around`.
+    eager_ns: float | None
 
     run = models.OneToOneField(Run, models.PROTECT, primary_key=True, related_name="as_rerun")
     original = models.ForeignKey(Run, models.PROTECT, related_name="reruns")

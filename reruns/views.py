@@ -3,6 +3,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -36,7 +37,8 @@ class RequestForm(forms.Form):
 @never_cache
 @require_safe
 def queue_page(request: HttpRequest) -> HttpResponse:
-    runners = list(Runner.objects.exclude(public_key=None).order_by("name"))
+    keyed = Runner.objects.exclude(public_key=None).annotate(offered_by=F("offer__user__username"))
+    runners = list(keyed.order_by("name"))
     jobs = Job.objects.open().exclude(id__in=stranded_jobs()).with_runs().order_by("created_at")
     page = Paginator(jobs, _JOBS_PER_PAGE).get_page(request.GET.get("page"))
     latest = Rerun.objects.select_related("run", "runner", "original__operation", "original__implementation")

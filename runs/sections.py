@@ -1,4 +1,4 @@
-"""Where other apps add to a run's page and JSON and to the home page, so that this one never imports them."""
+"""Where other apps add to a run's page and JSON, the home page and /wanted, so that this one never imports them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from runs.models import Run
+from runs.models import Device, Run
 
 
 @dataclass(frozen=True)
@@ -30,5 +30,16 @@ class HomeNotice:
     context: Callable[[], Any]
 
 
+@dataclass(frozen=True)
+class WantedSection:
+    """The page is cached, so `context` reads only the catalog and tables that are given to `watch`."""
+
+    # Included in /wanted, where it finds what `context` returned as `section`, and the chosen GPU as `device`.
+    template: str
+    # It takes that GPU, or None for all of them.
+    context: Callable[[Device | None], Any]
+
+
 SECTIONS: list[Section] = []
+WANTED_SECTIONS: list[WantedSection] = []
 HOME_NOTICES: list[HomeNotice] = []

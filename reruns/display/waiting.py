@@ -21,6 +21,9 @@ def explain(job: Job, enrolled: Iterable[Runner]) -> str:
     online = [runner for runner in matching if runner.state == "online"]
     if not online:
         return f"no {job.hardware} runner is online"
-    if not any(job.kind in runner.kinds for runner in online):
+    impartial = [runner for runner in online if not runner.is_party_to(job.run)]
+    if not impartial:
+        return f"waiting for a {job.hardware} runner that is not its submitter's"
+    if not any(job.kind in runner.kinds for runner in impartial):
         return f"the {job.hardware} runners that are online need an upgrade for this kind of run"
     return f"waiting for a {job.hardware} runner to be free"

@@ -67,14 +67,20 @@ def _expired_leases() -> QuerySet[Job]:
 
 def _pairings() -> Iterator[tuple[Job, Runner]]:
     """The oldest job that suits each idle runner. Each is looked up only when the one before has been assigned."""
-    online = Runner.objects.online()
+    online = Runner.objects.online().exclude(offer__user__is_suspended=True)
     for runner in list(online.exclude(Exists(Job.objects.leased().filter(runner=OuterRef("pk")))).order_by("id")):
-        waiting = Job.objects.filter(state=Job.State.WAITING, model_key=runner.model_key, kind__in=runner.kinds)
+        waiting = Job.objects.filter(_suiting(runner), state=Job.State.WAITING)
         confirmed = Rerun.objects.filter(original=OuterRef("run"), verdict=CONFIRMED)
         # A second confirmation is worth more from a second runner, so it is left to one that is online.
         others = online.filter(model_key=runner.model_key).exclude(id=runner.id)
         for other in others:
             is_left = Exists(confirmed.filter(runner=runner)) & ~Exists(confirmed.filter(runner=other))
-            waiting = waiting.exclude(is_left, kind__in=other.kinds)
+            waiting = waiting.exclude(is_left & _suiting(other))
         if job := waiting.order_by("created_at").first():
             yield job, runner
+
+
+def _suiting(runner: Runner) -> Q:
+    """Never a run of its own owner's: see `Runner.is_party_to`."""
+    suits = Q(model_key=runner.model_key, kind__in=runner.kinds)
+    return suits & ~Q(run__owner=runner.owner) if runner.owner else suits

@@ -11,11 +11,11 @@ from accounts import audit
 from accounts.limits import Limit
 from accounts.models import User
 from reruns.jobs.moderator_mail import mail_request
-from reruns.kinds.plans import MAY_BE_RERUN, obstacle, plan_for
+from reruns.jobs.priorities import leaders_to_check
+from reruns.kinds.plans import obstacle, plan_for
 from reruns.models import Job, Runner
-from runs.manifests.provenance import RERUN_SOURCE
 from runs.models import Run
-from runs.policy.evidence import FRESH_FOR
+from runs.models.run_queries import MANIFEST_RELATIONS
 
 REQUESTS_PER_USER = Limit("rerun requests", 10, timedelta(days=1), "You can request {uses} reruns a day.")
 # The schedule leaves a run alone for this long after any job for it, however that ended.
@@ -43,29 +43,34 @@ def request_rerun(user: User, run: Run, motive: str) -> tuple[Job, bool]:
 def queue_by_schedule() -> None:
     recent = Job.objects.filter(origin=Job.Origin.SCHEDULE, created_at__gt=timezone.now() - timedelta(days=1))
     budget = settings.RERUNS_PER_DAY - recent.count()
-    for run in _leaders_to_rerun().iterator(chunk_size=100):
-        if budget <= 0:
-            break
-        if not obstacle(run):
+    runners = list(Runner.objects.working())
+    if budget <= 0 or not runners:
+        return
+    for run in _leaders_to_rerun(runners).iterator(chunk_size=100):
+        # Only what some runner can take, or the queue would fill for nothing.
+        if any(_can_take(runner, run) for runner in runners) and not obstacle(run):
             _, is_new = open_job(run, origin=Job.Origin.SCHEDULE, state=Job.State.WAITING)
             if is_new:
                 budget -= 1
+        if budget == 0:
+            break
 
 
-def _leaders_to_rerun() -> QuerySet[Run]:
-    """Disputed first, then the oldest. Only on hardware that a runner has, or the queue would fill for nothing."""
-    now = timezone.now()
-    stale = Q(observed_at__lt=now - FRESH_FOR) & ~Q(confirmed_at__gte=now - FRESH_FOR)
-    tried = Job.objects.filter(Q(ended_at=None) | Q(ended_at__gt=now - _PAUSE_AFTER_A_JOB), run=OuterRef("pk"))
+def _leaders_to_rerun(runners: list[Runner]) -> QuerySet[Run]:
+    is_recent = Q(ended_at=None) | Q(ended_at__gt=timezone.now() - _PAUSE_AFTER_A_JOB)
     return (
-        Run.objects.with_manifests()
-        .filter(stale | Q(is_disputed=True), MAY_BE_RERUN, rank=1)
-        .filter(group__environment__model_key__in=Runner.objects.enrolled().values("model_key"))
-        .exclude(source=RERUN_SOURCE)
-        .exclude(Exists(tried))
-        .annotate(was_tried=Exists(Job.objects.filter(run=OuterRef("pk"))))
-        .order_by("-is_disputed", "was_tried", "id")
+        leaders_to_check()
+        .filter(group__environment__model_key__in={runner.model_key for runner in runners})
+        .exclude(Exists(Job.objects.filter(is_recent, run=OuterRef("pk"))))
+        .select_related(*MANIFEST_RELATIONS)
     )
+
+
+def _can_take(runner: Runner, run: Run) -> bool:
+    if runner.model_key != run.group.environment.model_key or runner.is_party_to(run):
+        return False
+    plan = plan_for(run)
+    return plan is not None and plan.kind.name in runner.kinds
 
 
 def open_job(run: Run, **fields: object) -> tuple[Job, bool]:

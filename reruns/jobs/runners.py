@@ -1,8 +1,9 @@
-"""Inviting, enrolling, recognising and revoking runners."""
+"""Inviting, enrolling, recognising, retiring and revoking runners."""
 
 import secrets
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -20,16 +21,23 @@ from runs.manifests.runner_result import Device
 from runs.vocabulary.gpus import model_key
 from sources.readers.runner_result.entries import hardware_of
 
+ENROL_RUNNER = "reruns.enrol_runner"
 TOKEN_LIFE = timedelta(hours=24)
+
+
+def new_token() -> tuple[str, dict[str, Any]]:
+    """With the columns that make it a runner's."""
+    token = f"kir_{secrets.token_hex(24)}"
+    return token, {"token_hash": hash_token(token), "invited_at": timezone.now()}
 
 
 @transaction.atomic
 def invite_runner(actor: User, name: str) -> str:
     """Returns the one-time token, for the only time. It replaces an unused token for the same name."""
-    audit.require(actor, "reruns.enrol_runner")
-    token = f"kir_{secrets.token_hex(24)}"
-    fresh = {"token_hash": hash_token(token), "invited_at": timezone.now(), "revoked_at": None, "revocation_reason": ""}
-    runner, _ = Runner.objects.update_or_create(name=name, public_key=None, defaults=fresh)
+    audit.require(actor, ENROL_RUNNER)
+    token, fresh = new_token()
+    fresh |= {"revoked_at": None, "revocation_reason": ""}
+    runner, _ = Runner.objects.update_or_create(name=name, public_key=None, owner="", defaults=fresh)
     audit.log(actor, "invited", Runner, [runner.id], f"As {name}")
     return token
 
@@ -60,14 +68,19 @@ def recognise(secret: str) -> Runner:
         raise Refusal(401, "unknown_runner", "This site knows no such runner. Enroll it again.")
     if runner.revoked_at:
         raise Refusal(403, "runner_revoked", f"This runner was revoked: {runner.revocation_reason}")
+    if runner.retired_at:
+        # The code on which every released runner stops.
+        raise Refusal(403, "runner_revoked", "This runner's owner has withdrawn it.")
     return runner
 
 
 def note_device(runner: Runner, device: Device) -> None:
     """A cloud host can come back with another GPU, so the runner says each time what it has."""
     hardware = hardware_of(device)
-    runner.hardware, runner.model_key = hardware.name, model_key(hardware)
-    runner.save(update_fields=["hardware", "model_key"])
+    # Only if it has changed, since a write empties the page cache.
+    if (runner.hardware, runner.model_key) != (hardware.name, model_key(hardware)):
+        runner.hardware, runner.model_key = hardware.name, model_key(hardware)
+        runner.save(update_fields=["hardware", "model_key"])
 
 
 def note_kinds(runner: Runner, kinds: list[str]) -> None:
@@ -76,9 +89,17 @@ def note_kinds(runner: Runner, kinds: list[str]) -> None:
         runner.save(update_fields=["kind_names"])
 
 
+def retire(runner: Runner) -> None:
+    """Inside a catalog write. What it has confirmed stays; one that never enrolled leaves no trace."""
+    audit.log(None, "retired", Runner, [runner.id], "Its owner withdrew it")
+    Runner.objects.filter(id=runner.id, public_key=None).delete()
+    Runner.objects.filter(id=runner.id).update(retired_at=timezone.now())
+    _requeue_jobs_of([runner])
+
+
 def revoke_runners(actor: User, runners: Iterable[Runner], reason: str) -> int:
     """For good. All that they confirmed is withdrawn, and their jobs go back to the queue."""
-    audit.require(actor, "reruns.enrol_runner")
+    audit.require(actor, ENROL_RUNNER)
     with writing():
         revoked = [
             runner
@@ -87,8 +108,12 @@ def revoke_runners(actor: User, runners: Iterable[Runner], reason: str) -> int:
                 revoked_at=timezone.now(), revocation_reason=reason
             )
         ]
-        Job.objects.leased().filter(runner__in=revoked).update(state=Job.State.WAITING, runner=None, lease_until=None)
+        _requeue_jobs_of(revoked)
         update_confirmations(Rerun.objects.filter(runner__in=revoked))
         audit.log(actor, "revoked", Runner, [runner.id for runner in revoked], reason)
-        ask_for_dispatch()
     return len(revoked)
+
+
+def _requeue_jobs_of(runners: list[Runner]) -> None:
+    Job.objects.leased().filter(runner__in=runners).update(state=Job.State.WAITING, runner=None, lease_until=None)
+    ask_for_dispatch()

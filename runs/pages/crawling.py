@@ -11,7 +11,10 @@ from runs.models import Device, OperationRevision, Project, Run, Source
 from runs.models.index import EVERYTHING, totals_of
 
 _RUNS_PER_PART = 2000
-_LISTS = ["home", "operations", "records", "gpus", "projects", "sources", "rerun_queue", "methodology", "api_reference"]
+_LISTS = [
+    *("home", "operations", "records", "gpus", "projects", "sources", "rerun_queue", "wanted"),
+    *("methodology", "api_reference"),
+]
 _PRIVATE = ["/admin/", "/account", "/reports/", "/submit"]
 _ENDLESS = ["/search", "/compare", "/api/v1/"]
 _FORMS = ["/*/new$", "/*/report$"]

@@ -5,11 +5,9 @@ from django.utils.cache import add_never_cache_headers
 from runs.models import CatalogState, Source
 from runs.models.index import EVERYTHING, totals_by_value, totals_of
 from runs.pages.operations import families, most_measured
-from runs.pages.search import EXAMPLES
-from runs.queries.newest_records import newest_records
+from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
+from runs.search.examples import EXAMPLES
 from runs.sections import HOME_NOTICES
-
-_RECORDS_SHOWN = 8
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -22,7 +20,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "families": families(),
         "most_measured": most_measured(),
         "examples": EXAMPLES,
-        "records": newest_records(_RECORDS_SHOWN),
+        "records": newest_records(RECORDS_ON_HOME_PAGE),
         "sources": Source.objects.order_by("slug"),
     }
     response = render(request, "runs/home.jinja", context)

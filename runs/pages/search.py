@@ -8,20 +8,11 @@ from kernelindex.lib.web.paging import BadParameter
 from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation
 from runs.search.answers import search
+from runs.search.examples import EXAMPLES
 from runs.search.query import MAX_LENGTH
 from runs.search.references import page_named
 from runs.search.titles import title_length
 
-# Each has an answer with rivals in the starter catalog.
-EXAMPLES = [
-    "rmsnorm h100 fp32 2048x4096",
-    "gemm h100 bf16 4096x4096x4096",
-    "fp8 gemm b200",
-    "decode attention h100",
-    "moe h100 bf16",
-    "trimul mi300x",
-    "level1/71",
-]
 _IMPLEMENTATION = PreparedQuery(
     lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(pk=key), str
 )

@@ -19,6 +19,7 @@ from runs.pages import (
     runs,
     search,
     speed_ups,
+    wanted,
 )
 
 
@@ -54,6 +55,7 @@ urlpatterns = [
     path("records.atom", _page(feeds.record_feed), name="record_feed"),
     path("sources/<slug:slug>/speed-ups", _page(speed_ups.speed_ups), name="speed_ups"),
     path("compare", _page(compare.compare_page), name="compare"),
+    path("wanted", _page(wanted.wanted), name="wanted"),
     path("methodology", _page(methodology.methodology), name="methodology"),
     path("api", _page(api_reference.api_reference), name="api_reference"),
     re_path(r"^exports/catalog-(?P<sha256>[0-9a-f]{64})\.jsonl\.zst$", require_safe(downloads.export), name="export"),

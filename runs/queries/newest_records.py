@@ -7,6 +7,7 @@ from django.db.models import OuterRef, Subquery
 
 from runs.models import OperationTerm, Run, Term
 
+RECORDS_ON_HOME_PAGE = 8
 _OPERATIONS_READ = 500
 
 

@@ -1,7 +1,6 @@
 """A submission's files, through the reader of their format."""
 
 import re
-import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,10 +17,11 @@ from sources.imports.options import ImportOptions
 from sources.kit import answers
 from sources.kit.privacy import names_a_home
 from sources.kit.reader import Progress, Question, ReadError, ReadRequest
-from sources.models import Submission, Submitter
+from sources.models import Submission
 from sources.readers import recognition
 from sources.registry import READERS
 from sources.submissions.attribution import Attribution
+from sources.submissions.submitters import submitter_for
 
 READING_RESULTS = "Reading results"
 LICENCE = Question(
@@ -48,7 +48,7 @@ class SubmissionFiles:
         answers.require(request, [answers.MACHINE, LICENCE])
         if any(map(names_a_home, request.settings.values())):
             raise ReadError("One of your answers names a home directory, and answers are published.")
-        submitter, _ = Submitter.objects.get_or_create(user=user, defaults={"owner": secrets.token_hex(16)})
+        submitter = submitter_for(user)
         licence = answers.stated(request, LICENCE.key)
         attribution = Attribution(request, submitter, licence, is_ready_made=self.format == "manifests")
         taken = {key: value for key, value in request.settings.items() if key in reader.settings}

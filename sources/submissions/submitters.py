@@ -1,10 +1,16 @@
 """The accounts behind submitted runs."""
 
+import secrets
 from collections.abc import Iterable
 from uuid import UUID
 
+from accounts.models import User
 from runs.models import Run
 from sources.models import Submitter
+
+
+def submitter_for(user: User) -> Submitter:
+    return Submitter.objects.get_or_create(user=user, defaults={"owner": secrets.token_hex(16)})[0]
 
 
 def submitters_of(run_ids: Iterable[UUID]) -> dict[UUID, int]:

@@ -90,7 +90,8 @@ def test_a_declined_request_shows_the_reason_and_can_be_made_again():
     assert re.search("declined .* No such GPU <here> Request a rerun", words(user.get(run.get_absolute_url())))
 
 
-def test_the_schedule_queues_disputed_then_stale_leaders_within_its_budget(settings):
+def test_the_schedule_queues_disputed_then_stale_leaders_within_its_budget(settings, monkeypatch):
+    monkeypatch.setattr("runs.queries.shown_leaders.RECORDS_ON_HOME_PAGE", 0)
     settings.RERUNS_PER_DAY = 2
 
     def measured(number, days, **changes):

@@ -49,7 +49,7 @@ def kinds_of_page(server):
             "/submit",
         ),
         *(f"/operations/{run['operation']}" for run in (old, swept, scored)),
-        "/operations/serving-gemm",
+        *("/operations/serving-gemm", "/wanted", "/runners/new"),
         f"/operations/{swept['operation']}/cases",
         f"/implementations/{measured['implementation']}",
         *(f"/runs/{run['id']}" for run in (old, measured, scored)),

@@ -1,0 +1,35 @@
+"""The runs that need checking, in the one order that the schedule and /wanted share."""
+
+from django.db.models import Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
+from django.db.models.fields import BooleanField
+from django.utils import timezone
+
+from reruns.kinds.plans import MAY_BE_RERUN
+from reruns.models import Job
+from runs.manifests.provenance import RERUN_SOURCE
+from runs.models import Run
+from runs.policy.evidence import FRESH_FOR
+from runs.queries.shown_leaders import place_shown
+
+# Shown leaders first. Among those and among the rest: disputed, most seen, never tried, oldest.
+MOST_NEEDED_FIRST = (
+    ExpressionWrapper(Q(place__isnull=True), BooleanField()).asc(),
+    F("is_disputed").desc(),
+    F("place").asc(),
+    F("was_tried").asc(),
+    F("id").asc(),
+)
+
+
+def leaders_to_check() -> QuerySet[Run]:
+    """Those that are disputed, and those without a fresh confirmation that are shown or old. Not all can be rerun."""
+    fresh_since = timezone.now() - FRESH_FOR
+    is_unconfirmed = ~Q(confirmed_at__gte=fresh_since)
+    is_shown_or_old = Q(place__isnull=False) | Q(observed_at__lt=fresh_since)
+    return (
+        Run.objects.filter(MAY_BE_RERUN, rank=1)
+        .exclude(source=RERUN_SOURCE)
+        .annotate(place=place_shown(), was_tried=Exists(Job.objects.filter(run=OuterRef("pk"))))
+        .filter(Q(is_disputed=True) | (is_unconfirmed & is_shown_or_old))
+        .order_by(*MOST_NEEDED_FIRST)
+    )

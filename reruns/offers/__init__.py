@@ -1,0 +1,1 @@
+"""A user offers a machine as a runner, and an administrator decides."""

@@ -1,0 +1,66 @@
+"""What a user does with their own offers."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts import audit
+from accounts.limits import Limit
+from accounts.mail import mail_administrators
+from accounts.models import User
+from reruns.jobs.runners import new_token, retire
+from reruns.models import Offer, Runner
+from runs.catalog.transactions import writing
+
+OFFERS_PER_USER = Limit("offers of machines", 3, timedelta(days=1), "You can offer {uses} machines a day.")
+
+
+class NameTaken(Exception):
+    pass
+
+
+def is_name_taken(name: str) -> bool:
+    return Runner.objects.filter(name=name).exists() or Offer.objects.waiting().filter(name=name).exists()
+
+
+@transaction.atomic
+def offer_machine(user: User, name: str, hardware: str, details: str) -> Offer:
+    """Raises NameTaken, also for the same form sent twice, and LimitReached."""
+    audit.require_good_standing(user)
+    if is_name_taken(name):
+        raise NameTaken
+    OFFERS_PER_USER.spend(user.id)
+    facts = {"user": user, "hardware": hardware, "details": details}
+    offer, is_new = Offer.objects.get_or_create(name=name, state=Offer.State.WAITING, defaults=facts)
+    if not is_new:
+        raise NameTaken
+    address = settings.SITE_URL + reverse("admin:reruns_offer_change", args=[offer.id])
+    mail_administrators(
+        "A machine is offered as a runner", f"{user} offers {offer}. Accept or decline it here:\n\n{address}\n"
+    )
+    return offer
+
+
+def make_token(user: User, offer_id: int) -> str | None:
+    """It replaces any earlier one. None unless the offer is theirs, accepted and not yet enrolled."""
+    audit.require_good_standing(user)
+    token, fresh = new_token()
+    invited = Runner.objects.filter(offer__id=offer_id, offer__user=user, public_key=None, revoked_at=None)
+    # By its key, so that the conditions on the runner are checked again if an enrolment gets there first.
+    unused = Runner.objects.filter(id__in=list(invited.values_list("id", flat=True)), public_key=None, revoked_at=None)
+    return token if unused.update(**fresh) else None
+
+
+@writing()
+def withdraw_offer(user: User, offer_id: int) -> bool:
+    """A catalog write, to take turns with an administrator's decision and with an enrolment."""
+    offer = user.offers.standing().filter(id=offer_id).first()
+    if offer is None:
+        return False
+    Offer.objects.filter(id=offer.id).update(state=Offer.State.WITHDRAWN, decided_at=timezone.now())
+    if offer.runner:
+        retire(offer.runner)
+    return True

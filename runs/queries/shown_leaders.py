@@ -1,0 +1,38 @@
+"""Which leaders visitors are shown. A new page that shows leaders adds a line to PLACES."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.db.models import Case, Q, When
+
+from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
+from runs.search.answers import search
+from runs.search.examples import EXAMPLES
+
+
+class Place(NamedTuple):
+    # Said of a run.
+    reason: str
+    # A filter on runs, which need not leave out those that do not lead.
+    runs: Callable[[], Q]
+
+
+def _answering_suggested_searches() -> Q:
+    return Q(group__in=[hit.summary.key for text in EXAMPLES for hit in search(text, runs_shown=1).hits])
+
+
+def _on_the_home_page() -> Q:
+    return Q(id__in=[record.run.id for record in newest_records(RECORDS_ON_HOME_PAGE)])
+
+
+# The most seen first.
+PLACES = [
+    Place("answers a suggested search", _answering_suggested_searches),
+    Place("is on the home page", _on_the_home_page),
+    Place("leads a contested group", lambda: Q(group__ranked_count__gt=1)),
+]
+
+
+def place_shown() -> Case:
+    """For an annotation on leaders: the index of the first of PLACES that shows each, or null."""
+    return Case(*(When(place.runs(), then=index) for index, place in enumerate(PLACES)))
