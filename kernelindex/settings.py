@@ -235,7 +235,8 @@ SPECTACULAR_SETTINGS = {
 # Any page may call the routes that read the catalog, and none those that take a key.
 CORS_URLS_REGEX = (
     r"/api/v1/(search|resolve/kernel|compare|runs|operations|records|hardware|sources|openapi\.json"
-    r"|(runs|operations|implementations|projects|manifests|exports)/[^/]+)$"
+    r"|(runs|operations|implementations|projects|manifests|exports)/[^/]+"
+    r"|runs/[^/]+/reproduction|attestations/[^/]+/result)$"
 )
 CORS_ALLOW_ALL_ORIGINS = True
 CORS_ALLOW_METHODS = ["GET", "HEAD", "POST"]
