@@ -17,8 +17,6 @@ from sources.kit.reader import BadResult, ReadRequest
 from sources.kit.safetensors import tensor_in
 from sources.readers.flashinfer.recorded_inputs import InputName, Place, places_in, tensor_files
 
-MAX_TENSOR_BYTES = 64 * 2**20
-
 
 @dataclass(frozen=True)
 class _Needed:
@@ -85,8 +83,6 @@ def _content(expected: Tensor, file: DataFile | None, place: Place) -> bytes:
     if (found.shape, found.dtype) != (expected.shape, expected.dtype):
         theirs, ours = f"{found.dtype} {found.shape}", f"{expected.dtype} {expected.shape}"
         raise BadResult(f"its tensor {place.key!r} is {theirs}, and the workload's is {ours}")
-    if len(found.content) > MAX_TENSOR_BYTES:
-        raise BadResult(f"its tensor {place.key!r} is larger than {MAX_TENSOR_BYTES // 2**20} MiB")
     return found.content
 
 

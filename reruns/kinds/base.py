@@ -11,6 +11,9 @@ from runs.manifests.runner_result import CompileMode, Precision, Setup
 from runs.models import Run
 from runs.policy.bandwidth import reads_all_inputs
 
+# Of all the recorded inputs of one workload. Runners take no more.
+MAX_RECORDED_BYTES = 128 * 2**20
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:

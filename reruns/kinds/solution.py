@@ -1,12 +1,13 @@
 """FlashInfer-Bench's and SOL-ExecBench's convention: a solution, checked against its definition's reference."""
 
 from collections.abc import Mapping
+from math import prod
 from pathlib import PurePosixPath
 from typing import Any, cast
 
 from django.db.models import Q
 
-from reruns.kinds.base import Kind, Plan
+from reruns.kinds.base import MAX_RECORDED_BYTES, Kind, Plan
 from runs.manifests.operation import Argument, OperationSpec
 from runs.manifests.runner_result import CalledFunction, PublishedTolerance, Setup
 from runs.manifests.workload import Tensor, WorkloadCase
@@ -46,14 +47,13 @@ class Solution(Kind):
         workload = _workload_of(run)
         if workload.spec.correctness.comparator != COMPARATOR:
             return None
-        tensors = workload.spec.tensors
         return Plan(
             kind=self,
             problem=problem,
             candidate=candidate,
             # An output in fp32, such as attention's log-sum-exp, is no more exact than the inputs that it came from.
             accurate_to="bf16" if _NARROW_FLOATS.intersection(workload.spec.dtypes) else "fp32",
-            recorded_inputs=tuple(name for name, tensor in tensors.items() if input_type_of(tensor) == "safetensors"),
+            recorded_inputs=tuple(_recorded_inputs(workload)),
         )
 
     def obstacle(self, run: Run) -> str:
@@ -97,6 +97,10 @@ def _workload_of(run: Run) -> WorkloadCase:
     return cast(WorkloadCase, run.group.workload.manifest)
 
 
+def _recorded_inputs(workload: WorkloadCase) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in workload.spec.tensors.items() if input_type_of(tensor) == "safetensors"}
+
+
 def _workload_obstacle(run: Run, operation: OperationSpec, workload: WorkloadCase) -> str:
     labels = InputLabels.of(workload)
     for argument in (*operation.spec.inputs, *operation.spec.outputs):
@@ -104,6 +108,9 @@ def _workload_obstacle(run: Run, operation: OperationSpec, workload: WorkloadCas
             return f"The runner cannot make or compare values of {dtype}."
         if not all(isinstance(size, int) or size in workload.spec.axes for size in _shape_of(argument)):
             return f"Its workload does not give the shape of {argument.name}."
+    recorded = _recorded_inputs(workload).values()
+    if sum(prod(tensor.shape) * BYTES_PER_ELEMENT.get(tensor.dtype, 0) for tensor in recorded) > MAX_RECORDED_BYTES:
+        return f"Its recorded input tensors take more than {MAX_RECORDED_BYTES // 2**20} MiB, which is the limit."
     is_custom = any(input_type_of(tensor) == "custom" for tensor in workload.spec.tensors.values())
     is_sol_execbench = run.group.protocol.manifest.spec.harness.name == "SOL-ExecBench"
     if (is_custom and not labels.input_maker) or (is_sol_execbench and not labels.distributions):

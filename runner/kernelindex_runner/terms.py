@@ -9,7 +9,7 @@ from typing import Any
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, SourceFile
 from kernelindex_runner.source_files import read_source
-from kernelindex_runner.wire import CANDIDATE_NAMES, Json
+from kernelindex_runner.wire import CANDIDATE_NAMES, MAX_TENSOR_BYTES, MAX_TENSORS, Json
 
 
 def request_from(
@@ -36,8 +36,7 @@ def request_from(
     }
     # The request is made first, so that nothing is downloaded for a kind that this runner does not know.
     request = Request(**fields | options)
-    digests = setup["tensors"] if setup else []
-    return replace(request, tensors={digest: _checked_tensor(digest, fetch_tensor(digest)) for digest in digests})
+    return replace(request, tensors=_fetched_tensors(setup["tensors"], fetch_tensor)) if setup else request
 
 
 def with_candidate(request: Request, path: Path) -> Request:
@@ -53,7 +52,14 @@ def _checked_text(named: Json, texts: Mapping[str, str]) -> SourceFile:
     return file
 
 
-def _checked_tensor(digest: str, content: bytes) -> bytes:
-    if (found := f"sha256:{hashlib.sha256(content).hexdigest()}") != digest:
-        raise RunnerError(f"a recorded tensor arrived with the digest {found}, not {digest}")
-    return content
+def _fetched_tensors(digests: list[str], fetch: Callable[[str], bytes]) -> dict[str, bytes]:
+    if len(digests) > MAX_TENSORS:
+        raise RunnerError(f"there are more than {MAX_TENSORS} recorded tensors, which is the limit")
+    tensors = {}
+    for digest in digests:
+        tensors[digest] = fetch(digest)
+        if (found := f"sha256:{hashlib.sha256(tensors[digest]).hexdigest()}") != digest:
+            raise RunnerError(f"a recorded tensor arrived with the digest {found}, not {digest}")
+        if sum(map(len, tensors.values())) > MAX_TENSOR_BYTES:
+            raise RunnerError(f"the recorded tensors take more than {MAX_TENSOR_BYTES >> 20} MiB, which is the limit")
+    return tensors

@@ -32,8 +32,8 @@ KINDS = ("pytorch_module", "solution")
 PROBLEM_NAMES = ("Model", "get_inputs", "get_init_inputs")
 CANDIDATE_NAMES = ("ModelNew",)
 MAX_TENSORS = 64
-# Of one recorded input. A site stores none that is larger.
-MAX_TENSOR_BYTES = 64 << 20
+# Of all the recorded inputs of one job. A site offers none that has more.
+MAX_TENSOR_BYTES = 128 << 20
 MAX_DIMENSIONS = 16
 WITNESS_VALUES = 512
 

@@ -34,9 +34,7 @@ def gather(table, indices, scale, out):
     "scaling.py": "def scale_into(out, rows, scale):\n    out.copy_(rows * scale)",
 }
 TRITON = """
-import torch
-import triton
-import triton.language as tl
+import torch, triton, triton.language as tl
 
 @triton.jit
 def scaled_row(table, indices, out, scale, COLUMNS: tl.constexpr):
@@ -114,12 +112,15 @@ def test_a_triton_kernel_is_checked_under_the_interpreter_and_has_no_time(measur
 
 
 @pytest.mark.django_db
-def test_the_runner_refuses_another_tensor_or_an_unknown_kind(tmp_path):
+def test_the_runner_refuses_another_tensor_too_much_or_an_unknown_kind(tmp_path, monkeypatch):
     run = publish_solution(tmp_path)
     run_command("import_tensors", tmp_path)
     measurement = measurement_for(run)
     terms = measurement.terms.model_dump(mode="json", by_alias=True)
     with pytest.raises(RunnerError, match="a recorded tensor arrived with the digest"):
         request_from(terms, measurement.texts, lambda digest: INDICES[::-1])
+    monkeypatch.setattr("kernelindex_runner.terms.MAX_TENSOR_BYTES", len(INDICES) - 1)
+    with pytest.raises(RunnerError, match="the recorded tensors take more than"):
+        request_from(terms, measurement.texts, lambda digest: INDICES)
     with pytest.raises(RunnerError, match="does not know runs of the kind 'newer'"):
         request_from(terms | {"setup": terms["setup"] | {"kind": "newer"}}, measurement.texts, pytest.fail)

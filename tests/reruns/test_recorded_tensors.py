@@ -24,11 +24,9 @@ def test_an_imported_tensor_is_served_by_its_digest_and_the_page_offers_a_rerun(
 
 
 @pytest.mark.django_db
-def test_a_tensor_that_cannot_be_used_is_skipped_with_its_cause(tmp_path, monkeypatch):
+def test_a_tensor_that_cannot_be_used_is_skipped_with_its_cause(tmp_path):
     publish_solution(tmp_path)
-    monkeypatch.setattr("reruns.tensors.MAX_TENSOR_BYTES", 15)
     for content, cause in [
-        (safetensors(), "is larger than"),
         (safetensors(shape=[2, 2]), "is int32 [2, 2], and the workload's is int32 [4]"),
         (safetensors(dtype="F4"), "not supported"),
         (safetensors(shape=[5]), "do not fit"),

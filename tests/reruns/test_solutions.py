@@ -95,6 +95,7 @@ def test_a_runner_that_was_downgraded_after_the_assignment_loses_the_job(run):
         ({"op_type": "sampling"}, "It draws random samples"),
         ({"name": "dsa_topk_indexer_fp8"}, "in any order"),
         ({"dtype": "float4_e2m1"}, "values of fp4_e2m1"),
+        ({"line": trace(rows=2**25 + 1)}, "take more than 128 MiB"),
         ({"reference": ""}, "This run has no such code."),
     ],
 )

@@ -14,7 +14,7 @@ COMPILE_MODES = ("default", "reduce-overhead", "max-autotune", "max-autotune-no-
 CASTS = ("fp32", "fp16", "bf16")
 DEFAULT_TOLERANCES = {"fp32": 1e-4, "fp16": 1e-2, "bf16": 1e-2}
 MAX_CALLS = 10_000
-IMPORTS_TRITON = re.compile(r"^[ \t]*(import|from) triton\b", re.MULTILINE)
+IMPORTS_TRITON = re.compile(r"^[ \t]*(from |import (.*, *)?)triton\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -68,12 +68,18 @@ class ResultBuilder:
         return self._with_status("incomplete_evidence" if unknown else "passed", " ".join(unknown))
 
     def ended(self, ending: JobEnded) -> Json:
-        if self.is_interpreted and ending.status in ("compile_error", "runtime_error", "timeout"):
-            cause = f"It did not run under Triton's interpreter, which lacks much that a GPU has. {ending.cause}"
-            ending = JobEnded("runner_fault", cause)
+        if self.is_interpreted and (limit := self._limit_of_the_interpreter(ending.status)):
+            ending = JobEnded("runner_fault", f"{limit} {ending.cause}")
         if ending.check:
             self._note(ending.check, "failed", ending.cause)
         return self._with_status(ending.status, ending.cause)
+
+    def _limit_of_the_interpreter(self, status: str) -> str:
+        if status in ("compile_error", "runtime_error", "timeout"):
+            return "It did not run under Triton's interpreter, which lacks much that a GPU has."
+        if status == "incorrect_numerical" and any(each["dtype"] == "bf16" for each in self.fields["inputs"]):
+            return "Triton's interpreter does not compute in bf16 as a GPU does, so only a GPU can tell if it is right."
+        return ""
 
     def _note(self, name: str, outcome: str, detail: str) -> None:
         self.checks[name] = {"name": name, "outcome": outcome, "detail": publishable(detail, 500)}

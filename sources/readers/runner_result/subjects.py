@@ -19,7 +19,7 @@ from runs.vocabulary.families import family_of_title
 from sources.kit import build, pytorch
 from sources.kit.pytorch import EAGER, FLOATING_DTYPES, Mode, mode_named
 
-_IMPORTS_TRITON = re.compile(r"^[ \t]*(import|from) triton\b", re.MULTILINE)
+_IMPORTS_TRITON = re.compile(r"^[ \t]*(from |import (.*, *)?)triton\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -116,12 +116,8 @@ class Caller:
 
     def __init__(self, function: Callable[..., Any], problem: DefinitionProblem) -> None:
         self.function, self.problem = function, problem
-        signature = inspect.signature(function)
-        self.keywords = [
-            name
-            for name, parameter in signature.parameters.items()
-            if parameter.kind is parameter.KEYWORD_ONLY and name in problem.input_names
-        ]
+        signature = _signature_of(function)
+        self.keywords = _passed_by_name(signature, problem.input_names)
         self.positional = len(problem.input_names) - len(self.keywords)
         may_return, may_fill = (self._accepts(signature, extra) for extra in (0, len(problem.details["outputs"])))
         self.way = self._try_both if may_return and may_fill else self._fill if may_fill else self._return
@@ -169,6 +165,22 @@ class Caller:
         except (TypeError, ValueError, IndexError):
             return False
         return True
+
+
+def _signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        # PyTorch's own operators have none.
+        return inspect.signature(lambda *arguments: None)
+
+
+def _passed_by_name(signature: inspect.Signature, inputs: list[str]) -> list[str]:
+    """FlashInfer-Bench once passed every input by name, and solutions of that time may rely on it."""
+    named = [name for name in signature.parameters if name in inputs]
+    if len(named) == len(inputs) and named != inputs:
+        return named
+    return [name for name in named if signature.parameters[name].kind is inspect.Parameter.KEYWORD_ONLY]
 
 
 def _entry_function(source: Json, entry_point: Json) -> Callable[..., Any]:
