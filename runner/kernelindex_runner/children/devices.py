@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from kernelindex_runner.children.cuda_context import Context
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.wire import Json
 
@@ -37,21 +38,25 @@ class Cpu:
 
 class Cuda:
     kind = "cuda"
-    timer = "cuda_events"
+    timer = "cuda_events_queued"
     cache_policy = "l2_overwritten"
     calibration_size = 4096
     # Long enough for an idle GPU to raise its clocks.
     calibration_seconds = 1.0
 
     def __init__(self) -> None:
+        if torch.version.hip:
+            raise RunnerError(f"There is no CUDA device: PyTorch {torch.__version__} was built for ROCm.")
         if not torch.cuda.is_available():
             reason = "finds no GPU" if torch.version.cuda else "was built without CUDA"
             raise RunnerError(f"There is no CUDA device: PyTorch {torch.__version__} {reason}.")
         cuda: Any = torch.cuda  # PyTorch leaves most of this module without annotations.
         self.properties = cuda.get_device_properties(0)
         self.stream = cuda.default_stream(0)
-        self.start, self.end = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
+        self.start, self.end, self.all_done = (cuda.Event(enable_timing=True) for _ in range(3))
         self.cache_filler = torch.empty(2 * self.properties.L2_cache_size, dtype=torch.uint8, device="cuda")
+        self.all_done.record(self.stream)
+        self.context = Context()
 
     def calibration_figure(self, samples: list[int]) -> int:
         return statistics.median_low(samples[len(samples) // 2 :])
@@ -66,14 +71,17 @@ class Cuda:
         torch.cuda.manual_seed(seed)
 
     def time(self, work: Callable[[], Any]) -> tuple[Any, int]:
+        torch.cuda.synchronize(0)
+        self.context.unpin_cache()
+        torch.cuda._sleep(600_000)
         self.cache_filler.zero_()
-        # Were the device still busy, work on a side stream could begin before the start mark.
-        torch.cuda.synchronize(0)
         self.start.record(self.stream)
+        self.context.hold_all_streams_until(self.start)
         output = work()
-        torch.cuda.synchronize(0)
+        self.context.record_after_all_streams(self.all_done)
+        self.stream.wait_event(self.all_done)
         self.end.record(self.stream)
-        self.end.synchronize()
+        torch.cuda.synchronize(0)
         return output, round(self.start.elapsed_time(self.end) * 1e6)
 
 

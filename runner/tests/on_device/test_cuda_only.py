@@ -11,7 +11,7 @@ LARGE = problem(inputs="torch.randn(4096, 4096), torch.randn(4096, 4096)")
 def test_a_gpu_result_names_its_timer_and_its_device(cuda):
     result = measure(of=LARGE, device=cuda, calibrate=True)
     assert verdict(result) == ("passed",)
-    assert (result["protocol"]["timer"], result["protocol"]["cachePolicy"]) == ("cuda_events", "l2_overwritten")
+    assert (result["protocol"]["timer"], result["protocol"]["cachePolicy"]) == ("cuda_events_queued", "l2_overwritten")
     assert result["device"]["uuid"].startswith("GPU-")
     assert result["device"]["powerLimitWatts"]
     assert result["device"]["clocksMhz"]

@@ -1,0 +1,1 @@
+"""What `scripts/gpu-check` runs. It is part of the checkout, not of the installed runner."""
