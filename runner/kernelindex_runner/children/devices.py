@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from kernelindex_runner.children.cuda_context import Context
+from kernelindex_runner.children.queued_timer import QueuedTimer
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.wire import Json
 
@@ -52,11 +52,7 @@ class Cuda:
             raise RunnerError(f"There is no CUDA device: PyTorch {torch.__version__} {reason}.")
         cuda: Any = torch.cuda  # PyTorch leaves most of this module without annotations.
         self.properties = cuda.get_device_properties(0)
-        self.stream = cuda.default_stream(0)
-        self.start, self.end, self.all_done = (cuda.Event(enable_timing=True) for _ in range(3))
-        self.cache_filler = torch.empty(2 * self.properties.L2_cache_size, dtype=torch.uint8, device="cuda")
-        self.all_done.record(self.stream)
-        self.context = Context()
+        self.time = QueuedTimer(self.properties.L2_cache_size).time
 
     def calibration_figure(self, samples: list[int]) -> int:
         return statistics.median_low(samples[len(samples) // 2 :])
@@ -69,20 +65,6 @@ class Cuda:
     def seed(self, seed: int) -> None:
         torch.default_generator.manual_seed(seed)
         torch.cuda.manual_seed(seed)
-
-    def time(self, work: Callable[[], Any]) -> tuple[Any, int]:
-        torch.cuda.synchronize(0)
-        self.context.unpin_cache()
-        torch.cuda._sleep(600_000)
-        self.cache_filler.zero_()
-        self.start.record(self.stream)
-        self.context.hold_all_streams_until(self.start)
-        output = work()
-        self.context.record_after_all_streams(self.all_done)
-        self.stream.wait_event(self.all_done)
-        self.end.record(self.stream)
-        torch.cuda.synchronize(0)
-        return output, round(self.start.elapsed_time(self.end) * 1e6)
 
 
 Device = Cpu | Cuda
