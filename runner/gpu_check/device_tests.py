@@ -42,14 +42,14 @@ def run_all(host: Host) -> Iterator[Line]:
     tests = [test for test in collect() if host.tests_matching in test.name]
     # Not forks, which would share this process's pipe to its judge.
     with multiprocessing.get_context("spawn").Pool(max(min(host.jobs, len(tests)), 1)) as pool:
-        for test, pending in [(test, pool.apply_async(_run, (test, host))) for test in tests]:
+        for test, pending in [(test, pool.apply_async(run_test, (test, host))) for test in tests]:
             try:
                 yield pending.get(max(host.deadline - time.monotonic(), 0))
             except multiprocessing.TimeoutError:
                 yield Line("not run", test.name, "The time limit was reached.")
 
 
-def _run(test: Test, host: Host) -> Line:
+def run_test(test: Test, host: Host) -> Line:
     # Tests run side by side, and OpenMP's threads spin while they wait for each other.
     os.environ["OMP_NUM_THREADS"] = "1"
     if not host.has_sandbox:

@@ -26,9 +26,9 @@ def measure_all(host: Host) -> Iterator[Line]:
 
 
 def _requests(host: Host) -> dict[str, Request]:
-    options = (
-        {"time_reference": True} if host.device == "cuda" else {"time_reference": True, "warmups": 1, "samples": 3}
-    )
+    options: dict[str, object] = {"time_reference": True}
+    if host.device == "cpu":
+        options |= {"warmups": 1, "samples": 3}
     requests = {
         "causal attention in bf16": host.request(kernel_file("attention"), cast_to="bf16", **options),
         "four convolutions, compiled": host.request(kernel_file("convolutions"), compile_mode="default", **options),

@@ -16,7 +16,7 @@ def summarize(result: Json) -> str:
     lines = [f"{result['problem']['fileName']}, {_implementation(result)}, on {result['device']['name']}", ""]
     # The time of a wrong answer is not a figure that anyone should quote.
     if result["status"] in ("passed", "incomplete_evidence") and result["samplesNs"]:
-        lines += [*_figures(result["samplesNs"], result["referenceSamplesNs"]), ""]
+        lines += [*_figures(result), ""]
     if checks := result["checks"]:
         lines += [f"  {OUTCOME_LABELS[each['outcome']]:<8}{each['name']:<18}{each['detail']}" for each in checks]
         lines.append("")
@@ -47,7 +47,8 @@ def _implementation(result: Json) -> str:
     return f"torch.compile ({mode})" if mode else "eager"
 
 
-def _figures(samples: list[int], reference: list[int]) -> list[str]:
+def _figures(result: Json) -> list[str]:
+    samples, reference = result["samplesNs"], result["referenceSamplesNs"]
     mean, median = statistics.fmean(samples), statistics.median(samples)
     rows = {"samples": str(len(samples)), "mean": duration(mean), "median": duration(median)}
     if len(samples) > 1:
@@ -58,6 +59,8 @@ def _figures(samples: list[int], reference: list[int]) -> list[str]:
             f"from {duration(min(samples))} to {duration(max(samples))}"
         )
         rows["95% interval"] = f"{duration(low)} to {duration(high)}, for the mean"
+    if empty := result.get("emptySampleNs"):
+        rows["empty call"] = f"{duration(empty)}, which every sample includes"
     if reference:
         eager = statistics.median(reference)
         rows["speed-up"] = f"{eager / median:.2f}× over the reference, whose median is {duration(eager)}"
