@@ -13,13 +13,15 @@ from accounts.models import User
 from reruns.jobs.moderator_mail import mail_request
 from reruns.jobs.priorities import leaders_to_check
 from reruns.kinds.plans import obstacle, plan_for
-from reruns.models import Job, Runner
+from reruns.models import Job, Rerun, Runner
 from runs.models import Run
 from runs.models.run_queries import MANIFEST_RELATIONS
 
 REQUESTS_PER_USER = Limit("rerun requests", 10, timedelta(days=1), "You can request {uses} reruns a day.")
-# The schedule leaves a run alone for this long after any job for it, however that ended.
+# The schedule leaves a run alone for this long after a job for it.
 _PAUSE_AFTER_A_JOB = timedelta(days=30)
+# The run has not had its turn, and the machine may have been mended since.
+_PAUSE_AFTER_A_RUNNERS_FAULT = timedelta(days=3)
 
 
 class CannotRerun(Exception):
@@ -57,7 +59,14 @@ def queue_by_schedule() -> None:
 
 
 def _leaders_to_rerun(runners: list[Runner]) -> QuerySet[Run]:
-    is_recent = Q(ended_at=None) | Q(ended_at__gt=timezone.now() - _PAUSE_AFTER_A_JOB)
+    now = timezone.now()
+    faults = Rerun.objects.filter(reason="runner_fault", original=OuterRef("run"))
+    met_a_fault = Exists(faults.filter(run__observed_at__gte=OuterRef("created_at")))
+    is_recent = (
+        Q(ended_at=None)
+        | Q(ended_at__gt=now - _PAUSE_AFTER_A_RUNNERS_FAULT)
+        | (Q(ended_at__gt=now - _PAUSE_AFTER_A_JOB) & ~met_a_fault)
+    )
     return (
         leaders_to_check()
         .filter(group__environment__model_key__in={runner.model_key for runner in runners})

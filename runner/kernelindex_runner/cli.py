@@ -23,6 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except RunnerError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:
+        sys.stdout = None  # Its reader has gone, and Python would flush it once more at exit.
+        return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130

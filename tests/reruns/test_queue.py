@@ -151,3 +151,16 @@ def test_a_rerun_of_an_upstream_run_casts_to_the_precision_of_its_workload():
     run = publish_measured(inputs=[{"shape": [8], "dtype": "bf16"}])
     run.group.is_strict = False
     assert plan_for(run).cast_to == "bf16"
+
+
+@pytest.mark.parametrize(
+    ("status", "days", "is_queued"),
+    [("runner_fault", 2, False), ("runner_fault", 4, True), ("resource_exceeded", 4, False)],
+)
+def test_the_schedule_comes_back_sooner_to_a_run_whose_runner_was_at_fault(status, days, is_queued):
+    run = publish_measured(measuredAt="2020-01-01T00:00:00.000Z")
+    assert FakeRunner().rerun(run, status=status, cause="There is no CUDA device.") == "inconclusive"
+    ended = timezone.now() - timedelta(days=days)
+    Job.objects.update(created_at=ended, ended_at=ended)
+    queue_by_schedule()
+    assert Job.objects.open().exists() == is_queued
