@@ -12,7 +12,7 @@ from kernelindex_runner.wire import Json
 
 
 def default_device() -> Json:
-    return {"kind": "cuda" if torch.cuda.is_available() else "cpu"}
+    return {"kind": "cuda" if torch.cuda.is_available() and not torch.version.hip else "cpu"}
 
 
 def describe(kind: str) -> Json:
