@@ -9,7 +9,6 @@ urlpatterns = [
     path("", include("sources.urls")),
     path("", include("attestations.urls")),
     path("", include("reruns.urls")),
-    path("", include("reruns.reproductions.urls")),
     path("", include("accounts.urls")),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz, name="healthz"),

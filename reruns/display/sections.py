@@ -11,6 +11,7 @@ from kernelindex.lib.web.links import url_to
 from reruns.display.cards import Card, reruns_around
 from reruns.kinds.plans import NO_SOURCE, lasting_obstacle, missing_files, plan_for
 from reruns.models import Job, Rerun
+from reruns.reproductions.commands import commands_to_reproduce
 from runs.manifests.fields import format_instant
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.models import Artifact, Run
@@ -24,9 +25,10 @@ def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
     plan, source_file = plan_for(run), run.implementation.source_file
     has_source = bool(source_file and source_file.is_available)
     reruns = list(reruns_around(run)[: RERUNS_ON_RUN_PAGE + 1]) if _has_any(run) else []
-    why_not = lasting_obstacle(run) or ("" if has_source else NO_SOURCE)
-    if not why_not and plan and plan.candidate:
-        why_not = missing_files([run]).get(run.id, "")
+    lacking = "" if has_source else NO_SOURCE
+    if has_source and plan and plan.candidate:
+        lacking = missing_files([run]).get(run.id, "")
+    why_not = lasting_obstacle(run) or lacking
     job = None if why_not or not _has_any(run) else run.jobs.order_by("-created_at").first()
     return {
         "is_rerun": run.source_id == RERUN_SOURCE,
@@ -35,7 +37,8 @@ def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
         "has_more": len(reruns) > RERUNS_ON_RUN_PAGE,
         "obstacle": why_not,
         "job": job if job and job.state != Job.State.DONE else None,
-        "commands": plan.kind.commands_for(run, plan, has_source=has_source) if plan and not run.is_withheld else "",
+        "commands": commands_to_reproduce(run, has_files=not lacking),
+        "has_files": not lacking,
         "band": settings.RERUN_BAND_PERCENT,
     }
 

@@ -7,10 +7,10 @@ from uuid import UUID
 from django.db.models import Window
 from django.db.models.functions import RowNumber
 
-from kernelindex.lib.web.links import url_to
 from reruns.jobs.priorities import MOST_NEEDED_FIRST, leaders_to_check
-from reruns.kinds.plans import lasting_obstacle, missing_files, plan_for
+from reruns.kinds.plans import lasting_obstacle, missing_files
 from reruns.models import Runner
+from reruns.reproductions.commands import commands_to_reproduce
 from runs.models import Device, Run
 from runs.queries.shown_leaders import PLACES
 from runs.sections import WantedSection
@@ -44,9 +44,9 @@ def _context(device: Device | None) -> list[WantedOnGpu]:
     missing, shown = missing_files(runs), SHOWN_OF_ONE_GPU if device else SHOWN_OF_EACH_GPU
     found: defaultdict[Device, list[WantedRun]] = defaultdict(list)
     for run in runs:
-        if len(found[run.device]) > shown or run.is_withheld:
+        if len(found[run.device]) > shown:
             continue
-        if commands := _commands(run, has_files=run.id not in missing):
+        if commands := commands_to_reproduce(run, has_files=run.id not in missing):
             found[run.device].append(WantedRun(run, _why(run, places[run.id]), commands, run.id in missing))
     served = set(Runner.objects.working().values_list("model_key", flat=True))
     return [
@@ -62,13 +62,6 @@ def _first_of_each_gpu(device: Device | None) -> dict[UUID, int | None]:
     numbered = leaders.annotate(number=Window(RowNumber(), partition_by="device", order_by=MOST_NEEDED_FIRST))
     first = numbered.filter(number__lte=_READ_OF_ONE_GPU if device else _READ_OF_EACH_GPU)
     return dict(first.values_list("id", "place"))
-
-
-def _commands(run: Run, *, has_files: bool) -> str:
-    if has_files:
-        return f"kernelindex-runner reproduce {url_to('run', run.id)}"
-    plan = plan_for(run)
-    return plan.kind.commands_for(run, plan, has_source=False) if plan else ""
 
 
 def _why(run: Run, place: int | None) -> str:

@@ -59,8 +59,8 @@ class Kind(ABC):
     def is_upstreams(self, problem: str) -> bool:
         """Whether an upstream source has published the problem with this digest."""
 
-    def commands_for(self, run: Run, plan: Plan, *, has_source: bool) -> str:
-        """For a shell: how to measure it with `kernelindex-runner measure`. Empty if there is no way."""
+    def commands_without_source(self, run: Run, plan: Plan) -> str:
+        """For a shell: how to fetch it from upstream and `measure` it. Empty if there is no way."""
         return ""
 
 

@@ -5,7 +5,6 @@ from typing import cast, get_args
 
 from django.db.models import Q
 
-from kernelindex.lib.web.links import url_to
 from reruns.kinds.base import Kind, Plan, device_for, must_read_all_inputs
 from runs.display.install_commands import is_safe_to_paste
 from runs.manifests.runner_result import FIRST_KIND, CompileMode, Precision
@@ -42,27 +41,21 @@ class PyTorchModule(Kind):
     def is_upstreams(self, problem: str) -> bool:
         return bool(upstream_problems(problem))
 
-    def commands_for(self, run: Run, plan: Plan, *, has_source: bool) -> str:
-        """Files get fixed names, since their own are somebody's text."""
+    def commands_without_source(self, run: Run, plan: Plan) -> str:
+        """The file gets a fixed name, since its own is somebody's text."""
         reference = run.group.workload.revision.manifest.reference_file
-        addresses = {"problem.py": url_to("artifact", plan.problem)}
-        if not has_source:
-            address = reference.uri if reference else ""
-            if plan.candidate or not (address.startswith("https://github.com/") and is_safe_to_paste(address)):
-                return ""
-            addresses["problem.py"] = f"{address}?raw=true"
+        address = reference.uri if reference else ""
+        if plan.candidate or not (address.startswith("https://github.com/") and is_safe_to_paste(address)):
+            return ""
         measure = ["kernelindex-runner", "measure", "problem.py", "--device", device_for(run)]
-        if plan.candidate:
-            addresses["candidate.py"] = url_to("artifact", plan.candidate)
-            measure += ["--candidate", "candidate.py"]
         if plan.compile_mode:
             measure += ["--compile", plan.compile_mode]
         if plan.cast_to:
             measure += ["--cast", plan.cast_to]
         if not must_read_all_inputs(run):
             measure.append("--partial-reads")
-        downloads = [["curl", "-fsSLo", name, url] for name, url in addresses.items()]
-        return "\n".join(shlex.join(command) for command in (*downloads, measure))
+        download = ["curl", "-fsSLo", "problem.py", f"{address}?raw=true"]
+        return f"{shlex.join(download)}\n{shlex.join(measure)}"
 
 
 def _cast_for(run: Run) -> Precision | None:

@@ -14,7 +14,7 @@ from runs.manifests.fields import format_instant
 from runs.models import Run
 from tests.support.cast import act, signed_in
 from tests.support.reruns import H100, FakeRunner, dispatch, publish_measured, queue
-from tests.support.web import page, words
+from tests.support.web import words
 
 pytestmark = pytest.mark.django_db
 
@@ -127,18 +127,11 @@ def test_only_an_administrator_enrols_and_revokes():
     assert Runner.objects.get().state == "revoked"
 
 
-def test_the_commands_fetch_and_measure_what_the_run_timed(client):
-    run = publish_measured(candidate="class ModelNew: pass", protocol={"castTo": "bf16"})
-    *downloads, measure = page(client.get(run.get_absolute_url())).find(id="commands").text.splitlines()
-    assert [client.get(line.split()[-1]).text for line in downloads] == ["class Model: pass", "class ModelNew: pass"]
-    assert measure == "kernelindex-runner measure problem.py --device cuda --candidate candidate.py --cast bf16"
-
-
-def test_the_commands_skip_the_physical_bound_where_a_rerun_would(client, monkeypatch):
+def test_a_rerun_and_a_reproduction_skip_the_physical_bound_alike(client, monkeypatch):
     monkeypatch.setattr("reruns.kinds.base.reads_all_inputs", lambda family, workload: False)
     run = publish_measured()
     assert FakeRunner().take(run)["readsAllInputs"] is False
-    assert page(client.get(run.get_absolute_url())).find(id="commands").text.endswith(" --partial-reads")
+    assert client.get(f"/api/v1/runs/{run.id}/reproduction").json()["terms"]["readsAllInputs"] is False
 
 
 @pytest.mark.parametrize(("dtype", "cast_to"), [("int64", "fp16"), ("fp16", None), ("fp32", "fp32")])

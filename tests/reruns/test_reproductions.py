@@ -19,9 +19,11 @@ from tests.support import submissions
 from tests.support.cast import act, bearer, make_user, signed_in
 from tests.support.commands import imported, run_command
 from tests.support.entries import fresh, publish_run, then_an_empty_database
+from tests.support.kernelbench import FakeUpstream
 from tests.support.reproductions import KERNEL, measured_run, post_reproduction
 from tests.support.reruns import make_result
-from tests.support.web import words
+from tests.support.solutions import publish_solution
+from tests.support.web import page, words
 
 pytestmark = pytest.mark.django_db
 
@@ -52,6 +54,27 @@ def test_a_run_that_cannot_be_reproduced_says_why_to_readers_and_posters():
         for reply in (described(run), post_reproduction(user, run)):
             assert (reply.status_code, reply.json()["code"]) == (409, "cannot_be_reproduced")
             assert why in reply.json()["detail"]
+
+
+def commands(run):
+    shown = page(Client().get(run.get_absolute_url())).find(id="commands")
+    return shown and shown.text.splitlines()
+
+
+def test_without_its_source_a_page_fetches_the_problem_from_upstream(tmp_path, monkeypatch):
+    monkeypatch.setattr("reruns.kinds.base.reads_all_inputs", lambda family, workload: False)
+    imported("kernelbench", FakeUpstream.with_one_timing(tmp_path))
+    Artifact.objects.update(content=None)
+    download, measure = commands(Run.objects.get())
+    assert download.startswith("curl -fsSLo problem.py 'https://github.com/") and "19_ReLU.py?raw=true" in download
+    assert measure == "kernelindex-runner measure problem.py --device cuda --partial-reads"
+
+
+def test_a_page_gives_the_command_only_where_it_works(tmp_path):
+    superseded, _ = measured_run(), measured_run(measuredAt="2026-02-01T00:00:00.000Z")
+    assert commands(superseded) == [f"kernelindex-runner reproduce http://testserver/runs/{superseded.id}"]
+    assert (fresh(superseded).is_listed, described(superseded).status_code) == (False, 200)
+    assert commands(publish_solution(tmp_path / "lacks-its-tensor")) is None
 
 
 WRONG = {"status": "incorrect_numerical", "cause": "Off by 3."}

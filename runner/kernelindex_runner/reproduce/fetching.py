@@ -10,7 +10,7 @@ from kernelindex_runner.reproduce.site import Site
 from kernelindex_runner.reproduce.terminal import one_line
 from kernelindex_runner.source_files import MAX_BYTES
 from kernelindex_runner.terms import request_from, with_candidate
-from kernelindex_runner.wire import MAX_TENSOR_BYTES, MAX_TENSORS
+from kernelindex_runner.wire import MAX_TENSOR_BYTES
 
 
 def requests_for(site: Site, run: PublishedRun, own_file: Path | None, options: dict[str, Any]) -> list[Request]:
@@ -26,8 +26,6 @@ def requests_for(site: Site, run: PublishedRun, own_file: Path | None, options: 
 
 
 def _published_request(site: Site, run: PublishedRun, options: dict[str, Any]) -> Request:
-    if (setup := run.terms.get("setup")) and len(setup["tensors"]) > MAX_TENSORS:
-        raise RunnerError(f"The run has more than {MAX_TENSORS} recorded inputs, which is the limit.")
     files = {role: run.terms[role] for role in ("problem", "candidate") if run.terms[role]}
     texts = {file["digest"]: _text(site, file["digest"]) for file in files.values()}
     named = {role: file | {"fileName": one_line(file["fileName"], 150)} for role, file in files.items()}
