@@ -18,6 +18,7 @@ KernelIndex: an index of GPU kernel benchmark results. Start with `{program} ser
 
   serve            Set up the database, fill an empty catalog and serve the site
   import_source    Import results from an upstream or a file
+  import_tensors   Store the recorded inputs that reruns of solutions need
   score_kernelbench  Score a KernelBench evaluation, without publishing it
   export_catalog   Write the catalog as manifests, one per line
   recompute_ranks  Rebuild every rank and record from the runs

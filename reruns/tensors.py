@@ -89,9 +89,9 @@ def _content(expected: Tensor, file: DataFile | None, place: Place) -> bytes:
 @transaction.atomic
 def _store(needed: _Needed, content: bytes) -> bool:
     """Whether anything changed."""
-    digest, key = digest_of_bytes(content), {"workload": needed.workload, "name": needed.name.token}
-    if RecordedInput.objects.filter(**key, tensor=digest).exists():
+    digest, workload, name = digest_of_bytes(content), needed.workload, needed.name.token
+    if RecordedInput.objects.filter(workload=workload, name=name, tensor=digest).exists():
         return False
     RecordedTensor.objects.bulk_create([RecordedTensor(digest=digest, content=content)], ignore_conflicts=True)
-    RecordedInput.objects.update_or_create(defaults={"tensor_id": digest}, **key)
+    RecordedInput.objects.update_or_create(workload=workload, name=name, defaults={"tensor_id": digest})
     return True

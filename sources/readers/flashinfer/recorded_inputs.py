@@ -32,7 +32,7 @@ class Place:
 
 def places_in(request: ReadRequest) -> dict[InputName, Place]:
     """From the workloads and the traces at the location. Of two that differ, a trace's is taken."""
-    places = {}
+    places: dict[InputName, Place] = {}
     for file in sorted(_files(request, _may_list_workloads), key=lambda file: file.folder == "traces"):
         for item in items_in(file):
             # `import_source` reports what cannot be read.

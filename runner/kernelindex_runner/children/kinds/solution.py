@@ -96,13 +96,13 @@ class DefinitionProblem(Problem):
         return values.reshape(described["shape"]).to(self.device.kind)
 
 
-class FunctionModule(torch.nn.Module):
+class FunctionModule(torch.nn.Module):  # type: ignore[misc]
     """The harness copies and converts what it measures as a module."""
 
     def __init__(self, call: Callable[..., Any]) -> None:
         super().__init__()
         # A copy of a bound method would copy its object too.
-        self.call = lambda *inputs: call(*inputs)
+        self.call: Callable[..., Any] = lambda *inputs: call(*inputs)
 
     def forward(self, *inputs: Any) -> Any:
         return self.call(*inputs)
