@@ -51,6 +51,11 @@ class AccountAdmin(AuditedAdmin, UserAdmin):  # type: ignore[type-arg]
         if "groups" in form.changed_data and not user.is_superuser:
             User.objects.filter(id=user.id).update(is_staff=user.groups.exists() or user.user_permissions.exists())
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        # What a user owns goes with the account, although its own admin page lets nobody delete it.
+        shown, counts, _, protected = super().get_deleted_objects(objs, request)
+        return shown, counts, set(), protected
+
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         self.delete_queryset(request, [obj])
 

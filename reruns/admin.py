@@ -159,7 +159,7 @@ class InvitationForm(forms.Form):
 @admin.register(Runner)
 class RunnerAdmin(ReadOnlyAdmin):
     list_display = ["name", "hardware", "state", "last_seen_at"]
-    fields = [*list_display, "public_key", "revocation_reason"]
+    fields = [*list_display, "offered_by", "public_key", "revocation_reason"]
     ordering = ["name"]
     actions = [
         reasoned_action(
@@ -177,6 +177,12 @@ class RunnerAdmin(ReadOnlyAdmin):
     def details(self, action: str, row: Runner) -> str:
         reruns = row.reruns.count() if row.public_key else 0
         return " · ".join(filter(None, [row.hardware, row.state, f"reruns: {reruns:,}"]))
+
+    def offered_by(self, runner: Runner) -> str:
+        offer = Offer.objects.filter(runner=runner).first()
+        if offer:
+            return offer.user.username
+        return "a deleted account" if runner.owner else "-"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(ENROL_RUNNER)

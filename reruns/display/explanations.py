@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.utils.text import get_text_list
+
 from reruns.models import Rerun
 from reruns.results.methods import has_other_conditions, method_of_rerun, method_of_run
 from reruns.results.signed import Payload
@@ -81,10 +83,10 @@ def _why_untrusted(result: Result) -> str:
 
 
 def _differences(original: Entry, result: Result) -> list[str]:
-    found = [
-        f"{name} was {theirs or 'not recorded'} and is {ours} here"
-        for name, (theirs, ours) in version_differences(original, result).items()
-    ]
+    versions = version_differences(original, result)
+    found = [f"{name} was {theirs} and is {ours} here" for name, (theirs, ours) in versions.items() if theirs]
+    if unrecorded := [name for name, (theirs, _) in versions.items() if not theirs]:
+        found.append(f"the run records no version of {get_text_list(unrecorded)}")
     return [*found, *_method_differences(original, result)]
 
 

@@ -15,7 +15,7 @@ from runs.models import Device, Run
 from runs.queries.shown_leaders import PLACES
 from runs.sections import WantedSection
 
-SHOWN_OF_EACH_GPU, SHOWN_OF_ONE_GPU = 3, 50
+SHOWN_OF_EACH_GPU, SHOWN_OF_ONE_GPU = 5, 50
 # Only a run's manifests tell whether it can be measured, so this many of a GPU's are read.
 _READ_OF_EACH_GPU, _READ_OF_ONE_GPU = 50, 500
 

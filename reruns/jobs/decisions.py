@@ -68,8 +68,8 @@ def _approve(actor: User, job: Job, reason: str, approve_problem: bool) -> bool:
 
 
 def _with_missing_runners(result: ActionResult, runs: list[Run]) -> ActionResult:
-    enrolled = Runner.objects.enrolled().values("model_key")
-    unserved = Job.objects.filter(state=Job.State.WAITING).exclude(model_key__in=enrolled)
+    working = Runner.objects.working().values("model_key")
+    unserved = Job.objects.filter(state=Job.State.WAITING).exclude(model_key__in=working)
     chosen = {run.id for run in runs}
     missing = {hardware for run_id, hardware in unserved.values_list("run", "hardware") if run_id in chosen}
     return replace(

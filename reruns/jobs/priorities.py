@@ -11,11 +11,12 @@ from runs.models import OperationRevision, Run
 from runs.policy.evidence import FRESH_FOR
 from runs.queries.shown_leaders import place_shown
 
-# Shown leaders first. Among those and among the rest: disputed, most seen, never tried, oldest.
+# Shown leaders first. Among those and among the rest: disputed, most seen, of today's problem, never tried, oldest.
 MOST_NEEDED_FIRST = (
     ExpressionWrapper(Q(place__isnull=True), BooleanField()).asc(),
     F("is_disputed").desc(),
     F("place").asc(),
+    F("problem_changed").asc(),
     F("was_tried").asc(),
     F("id").asc(),
 )

@@ -54,13 +54,13 @@ def make_token(user: User, offer_id: int) -> str | None:
     return token if unused.update(**fresh) else None
 
 
-@writing()
 def withdraw_offer(user: User, offer_id: int) -> bool:
-    """A catalog write, to take turns with an administrator's decision and with an enrolment."""
-    offer = user.offers.standing().filter(id=offer_id).first()
-    if offer is None:
+    standing = user.offers.standing().filter(id=offer_id)
+    if not standing.exists():
         return False
-    Offer.objects.filter(id=offer.id).update(state=Offer.State.WITHDRAWN, decided_at=timezone.now())
-    if offer.runner:
-        retire(offer.runner)
-    return True
+    # To take turns with an administrator's decision and with an enrolment.
+    with writing():
+        is_withdrawn = standing.update(state=Offer.State.WITHDRAWN, decided_at=timezone.now()) == 1
+        if is_withdrawn and (runner := Runner.objects.filter(offer__id=offer_id).first()):
+            retire(runner)
+    return is_withdrawn

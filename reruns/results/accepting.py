@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from attestations.reports import report_finding
 from kernelindex.lib.web.links import url_to
-from reruns.display.explanations import explain_verdict
+from reruns.display.cards import Card, reruns_around
 from reruns.jobs.dispatch import ask_for_dispatch
 from reruns.jobs.leases import just_ended, leased_job, still_leased
 from reruns.jobs.moderator_mail import mail_if_code_is_unread
@@ -51,7 +51,7 @@ def accept_result(runner: Runner, signed: SignedResult) -> Rerun:
         publish([entry])
         rerun = Rerun.objects.get(signature=signed.signature)
         if rerun.verdict in OPENS_A_REPORT:
-            explanation = explain_verdict(rerun, original.to_entry(), payload)
+            explanation = Card.of_rerun(reruns_around(rerun.run).get()).explanation
             finding = f"Rerun by {runner.name}: {rerun.verdict.replace('_', ' ')}. {explanation}"
             report_finding(original, f"{finding}\n{url_to('run', rerun.run_id)}")
         mail_if_code_is_unread(rerun)

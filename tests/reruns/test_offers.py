@@ -15,7 +15,7 @@ from tests.support.cast import act, signed_in
 from tests.support.entries import fresh
 from tests.support.reruns import FakeRunner, device, dispatch, make_result, publish_measured, queue
 from tests.support.submissions import published
-from tests.support.web import words
+from tests.support.web import page, words
 
 pytestmark = pytest.mark.django_db
 FORM = {"name": "attic", "hardware": "H100 <b>PCIe</b>", "details": "Idle at night"}
@@ -152,3 +152,12 @@ def test_a_runner_whose_owner_leaves_stops_and_what_it_confirmed_stays(user, run
     assert list(find_differences()) == []
     assert Offer.objects.exists() != deletes_account
     assert f"offered by {'a deleted account' if deletes_account else 'user'}" in words(client.get("/reruns"))
+
+
+def test_an_administrator_sees_whose_a_runner_is_and_can_delete_that_user(user, root, runner):
+    address = f"/admin/reruns/runner/{runner.row.id}/change/"
+    assert page(root.get(address)).select_one(".field-offered_by .readonly").text == "user"
+    published(user, make_result())
+    root.post(f"/admin/accounts/user/{user.user.id}/delete/", {"post": "yes"})
+    assert (runner.row.state, Offer.objects.count()) == ("retired", 0)
+    assert "a deleted account" in root.get(address).text

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from attestations.models import Report
 from reruns.results.signed import Payload
 from reruns.results.speed_ups import compare_speed_ups
 from runs.manifests.run import SourceNative
@@ -41,6 +42,7 @@ def test_a_speed_up_that_holds_is_shown_with_both_figures_and_raises_no_level(cl
 
     runner.rerun(run, 2_000_000, **queued(6_000_000, protocol={"sandbox": "none"}))
     assert "ran without a sandbox" in newest_rerun(client, run)["explanation"]
+    assert "speed-up over the reference holds" in Report.objects.get().body
 
 
 def test_no_speed_up_is_compared_without_a_claim_an_interleaved_reference_and_a_sound_rerun(client):

@@ -27,7 +27,7 @@ def test_the_queued_timer_is_a_protocol_of_its_own_and_pages_say_what_it_is(clie
     waited, run = publish_measured(39_000), publish_measured(7_000, **queued(runnerVersion="0.1.0"))
     assert waited.group.protocol_id != run.group.protocol_id
     assert "so that Python and the launch count too" in words(client.get(waited.get_absolute_url()))
-    assert "launching it is left out; an empty call reads 2.30 µs" in words(client.get(run.get_absolute_url()))
+    assert "need not wait for Python; an empty call reads 2.30 µs" in words(client.get(run.get_absolute_url()))
     assert FakeRunner().rerun(run, 7_100, **queued(emptySampleNs=1_900)) == "confirmed"
     assert "an empty call reads 1.90 µs" in words(client.get(run.get_absolute_url()))
     (rerun,) = client.get(f"/api/v1/runs/{run.id}").json()["reruns"]
@@ -82,5 +82,5 @@ def test_a_verdict_on_a_kernelbench_run_names_its_cache_only_where_that_differs(
         assert is_timed_differently(original, payload.result) == (machine == "Lambda Labs")
         said[machine] = explain_verdict(Rerun(**vars(judgement)), original, payload)
     assert said["Lambda Labs"].endswith("its cache was warm, and is flushed here.")
-    assert "PyTorch was not recorded" in said["Modal"]
+    assert "the run records no version of PyTorch, the driver, CUDA" in said["Modal"]
     assert "cache" not in said["Modal"]

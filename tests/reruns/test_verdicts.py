@@ -58,7 +58,7 @@ def test_a_kernelbench_baseline_is_judged_by_its_mean_and_can_only_differ(tmp_pa
     run, runner = Run.objects.with_manifests().get(), FakeRunner()
     mean = run.latency_ns
     assert runner.rerun(run, samplesNs=[mean] * 99 + [100 * mean]) == "differs"
-    assert "PyTorch was not recorded" in Card.of_rerun(reruns_around(run).get()).explanation
+    assert "records no version of PyTorch" in Card.of_rerun(reruns_around(run).get()).explanation
     assert runner.rerun(run, samplesNs=[mean // 2] * 99 + [50 * mean]) == "confirmed"
     assert (fresh(run).evidence, Report.objects.count()) == ("verified", 0)
 

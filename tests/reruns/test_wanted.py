@@ -57,14 +57,15 @@ def test_shown_leaders_come_first_on_the_page_and_in_the_schedule(client, settin
         assert {job.run for job in Job.objects.all()} == set(in_order[:budget])
 
 
-def test_each_gpu_has_its_own_list_of_what_can_be_measured(client):
+def test_each_gpu_has_its_own_list_of_what_can_be_measured(client, monkeypatch):
+    monkeypatch.setattr("runs.queries.shown_leaders.RECORDS_ON_HOME_PAGE", 0)
     FakeRunner()
-    here = [measured(number, 400 - number) for number in range(4)]
-    there = measured("there", 1, device={"name": "NVIDIA B200"})
-    measured("not on NVIDIA's", 1, device={"name": "AMD Instinct MI300X"})
-    append_event(Run, [measured("withheld", 1, device={"name": "NVIDIA L4"}).id], "withheld", "A complaint")
+    here = [measured(number, 400 - number) for number in range(6)]
+    there = measured("there", 200, device={"name": "NVIDIA B200"})
+    measured("not on NVIDIA's", 200, device={"name": "AMD Instinct MI300X"})
+    append_event(Run, [measured("withheld", 200, device={"name": "NVIDIA L4"}).id], "withheld", "A complaint")
     reply = client.get("/wanted")
-    assert set(listed(reply)) == set(map(command_for, [*here[:3], there]))
+    assert set(listed(reply)) == set(map(command_for, [*here[:5], there]))
     headings = [" ".join(heading.text.split()) for heading in page(reply).select("h3")]
     assert headings == ["NVIDIA H100 PCIe", "NVIDIA B200 has no runner here"]
     assert page(reply).select_one(".wanted a")["href"] == H100
