@@ -39,7 +39,8 @@ class TensorImport:
 
 def import_tensors(request: ReadRequest) -> TensorImport:
     """Only those of runs that nothing else keeps from a rerun. Each is stored whole or not at all."""
-    places, outcome = places_in(request), TensorImport()
+    places, faults = places_in(request)
+    outcome = TensorImport(skipped=faults)
     listed = []
     for needed in _needed_inputs():
         if place := places.get(needed.name) or places.get(replace(needed.name, definition=None)):

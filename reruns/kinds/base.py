@@ -56,8 +56,8 @@ class Kind(ABC):
         return None
 
     @abstractmethod
-    def is_upstreams(self, problem: str) -> bool:
-        """Whether an upstream source has published the problem with this digest."""
+    def has_upstream_problem(self, run: Run, plan: Plan) -> bool:
+        """Whether an upstream source has published all that the run is checked against."""
 
     def commands_without_source(self, run: Run, plan: Plan) -> str:
         """For a shell: how to fetch it from upstream and `measure` it. Empty if there is no way."""

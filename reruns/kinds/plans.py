@@ -97,5 +97,5 @@ def is_approved(run: Run, plan: Plan) -> bool:
     return (
         (run.source.kind == "upstream" and not run.provenance.is_local)
         or ReviewedFile.objects.filter(digest=plan.problem, role=ReviewedFile.Role.PROBLEM).exists()
-        or plan.kind.is_upstreams(plan.problem)
+        or plan.kind.has_upstream_problem(run, plan)
     )

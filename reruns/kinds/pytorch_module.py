@@ -38,8 +38,8 @@ class PyTorchModule(Kind):
             cast_to=_cast_for(run),
         )
 
-    def is_upstreams(self, problem: str) -> bool:
-        return bool(upstream_problems(problem))
+    def has_upstream_problem(self, run: Run, plan: Plan) -> bool:
+        return bool(upstream_problems(plan.problem))
 
     def commands_without_source(self, run: Run, plan: Plan) -> str:
         """The file gets a fixed name, since its own is somebody's text."""

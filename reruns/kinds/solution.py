@@ -87,8 +87,9 @@ class Solution(Kind):
             },
         )
 
-    def is_upstreams(self, problem: str) -> bool:
-        runs = Run.objects.filter(source__kind="upstream", group__workload__revision__reference_file=problem)
+    def has_upstream_problem(self, run: Run, plan: Plan) -> bool:
+        """Upstream's reference is not enough, since it is the workload that decides the inputs."""
+        runs = Run.objects.filter(source__kind="upstream", group__workload=run.group.workload_id)
         newest = runs.only("provenance_json").order_by("-published_at").first()
         return newest is not None and not newest.provenance.is_local
 
@@ -108,6 +109,11 @@ def _workload_obstacle(run: Run, operation: OperationSpec, workload: WorkloadCas
             return f"The runner cannot make or compare values of {dtype}."
         if not all(isinstance(size, int) or size in workload.spec.axes for size in _shape_of(argument)):
             return f"Its workload does not give the shape of {argument.name}."
+    unknown = [
+        each.name for each in operation.spec.inputs if each.scalar and each.name not in (workload.spec.scalars or {})
+    ]
+    if unknown and not labels.input_maker:
+        return f"Its workload gives no value for {unknown[0]}."
     recorded = _recorded_inputs(workload).values()
     if sum(prod(tensor.shape) * BYTES_PER_ELEMENT.get(tensor.dtype, 0) for tensor in recorded) > MAX_RECORDED_BYTES:
         return f"Its recorded input tensors take more than {MAX_RECORDED_BYTES // 2**20} MiB, which is the limit."

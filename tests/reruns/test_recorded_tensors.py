@@ -1,4 +1,5 @@
 import io
+import json
 import struct
 
 import pytest
@@ -11,7 +12,7 @@ from runs.manifests.identity import digest_of_bytes
 from sources.kit.reader import BadResult
 from sources.kit.safetensors import tensor_in
 from tests.support.commands import run_command
-from tests.support.solutions import BLOB, INDICES, publish_solution, safetensors, trace
+from tests.support.solutions import BLOB, INDICES, definition, publish_solution, safetensors, trace
 
 
 @pytest.mark.django_db
@@ -67,3 +68,18 @@ def test_a_damaged_file_gives_a_whole_tensor_or_a_reason(position, replacement):
     except BadResult:
         return
     assert (tensor.shape, len(tensor.content)) == ([4], len(INDICES))
+
+
+@pytest.mark.django_db
+def test_sol_execbenchs_bare_workload_lines_are_read_and_a_broken_one_is_named(tmp_path):
+    publish_solution(tmp_path / "dataset")
+    problem = tmp_path / "checkout" / "gather"
+    (problem.parent / "workloads").mkdir(parents=True)
+    (problem.parent / "workloads" / "indices.safetensors").write_bytes(safetensors())
+    problem.mkdir()
+    (problem / "definition.json").write_text(json.dumps(definition()))
+    (problem / "workload.jsonl").write_text(json.dumps(trace()["workload"]) + '\n{"axes": \n')
+    output, errors = io.StringIO(), io.StringIO()
+    call_command("import_tensors", problem.parent, stdout=output, stderr=errors)
+    assert "1 stored, 0 unchanged, 1 skipped" in output.getvalue()
+    assert errors.getvalue().startswith("Skipped gather/workload.jsonl, line 2: ")

@@ -18,6 +18,7 @@ from tests.support.solutions import (
     REFERENCE,
     SOLUTION,
     UpgradedRunner,
+    definition,
     publish_own_result,
     publish_solution,
     trace,
@@ -96,6 +97,7 @@ def test_a_runner_that_was_downgraded_after_the_assignment_loses_the_job(run):
         ({"name": "dsa_topk_indexer_fp8"}, "in any order"),
         ({"dtype": "float4_e2m1"}, "values of fp4_e2m1"),
         ({"line": trace(rows=2**25 + 1)}, "take more than 128 MiB"),
+        ({"inputs": definition()["inputs"] | {"eps": {"shape": None, "dtype": "float32"}}}, "no value for eps."),
         ({"reference": ""}, "This run has no such code."),
     ],
 )
@@ -112,14 +114,15 @@ def test_importing_again_brings_the_reference_that_an_earlier_release_did_not_st
     assert obstacle(run, needs_approval=False) == ""
 
 
-def test_only_a_definition_that_upstream_published_needs_no_approval(tmp_path):
+def test_only_a_workload_that_upstream_published_needs_no_approval(tmp_path):
     own = publish_solution(tmp_path, "traces")
-    run_command("import_tensors", tmp_path)
-    assert "no moderator has approved it" in queue_reruns(administrator(), [own], "Unread").refusals[0]
     with Hub(tmp_path) as hub:
         imported("flashinfer", hub.url)
         run_command("import_tensors", hub.url)
-    assert [obstacle(run) for run in Run.objects.with_manifests()] == ["", ""]
+    upstreams = Run.objects.with_manifests().get(source="flashinfer")
+    assert (obstacle(upstreams), obstacle(publish_own_result(tmp_path, upstreams))) == ("", "")
+    assert "no moderator has approved it" in queue_reruns(administrator(), [own], "Unread").refusals[0]
+    assert queue(own).changed == 1
 
 
 def test_narrow_inputs_widen_the_tolerance_and_a_reported_error_the_published_one(tmp_path):

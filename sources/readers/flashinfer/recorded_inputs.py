@@ -1,11 +1,11 @@
 """Finds the files in which a dataset keeps the recorded inputs of its workloads."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
+from kernelindex.lib.text import printable
 from sources.kit.folders import MAX_DATASET_FILES, DataFile, check_file_count, file_at, reading_disk, walk
 from sources.kit.hub import HubDataset, is_address
 from sources.kit.reader import BadResult, ReadRequest
@@ -30,15 +30,17 @@ class Place:
     key: str
 
 
-def places_in(request: ReadRequest) -> dict[InputName, Place]:
-    """From the workloads and the traces at the location. Of two that differ, a trace's is taken."""
+def places_in(request: ReadRequest) -> tuple[dict[InputName, Place], list[str]]:
+    """From the location's workloads and traces, with the faults found. Of two that differ, a trace's is taken."""
     places: dict[InputName, Place] = {}
+    faults = []
     for file in sorted(_files(request, _may_list_workloads), key=lambda file: file.folder == "traces"):
         for item in items_in(file):
-            # `import_source` reports what cannot be read.
-            with suppress(BadResult):
+            try:
                 places |= dict(_recorded_inputs(item))
-    return places
+            except BadResult as error:
+                faults.append(printable(f"{item.place[:500]}: {str(error)[:500]}"))
+    return places, faults
 
 
 def tensor_files(request: ReadRequest, paths: Collection[str]) -> dict[str, DataFile]:
@@ -61,11 +63,15 @@ def _may_list_workloads(name: str) -> bool:
 
 
 def _recorded_inputs(item: JsonItem) -> Iterator[tuple[InputName, Place]]:
-    if isinstance(item.value, dict) and "workload" in item.value:
+    fields = item.value if isinstance(item.value, dict) else {}
+    if "workload" in fields:
         line = item.read_as(WorkloadLine)
         definition, workload = line.definition, line.workload
-    else:
+    elif item.fault or ("inputs" in fields and "outputs" not in fields):
         definition, workload = None, item.read_as(Workload)
+    else:
+        # A definition, a solution, or other JSON of a checkout.
+        return
     tokens, generator = distinct_tokens(workload.inputs), generator_of("safetensors", workload_id(workload))
     for name, given in workload.inputs.items():
         if given.type == "safetensors" and given.path and given.tensor_key:

@@ -87,8 +87,7 @@ class DefinitionProblem(Problem):
         if described["values"] == "recorded":
             # A call may write to its inputs.
             return self.recorded[described["name"]].clone()
-        drawn = _draw(described["shape"], _dtype(described), described["values"], self.device.kind)
-        return drawn if described["shape"] else drawn.item()
+        return _draw(described["shape"], _dtype(described), described["values"], self.device.kind)
 
     def _recorded(self, described: Json) -> torch.Tensor:
         content, dtype = bytearray(self.tensors[described["digest"]]), _dtype(described)
