@@ -47,6 +47,10 @@ class Kind(ABC):
     def plan_for(self, run: Run) -> Plan | None:
         """None for a run of another kind. Like `obstacle`, it makes no query."""
 
+    def why_no_plan(self, run: Run) -> str:
+        """For a run that would be of this kind, had all its code come with it. Empty for any other."""
+        return ""
+
     def obstacle(self, run: Run) -> str:
         """Why a run of this kind cannot be rerun; empty if it can."""
         return ""

@@ -61,6 +61,8 @@ def code_obstacle(run: Run) -> str:
     """Why the runner cannot call or check this run's code, whatever became of the run."""
     if plan := plan_for(run):
         return plan.kind.obstacle(run)
+    if why_not := next(filter(None, (kind.why_no_plan(run) for kind in KINDS)), None):
+        return why_not
     return f"The runner measures {', or '.join(kind.description for kind in KINDS)}. This run has no such code."
 
 

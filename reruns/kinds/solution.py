@@ -42,11 +42,9 @@ class Solution(Kind):
 
     def plan_for(self, run: Run) -> Plan | None:
         problem, candidate = run.group.workload.revision.reference_file_id, run.implementation.source_file_id
-        if not (problem and candidate) or run.implementation.interface or run.group.workload.is_suite:
+        if not (problem and candidate and _is_of_a_solution(run)):
             return None
         workload = _workload_of(run)
-        if workload.spec.correctness.comparator != COMPARATOR:
-            return None
         return Plan(
             kind=self,
             problem=problem,
@@ -55,6 +53,12 @@ class Solution(Kind):
             accurate_to="bf16" if _NARROW_FLOATS.intersection(workload.spec.dtypes) else "fp32",
             recorded_inputs=tuple(_recorded_inputs(workload)),
         )
+
+    def why_no_plan(self, run: Run) -> str:
+        if not _is_of_a_solution(run):
+            return ""
+        lacking = "definition's reference" if run.implementation.source_file_id else "solution's source"
+        return f"Its trace came without the {lacking} code."
 
     def obstacle(self, run: Run) -> str:
         entry_point, operation = run.implementation.manifest.spec.callable, run.group.workload.revision.manifest
@@ -92,6 +96,12 @@ class Solution(Kind):
         runs = Run.objects.filter(source__kind="upstream", group__workload=run.group.workload_id)
         newest = runs.only("provenance_json").order_by("-published_at").first()
         return newest is not None and not newest.provenance.is_local
+
+
+def _is_of_a_solution(run: Run) -> bool:
+    if run.implementation.interface or run.group.workload.is_suite:
+        return False
+    return _workload_of(run).spec.correctness.comparator == COMPARATOR
 
 
 def _workload_of(run: Run) -> WorkloadCase:

@@ -98,7 +98,8 @@ def test_a_runner_that_was_downgraded_after_the_assignment_loses_the_job(run):
         ({"dtype": "float4_e2m1"}, "values of fp4_e2m1"),
         ({"line": trace(rows=2**25 + 1)}, "take more than 128 MiB"),
         ({"inputs": definition()["inputs"] | {"eps": {"shape": None, "dtype": "float32"}}}, "no value for eps."),
-        ({"reference": ""}, "This run has no such code."),
+        ({"reference": ""}, "came without the definition&#39;s reference code."),
+        ({"files": {"main.py": ""}}, "came without the solution&#39;s source code."),
     ],
 )
 def test_the_page_says_why_a_solution_cannot_be_rerun(tmp_path, client, changes, why_not):
