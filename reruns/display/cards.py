@@ -32,7 +32,8 @@ def reruns_around(run: Run) -> QuerySet[Rerun]:
     baseline = Run.objects.filter(id=OuterRef("original__group__baseline_id"))
     is_eager = baseline.filter(implementation__interface=EAGER.interface)
     eager_ns = Case(When(Exists(is_eager), then="original__group__baseline_figure"))
-    return reruns.annotate(eager_ns=eager_ns).select_related("run__logs_file", "runner").order_by("-pk")
+    newest_first = reruns.select_related("run__logs_file", "runner").order_by("-pk")
+    return newest_first.annotate(eager_ns=eager_ns)  # type: ignore[no-redef]
 
 
 @dataclass(frozen=True)
