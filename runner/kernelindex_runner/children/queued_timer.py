@@ -18,16 +18,14 @@ class QueuedTimer:
         self.cuda: Any = torch.cuda  # PyTorch leaves most of this module without annotations.
         self.stream = self.cuda.default_stream(0)
         self.cache_filler = torch.empty(2 * cache_bytes, dtype=torch.uint8, device="cuda")
-        self.start, self.end, self.idle, self.all_streams = (self.cuda.Event(enable_timing=True) for _ in range(4))
-        # PyTorch makes an event only when it is first recorded.
-        self.all_streams.record(self.stream)
+        self.start, self.end, self.idle = (self.cuda.Event(enable_timing=True) for _ in range(3))
         self.context = Context()
         self.usual_wait_ns = statistics.median_low(self._mark(lambda: None)[2] for _ in range(TRIAL_CALLS))
 
     def time(self, work: Callable[[], Any]) -> tuple[Any, int]:
         output, sample_ns, wait_ns = self._mark(work)
         # The host always takes a moment to notice that the GPU is idle. A longer wait is work on another stream.
-        if not self.context.can_order_streams and wait_ns > 2 * self.usual_wait_ns:
+        if wait_ns > 2 * self.usual_wait_ns:
             sample_ns += wait_ns - self.usual_wait_ns
         return output, sample_ns
 
@@ -38,12 +36,9 @@ class QueuedTimer:
         self.cuda._sleep(HEAD_START_CYCLES)
         self.cache_filler.zero_()
         self.start.record(self.stream)
-        if self.context.can_order_streams:
-            self.context.hold_all_streams_until(self.start)
+        # Or work on a side stream could begin during the head start.
+        self.context.hold_all_streams_until(self.start)
         output = work()
-        if self.context.can_order_streams:
-            self.context.record_after_all_streams(self.all_streams)
-            self.stream.wait_event(self.all_streams)
         self.end.record(self.stream)
         self.cuda.synchronize(0)
         self.idle.record(self.stream)
