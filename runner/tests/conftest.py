@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from importlib.util import find_spec
 
@@ -16,6 +17,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize(*cases)
 
 
+def absent(reason):
+    """A developer's machine may lack a part; CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def why_no_pytorch():
     if not find_spec("torch"):
         return f"PyTorch is missing. Install it with: {sys.executable} -m pip install torch"
@@ -24,13 +30,19 @@ def why_no_pytorch():
 
 @pytest.fixture(scope="session")
 def measuring_host():
-    """PyTorch and the sandbox. A developer's machine may lack them; CI may not."""
+    """PyTorch and the sandbox."""
     with pytest.MonkeyPatch.context() as patch:
         # Tests run side by side, and OpenMP's threads spin while they wait for each other.
         patch.setenv("OMP_NUM_THREADS", "1")
         if reason := why_no_pytorch() or sandbox_problem() or why_no_device("cpu"):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+            absent(reason)
         yield
+
+
+@pytest.fixture
+def ninja():
+    if not (shutil.which("ninja") and shutil.which("c++")):
+        absent("Ninja or a C++ compiler is missing. Install the ninja-build and g++ packages.")
 
 
 @pytest.fixture

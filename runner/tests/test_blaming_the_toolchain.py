@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -34,8 +33,7 @@ def test_a_broken_compiler_is_the_runners_fault_and_its_log_is_kept(tmp_path, mo
     assert "-I/a" not in result["cause"]
 
 
-@pytest.mark.usefixtures("measuring_host")
-@pytest.mark.skipif(not (shutil.which("ninja") and shutil.which("c++")), reason="it needs Ninja and a C++ compiler")
+@pytest.mark.usefixtures("measuring_host", "ninja")
 def test_the_known_good_kernel_is_good():
     result = measure(known_good.inline(with_cuda=False, with_headers=False), known_good.PROBLEM)
     assert known_good.has_worked(result), result["cause"]

@@ -53,10 +53,8 @@ def test_the_sandbox_starts_for_a_python_that_is_named_by_a_relative_path(tmp_pa
 @pytest.mark.usefixtures("measuring_host")
 @pytest.mark.parametrize(("covered", "answer"), [("/proc/driver", "None"), ("/proc/tty", "Mounts cover parts")])
 def test_root_gets_a_sandbox_beside_a_drivers_mount_over_proc_but_undoes_no_other(covered, answer):
-    if subprocess.run(["unshare", "--mount-proc", "true"], capture_output=True, check=False).returncode:
-        pytest.skip("it needs root, to mount in a namespace of its own")
     script = f"mount -t tmpfs cover {covered} && {shlex.join([sys.executable, '-c', ASK])}"
-    assert answer in output_of("unshare", "--mount-proc", "sh", "-c", script)
+    assert answer in output_of("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "sh", "-c", script)
 
 
 def without_lines(monkeypatch, *starts):

@@ -18,7 +18,8 @@ def new_result(request):
 
 def supervise(claimed_ms, seen_ms, empty_ms=1, is_eager=False):
     result = new_result(Request(problem(), candidate=None if is_eager else candidate()))
-    calls = [Call(0, int(ours * MS), int(seen * MS), [], "") for ours, seen in zip(claimed_ms, seen_ms, strict=True)]
+    times = zip(claimed_ms, seen_ms, strict=True)
+    calls = [Call(0, int(ours * MS), int(seen * MS), [], "", biased=False) for ours, seen in times]
     check_supervisor_clock(result, calls, [empty_ms * MS] * 3)
     return result.finished()
 

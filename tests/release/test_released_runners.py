@@ -12,7 +12,7 @@ from reruns.jobs.runners import invite_runner
 from reruns.models import Rerun
 from runs.catalog.verify import find_differences
 from tests.release.pinned import RELEASES
-from tests.support.needs import PROJECT
+from tests.support.needs import PROJECT, absent
 from tests.support.reruns import administrator, device, dispatch, make_result, publish_measured, queue, queued
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
@@ -24,7 +24,7 @@ def released(request, tmp_path):
     """Imports a module of the released package."""
     archive = ["git", "-C", PROJECT, "archive", "--output", tmp_path / "runner.zip", request.param.name, "runner"]
     if subprocess.run(archive, capture_output=True).returncode:
-        pytest.skip("The project's git history is missing. Clone it in full.")
+        absent("The project's git history is missing. Clone it in full.")
     shutil.unpack_archive(tmp_path / "runner.zip", tmp_path)
     with patch.dict(sys.modules), patch.object(sys, "path", [str(tmp_path / "runner"), *sys.path]):
         for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
