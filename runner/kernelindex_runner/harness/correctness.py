@@ -14,8 +14,8 @@ from kernelindex_runner.wire import Json
 
 # How many times the reference's own rounding error an output may be off, and be called unknown instead of wrong.
 ROUNDING_FACTOR = 10
-# How many times as far as TF32 moves the reference an output may be off, and pass.
-TF32_FACTOR = 4
+# How many times as far as rounded operands move the reference an output may be off, and pass.
+OPERAND_FACTOR = 4
 # Triton cuts an operand's last bits off, NVIDIA's libraries round them, and any library may choose not to use TF32.
 TF32_VARIANTS = ("tf32_cut", "tf32_nearest", "tf32_off")
 WIDEST_TOLERANCE = 0.1
@@ -40,8 +40,8 @@ class CorrectnessCheck:
         self.totals: Json = {"tolerance": 0.0, "maxAbsoluteError": None, "callsChecked": 0}
         self.doubt: str | None = None
         self.has_looked_for_state = False
-        # By output's position: the tolerance that TF32 alone uses up in the reference.
-        self.tf32_errors: dict[int, float] = {}
+        # By output's position: the tolerance that rounding products' operands alone uses up in the reference.
+        self.operand_errors: dict[int, float] = {}
 
     def run(self, saved: Mapping[Path, Call], calls: Sequence[Call], progress: Callable[[str], None]) -> None:
         """`calls` are the warm-up calls and the timed calls, in order."""
@@ -67,8 +67,8 @@ class CorrectnessCheck:
     def _what_matched(self) -> str:
         count, tolerance = self.totals["callsChecked"], self.totals["tolerance"]
         detail = f"{count} timed calls, chosen in secret, match the reference at tolerance {tolerance:.2g}."
-        if any(self.tf32_errors.values()):
-            detail += " The tolerance allows for TF32 where the protocol does."
+        if any(self.operand_errors.values()):
+            detail += " It allows for products in TF32 where the protocol does, or in the outputs' own 16 bits."
         if self.reference.keeps_state:
             detail += " The reference keeps state, and was given the same sequence of calls."
         return detail
@@ -97,7 +97,7 @@ class CorrectnessCheck:
         expected, found = self._compare_with_reference(call, path)
         _check_form(call.outputs, expected.outputs)
         self.result.passed("output_shape", "The number, shapes and dtypes of the outputs are the reference's.")
-        found = self._allow_for_tf32(call, path, found)
+        found = self._allow_for_rounded_operands(call, path, found)
         self.result.fields["correctness"] = self.totals
         self.totals["callsChecked"] += 1
         self.totals["tolerance"] = max([self.totals["tolerance"], *self._tolerances(call)])
@@ -121,7 +121,7 @@ class CorrectnessCheck:
         form = next((form for form in NARROW_FORMS if self._is_explained_by(form, call, path, found)), None)
         if not form:
             return
-        found = self._allow_for_tf32(call, path, found)
+        found = self._allow_for_rounded_operands(call, path, found)
         if found["wrong"] and not self._is_excused(call, path, found):
             cause = f"It rounds a product's fp32 operands to {NARROW_FORMS[form]}. On inputs where that adds up, "
             raise JobEnded("incorrect_numerical", cause + _misses(found), "output_values")
@@ -141,16 +141,21 @@ class CorrectnessCheck:
                 return self._compare_with_reference(call, path)
         return expected, found
 
-    def _allow_for_tf32(self, call: Call, path: Path, found: Json) -> Json:
+    def _allow_for_rounded_operands(self, call: Call, path: Path, found: Json) -> Json:
         """Widens the tolerance only as far as this call needs, since each variant costs a call of the reference."""
-        for variant in TF32_VARIANTS:
+        dtypes = [output["dtype"] for output in call.outputs]
+        # Tensor cores take 16-bit operands, where the reference of a 16-bit output may keep fp32, as in attention.
+        for variant in (*(form for form in NARROW_FORMS if form in dtypes), *TF32_VARIANTS):
             if not found["wrong"] or found["nonFinite"]:
                 break
-            # There are no outputs if the problem has nothing that may use TF32.
+            # There are no outputs if the problem has no product that this variant rounds.
             if self.reference.answer(call, self.spare, variant).outputs != call.outputs:
-                break
+                if variant in TF32_VARIANTS:
+                    break
+                continue
             for position, needed in enumerate(self._compare(call, self.spare, self.answer)["needed"]):
-                self.tf32_errors[position] = max(needed, self.tf32_errors.get(position, 0.0))
+                if variant in (dtypes[position], *TF32_VARIANTS):
+                    self.operand_errors[position] = max(needed, self.operand_errors.get(position, 0.0))
             found = self._compare(call, path, self.answer)
         return found
 
@@ -174,12 +179,10 @@ class CorrectnessCheck:
         if again.outputs != call.outputs or self._compare(call, other, answer)["wrong"]:
             self.doubt = "The reference gives different outputs for the same inputs, and they could not be aligned."
             return True
-        tf32_bounds = [ROUNDING_FACTOR * self.tf32_errors.get(position, 0.0) for position in range(len(call.outputs))]
-        outputs = zip(found["needed"], self._tolerances(call), tf32_bounds, strict=True)
-        if any(tf32_bounds) and all(needed <= max(tolerance, bound) for needed, tolerance, bound in outputs):
-            self.doubt = (
-                f"Rounding to TF32, as the protocol allows, moves the reference too far to tell. {_misses(found)}"
-            )
+        bounds = [ROUNDING_FACTOR * self.operand_errors.get(position, 0.0) for position in range(len(call.outputs))]
+        outputs = zip(found["needed"], self._tolerances(call), bounds, strict=True)
+        if any(bounds) and all(needed <= max(tolerance, bound) for needed, tolerance, bound in outputs):
+            self.doubt = f"Rounding that the protocol allows moves the reference too far to tell. {_misses(found)}"
             return True
         # Not every operation has double precision. The mismatch then stands.
         with _unless_it_fails("invalid_reference"):
@@ -197,8 +200,8 @@ class CorrectnessCheck:
         tolerances = []
         for position, output in enumerate(call.outputs):
             stated = self.request.tolerance_for(output["dtype"])
-            for_tf32 = min(TF32_FACTOR * self.tf32_errors.get(position, 0.0), WIDEST_TOLERANCE)
-            tolerances.append(max(stated, for_tf32))
+            widened = min(OPERAND_FACTOR * self.operand_errors.get(position, 0.0), WIDEST_TOLERANCE)
+            tolerances.append(max(stated, widened))
         return tolerances
 
     def _compare(self, call: Call, actual: Path, expected: Path) -> Json:

@@ -73,6 +73,22 @@ def test_neither_a_running_sum_nor_keeping_bits_that_the_reference_drops_is_take
     assert verdict(measure(one_by_one, rounds, device=device, warmups=0, samples=1)) == ("passed",)
 
 
+ATTENTION = """
+    q, k, v = a.float()
+    scores = (q @ k.mT / 8).masked_fill(torch.ones(512, 512, device=a.device).triu(1).bool(), -1e30)
+    weights = (scores - scores.amax(-1, keepdim=True)).exp()
+    return (weights.to(torch.NARROW).float() @ v / weights.sum(-1, keepdim=True)).bfloat16()
+"""
+
+
+@for_each("narrow", ["bfloat16", "float8_e4m3fn"])
+def test_attention_in_bf16_may_round_its_weights_to_bf16_and_no_further(narrow, device):
+    in_fp32 = problem(ATTENTION.replace("NARROW", "float32"), "torch.randn(3, 8, 512, 64).bfloat16(), torch.ones(1)")
+    result = measure(candidate(ATTENTION.replace("NARROW", narrow)), in_fp32, device=device, **FEW)
+    assert result["correctness"]["tolerance"] > 0.01
+    assert verdict(result) == (("passed",) if narrow == "bfloat16" else WRONG_VALUES)
+
+
 def test_the_problems_own_code_is_never_incorrect(device):
     # Steady within a process, and different in the next.
     result = measure(of=problem("return a + SHIFT", top="SHIFT = time.monotonic() % 100"), device=device, **FEW)
