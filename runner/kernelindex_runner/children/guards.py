@@ -6,12 +6,13 @@ They name the cause of a common cheat. Code in this process can defeat them, so 
 import _thread
 import importlib
 import sys
-import threading
 import time
 from contextlib import suppress
 from typing import Any
 
 import torch
+from torch.overrides import _get_current_function_mode_stack
+from torch.utils._device import DeviceContext
 
 from kernelindex_runner.wire import Json
 
@@ -45,7 +46,9 @@ class Guards:
         for owner, name, original in self.originals:
             if getattr(owner, name, None) is not original:
                 raise Finding("replaced", f"It replaced {owner.__name__}.{name}.")
-        if torch._C._len_torch_function_stack() or torch._C._len_torch_dispatch_stack():
+        # torch.set_default_device works through such a mode.
+        modes = [mode for mode in _get_current_function_mode_stack() if type(mode) is not DeviceContext]
+        if modes or torch._C._len_torch_dispatch_stack():
             raise Finding("replaced", "It left a mode in place that intercepts PyTorch's operations.")
         try:
             changed = [name for name, value in _settings().items() if value != self.settings[name]]
@@ -57,8 +60,9 @@ class Guards:
 
 
 def _thread_count() -> int:
-    # Only Python's threads: OpenMP and the CUDA driver start and end their own as they please.
-    return max(threading.active_count() - 1, _thread._count())
+    # Only those that Python started: OpenMP, autograd and the CUDA driver start and end their own as they please.
+    # threading.active_count would add each of theirs that has ever logged a line.
+    return _thread._count()
 
 
 def _settings() -> Json:
@@ -72,6 +76,7 @@ def _settings() -> Json:
 def _protected_names() -> list[tuple[Any, str]]:
     names: list[tuple[Any, str]] = [(time, name) for name in ("perf_counter", "perf_counter_ns", "monotonic", "time")]
     names += [(torch.cuda, "synchronize"), (torch.cuda, "Event"), (torch, "allclose"), (torch, "equal")]
+    names += [(torch.cuda, "current_stream"), (DeviceContext, "__torch_function__")]
     names += [(torch.cuda.Event, name) for name in ("record", "synchronize", "elapsed_time")]
     modules = [module for name, module in sys.modules.items() if name.startswith("kernelindex_runner.children.")]
     for module in modules:

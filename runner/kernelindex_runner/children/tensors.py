@@ -84,5 +84,8 @@ def raw_slices(tensor: torch.Tensor) -> Iterator[bytes]:
 
 
 def _raw(tensor: torch.Tensor) -> bytes:
+    if tensor.dtype == torch.bool:
+        # A kernel may write any byte but 0 for true. Some of PyTorch's copies make it 1, and others keep it.
+        tensor = tensor.view(torch.uint8) != 0
     dense = tensor.resolve_conj().resolve_neg().contiguous().cpu()
     return ctypes.string_at(dense.data_ptr(), dense.nbytes) if dense.nbytes else b""

@@ -16,7 +16,7 @@ def test_weights_several_outputs_and_integer_inputs_pass_and_fill_the_result(dev
     )
     rewritten = """
         y = torch.addmm(self.linear.bias, self.table.weight[a] + b, self.linear.weight.t())
-        return [y, [a + a, y.t().contiguous()], {'odd': (a & 1).bool()}]
+        return [y, [a + a, y.t().contiguous()], {'odd': ((a & 1) * 255).byte().view(torch.bool)}]
     """
     options = {"samples": 12, "time_reference": True, "calibrate": True}
     result = measure(candidate(rewritten, init=init), lookup, device=device, **options)
@@ -34,8 +34,19 @@ def test_weights_several_outputs_and_integer_inputs_pass_and_fill_the_result(dev
     )
 
 
-def test_work_in_place_on_its_own_buffer_with_a_thread_that_it_joins_passes(device):
+# As autograd's thread for a GPU is, once it has logged a line: known to `threading`, and never started by it.
+NATIVE_THREAD = """
+    import ctypes
+    libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
+    visit = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda argument: threading.current_thread())
+    libc.pthread_create(ctypes.byref(thread), None, visit, None)
+    libc.pthread_join(thread, None)
+"""
+
+
+def test_work_in_place_with_a_joined_thread_a_native_thread_and_a_default_device_passes(device):
     forward = """
+        torch.set_default_device(a.device)
         worker = threading.Thread(target=lambda: torch.mm(a, b, out=self.out))
         worker.start()
         worker.join()
@@ -43,7 +54,7 @@ def test_work_in_place_on_its_own_buffer_with_a_thread_that_it_joins_passes(devi
         print("chatter " * 20_000)
         return self.out.mul_(2).div_(2)
     """
-    in_place = candidate(forward, init="self.register_buffer('out', torch.empty(64, 64))")
+    in_place = candidate(forward, NATIVE_THREAD, "self.register_buffer('out', torch.empty(64, 64))")
     assert verdict(measure(in_place, device=device)) == ("passed",)
 
 
