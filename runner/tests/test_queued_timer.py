@@ -15,6 +15,7 @@ class Gpu:
     def __init__(self):
         self.calls, self.wait_ms = [], USUAL_WAIT_MS
         self.event_names = iter(EVENTS)
+        self.stream, self.marked_streams = "default", []
 
     def noting(self, name):
         return lambda *arguments: self.calls.append(name)
@@ -23,14 +24,14 @@ class Gpu:
         name = next(self.event_names)
         return SimpleNamespace(
             cuda_event=EVENTS[name],
-            record=self.noting(f"mark {name}"),
+            record=lambda stream: (self.calls.append(f"mark {name}"), self.marked_streams.append(stream)),
             synchronize=self.noting(f"wait for {name}"),
             elapsed_time=lambda later: QUEUED_MS if name == "start" else self.wait_ms,
         )
 
     def as_torch(self):
         cuda = SimpleNamespace(
-            default_stream=lambda index: None,
+            current_stream=lambda index: self.stream,
             Event=self.event,
             synchronize=self.noting("wait for the GPU"),
             _sleep=self.noting("head start"),
@@ -81,3 +82,10 @@ def test_the_third_mark_counts_work_that_is_left_running(open_timer, driver_vers
     timer, gpu = open_timer(driver_version)
     gpu.wait_ms = wait_ms
     assert timer.time(lambda: "output") == ("output", sample_ns)
+
+
+def test_the_marks_go_on_the_stream_that_has_the_head_start(open_timer):
+    timer, gpu = open_timer(580)
+    gpu.stream = "the candidate's own"
+    timer.time(lambda: None)
+    assert gpu.marked_streams[-3:] == [gpu.stream] * 3

@@ -16,7 +16,6 @@ TRIAL_CALLS = 11
 class QueuedTimer:
     def __init__(self, cache_bytes: int) -> None:
         self.cuda: Any = torch.cuda  # PyTorch leaves most of this module without annotations.
-        self.stream = self.cuda.default_stream(0)
         self.cache_filler = torch.empty(2 * cache_bytes, dtype=torch.uint8, device="cuda")
         self.start, self.end, self.idle = (self.cuda.Event(enable_timing=True) for _ in range(3))
         self.context = Context()
@@ -31,17 +30,19 @@ class QueuedTimer:
 
     def _mark(self, work: Callable[[], Any]) -> tuple[Any, int, int]:
         """The output, the time between the queued marks, and the time from the second until the GPU was idle."""
+        # The head start and the overwriting go on this one, which code may have changed for good.
+        stream = self.cuda.current_stream(0)
         self.cuda.synchronize(0)
         self.context.unpin_cache()
         self.cuda._sleep(HEAD_START_CYCLES)
         self.cache_filler.zero_()
-        self.start.record(self.stream)
+        self.start.record(stream)
         # Or work on a side stream could begin during the head start.
         self.context.hold_all_streams_until(self.start)
         output = work()
-        self.end.record(self.stream)
+        self.end.record(stream)
         self.cuda.synchronize(0)
-        self.idle.record(self.stream)
+        self.idle.record(stream)
         self.idle.synchronize()
         return output, _nanoseconds(self.start, self.end), _nanoseconds(self.end, self.idle)
 
