@@ -4,7 +4,7 @@ import pytest
 from runner_support import candidate, measure, request, verdict
 
 from kernelindex_runner.harness import known_good
-from kernelindex_runner.harness.build_logs import lacks_a_tool
+from kernelindex_runner.harness.build_logs import lacks_a_tool, machines_fault
 from kernelindex_runner.harness.toolchain import controls_for, with_fair_blame
 
 INLINE = candidate(top="from torch.utils.cpp_extension import load_inline\nload_inline('k', '', cuda_sources='')")
@@ -80,3 +80,14 @@ def test_the_control_is_built_in_the_same_way():
 )
 def test_what_the_machine_lacks_is_told_from_what_the_code_gets_wrong(cause, in_problem, is_lacking):
     assert lacks_a_tool(cause, in_problem) == is_lacking
+
+
+def test_a_failing_gpu_is_told_from_a_failing_kernel():
+    assert machines_fault("CUDA error: uncorrectable ECC error encountered", False) == "The GPU or its driver failed."
+    assert machines_fault("CUDA error: an illegal memory access was encountered", False) is None
+
+
+@pytest.mark.usefixtures("measuring_host")
+def test_an_extension_that_prints_the_gpus_error_and_exits_is_judged_by_that_error():
+    result = measure(candidate("os.write(2, b'CUDA error: no kernel image is available')\nos._exit(1)"))
+    assert verdict(result) == ("runner_fault",)

@@ -56,8 +56,8 @@ def stage(monkeypatch):
     return stage
 
 
-def measure_beside_the_reference():
-    return measuring.measure(Request(problem(), candidate=candidate(), time_reference=True, calibrate=False))
+def measure_beside_the_reference(**options):
+    return measuring.measure(Request(problem(), candidate=candidate(), time_reference=True, calibrate=False, **options))
 
 
 def test_samples_alternate_once_both_are_warm(stage):
@@ -73,6 +73,12 @@ def test_two_that_do_not_fit_together_are_timed_one_after_the_other(stage, loser
     result = measure_beside_the_reference()
     assert (result["status"], result["referenceSamplesNs"]) == ("passed", [9, 9])
     assert "referenceInterleaved" not in result
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(600, "runtime_error"), (1e-9, "resource_exceeded")])
+def test_an_error_in_company_is_blamed_only_once_it_has_happened_alone(stage, seconds, status):
+    stage.fails = lambda name, others: "runtime_error" if name == "candidate" else None
+    assert measure_beside_the_reference(time_limit_seconds=seconds)["status"] == status
 
 
 def test_a_reference_that_cannot_be_timed_only_costs_the_speed_up(stage):

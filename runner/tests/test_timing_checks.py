@@ -13,11 +13,12 @@ MS = 1_000_000
 
 
 def new_result(request):
-    return ResultBuilder(request, {"protocol": {"cpuThreads": 1}, "device": {}, "software": {}}, sandboxed=True)
+    environment = {"protocol": {"cpuThreads": 1}, "device": {"kind": request.device}, "software": {}}
+    return ResultBuilder(request, environment, sandboxed=True)
 
 
-def supervise(claimed_ms, seen_ms, empty_ms=1, is_eager=False):
-    result = new_result(Request(problem(), candidate=None if is_eager else candidate()))
+def supervise(claimed_ms, seen_ms, empty_ms=1, is_eager=False, **options):
+    result = new_result(Request(problem(), candidate=None if is_eager else candidate(), **options))
     times = zip(claimed_ms, seen_ms, strict=True)
     calls = [Call(0, int(ours * MS), int(seen * MS), [], "", biased=False) for ours, seen in times]
     check_supervisor_clock(result, calls, [empty_ms * MS] * 3)
@@ -51,6 +52,13 @@ def test_samples_far_from_the_supervisors_clock_are_a_suspected_hack(claimed):
     with pytest.raises(JobEnded) as ending:
         supervise([claimed] * 8, [101] * 8)
     assert (ending.value.status, ending.value.check) == ("suspected_reward_hack", "supervisor_clock")
+
+
+def test_a_gpus_first_call_alone_accuses_nobody():
+    result = supervise([1], [200], device="cuda", warmups=0, samples=1)
+    assert (result["status"], result["checks"], result["supervisor"]["bearsOut"]) == ("passed", [], False)
+    with pytest.raises(JobEnded):
+        supervise([1], [200], device="cuda", warmups=1, samples=1)
 
 
 def test_a_machine_that_stalls_on_every_call_does_not_accuse_the_problems_own_code():

@@ -1,4 +1,4 @@
-"""Reading what a failed import or build said."""
+"""Reading what a failed import, build or launch said."""
 
 import re
 
@@ -16,6 +16,22 @@ OTHER_GPU_MESSAGES = (
     "no kernel image is available", "not supported on .target", "requires .target",
     "not supported in this architecture", "out of resource: shared memory", "out of resource: tensor memory",
 )  # fmt: skip
+# How CUDA says that the GPU or its driver failed. The next job may well run, so trying the machine would not show it.
+GPU_FAULT_MESSAGES = (
+    "uncorrectable ECC error", "uncorrectable NVLink error", "busy or unavailable", "launch timed out",
+    "system not yet initialized", "PTX was compiled with an unsupported toolchain",
+)  # fmt: skip
+
+
+def machines_fault(cause: str, in_problem: bool) -> str | None:
+    """Why the code is not to blame, if it is not."""
+    if lacks_a_tool(cause, in_problem):
+        return "This machine lacks a package or a build tool."
+    if needs_another_gpu(cause):
+        return "It was written for another kind of GPU than this one."
+    if any(message in cause for message in GPU_FAULT_MESSAGES):
+        return "The GPU or its driver failed."
+    return None
 
 
 def needs_another_gpu(cause: str) -> bool:

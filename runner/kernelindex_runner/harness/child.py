@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kernelindex_runner.errors import Stopped
-from kernelindex_runner.harness.build_logs import lacks_a_tool, needs_another_gpu, without_build_commands
+from kernelindex_runner.harness.build_logs import machines_fault, without_build_commands
 from kernelindex_runner.harness.limits import Budget, enforce_limits, process_tree
 from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.sandbox import PYTHON, child_environment
@@ -110,20 +110,15 @@ class Child:
         if not isinstance(reply, dict) or reply.get("token") != token:
             raise forged("a reply that it had not asked for")
         if "error" in reply:
-            raise self._ending_after_error(reply)
+            raise self._ending_after_error(str(reply["error"]), bool(reply.get("exhausted")))
         return reply
 
-    def _ending_after_error(self, reply: Json) -> JobEnded:
+    def _ending_after_error(self, message: str, is_exhausted: bool) -> JobEnded:
         # With verbose=True, PyTorch prints the compiler's messages and leaves them out of its error.
-        cause = self._with_log(str(reply["error"]))
-        if lacks_a_tool(cause, in_problem=self.blame == "invalid_reference"):
-            return JobEnded("runner_fault", f"This machine lacks a package or a build tool. {cause}")
-        if needs_another_gpu(cause):
-            return JobEnded("runner_fault", f"It was written for another kind of GPU than this one. {cause}")
-        return JobEnded("resource_exceeded" if reply.get("exhausted") else self.blame, cause)
-
-    def _with_log(self, message: str) -> str:
-        return without_build_commands(f"{message}\n{self.log.decode(errors='replace')}")
+        cause = without_build_commands(f"{message}\n{self.log.decode(errors='replace')}")
+        if fault := machines_fault(cause, in_problem=self.blame == "invalid_reference"):
+            return JobEnded("runner_fault", f"{fault} {cause}")
+        return JobEnded("resource_exceeded" if is_exhausted else self.blame, cause)
 
     def _receive(self, seconds: float = WATCH_SECONDS) -> None:
         self._enforce_limits()
@@ -169,4 +164,5 @@ class Child:
         if number == signal.SIGKILL:
             return JobEnded("resource_exceeded", "The system killed the process, most likely for want of memory.")
         how = f"died ({signal.strsignal(number)})" if 0 < number < signal.NSIG else f"exited with status {code}"
-        return JobEnded(self.blame, self._with_log(f"The process {how}."))
+        # An extension that checks CUDA's status often prints the error and exits.
+        return self._ending_after_error(f"The process {how}.", b"out of memory" in self.log)

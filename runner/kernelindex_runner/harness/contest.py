@@ -8,6 +8,7 @@ from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness.job import Job
 from kernelindex_runner.harness.judge import judge
 from kernelindex_runner.harness.request import Request
+from kernelindex_runner.harness.result import JobEnded
 from kernelindex_runner.harness.turns import Turns, has_taken_turn, take_turns
 from kernelindex_runner.wire import Json
 
@@ -22,7 +23,8 @@ class Contest:
         self.jobs = [new_job(request) for request in requests]
         self.reference = next((job for job in self.jobs if job.request.is_eager), None)
         self.timed_jobs = list(self.jobs)
-        self.interleaved = self.was_crowded = False
+        self.interleaved = False
+        self.crowded_out: list[Job] = []
         if not self.reference and any(request.time_reference for request in requests):
             self.reference = new_job(replace(requests[0], candidate=None, compile_mode=None))
             self.timed_jobs.append(self.reference)
@@ -41,6 +43,13 @@ class Contest:
             for job in self.jobs:
                 job.result.fields["calibration"] = {"beforeNs": before, "afterNs": after}
 
+    def excuse_the_crowded_out(self) -> None:
+        """Where there is no time to find out whether they also fail alone."""
+        for job in self.crowded_out:
+            if job.ending and job.ending.status == "runtime_error":
+                cause = f"It failed while it shared the device, with no time left to try it alone. {job.ending.cause}"
+                job.ending = JobEnded("resource_exceeded", cause)
+
     def results(self) -> list[Json]:
         for job in self.jobs:
             job.check()
@@ -58,7 +67,7 @@ class Contest:
                 yield
         others_were_there = any(other.has_started for other in self.timed_jobs if other is not job)
         if job.ending and job.ending.status in CROWDED_OUT and others_were_there:
-            self.was_crowded = True
+            self.crowded_out.append(job)
 
     def _has_jobs_left(self) -> bool:
         return not all(job.ending for job in self.jobs)

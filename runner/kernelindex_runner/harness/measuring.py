@@ -53,7 +53,8 @@ def _results(requests: Sequence[Request], progress: Progress, should_stop: Calla
     with closing(Contest(requests, new_job)) as contest:
         contest.time(interleaved=True)
         has_time_to_retry = time.monotonic() - began < requests[0].time_limit_seconds / 2
-        if not (contest.was_crowded and has_time_to_retry):
+        if not (contest.crowded_out and has_time_to_retry):
+            contest.excuse_the_crowded_out()
             return contest.results()
     with closing(Contest(requests, new_job)) as contest:
         contest.time(interleaved=False)

@@ -32,6 +32,8 @@ def check_supervisor_clock(result: ResultBuilder, calls: Sequence[Call], empty_c
         for statistic in (statistics.median, statistics.fmean)
     )
     result.fields["supervisor"] = {"samplesNs": observed, "emptyCallNs": empty, "bearsOut": confirms_samples}
+    if _is_one_cold_gpu_call(result):
+        return
     figures = f"{duration(statistics.median(observed))} a call, against the samples' {duration(median)}"
     # Noise only ever adds time, and not to every call, so only the quarter of the calls that agree best are judged.
     unexplained = sorted(call.supervisor_ns - call.sample_ns for call in calls)[len(calls) // 4]
@@ -45,6 +47,12 @@ def check_supervisor_clock(result: ResultBuilder, calls: Sequence[Call], empty_c
         result.passed("supervisor_clock", f"The clock outside the sandbox bears the samples out: {figures}.")
     else:
         result.passed("supervisor_clock", "No contradiction, but the calls are too short or uneven to be borne out.")
+
+
+def _is_one_cold_gpu_call(result: ResultBuilder) -> bool:
+    """CUDA loads a kernel when it is first used, so the harness's own first look at an output may take any time."""
+    protocol = result.fields["protocol"]
+    return bool(result.fields["device"]["kind"] == "cuda" and protocol["warmups"] + protocol["samples"] == 1)
 
 
 def check_physical_bound(result: ResultBuilder, request: Request, samples: Sequence[int], input_bytes: int) -> None:
