@@ -104,6 +104,15 @@ def test_it_measures_the_runs_code_beside_ones_own_and_sends_nothing_unasked(mac
     assert not (Note.objects.exists() or Submission.objects.exists())
 
 
+def test_only_the_runs_own_gpu_is_held_to_that_gpus_bandwidth(machine):
+    run = measured_run()
+    machine.reproduce(run)
+    assert machine.requests[0].peak_bytes_per_second
+    machine.device = device("NVIDIA B200")
+    machine.reproduce(run, "--candidate", "mine.py")
+    assert [request.peak_bytes_per_second for request in machine.requests] == [None, None]
+
+
 def test_on_another_device_it_compares_nothing_with_the_published_figure(machine):
     machine.device = device("NVIDIA L4")
     output = machine.reproduce(measured_run(), "--post", "--comment", "On my L4", key=key_of())

@@ -57,6 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
     sharing.check_against_the_code(arguments, requests)
     device = describe_device(requests[0].device)
     published = replace(published, is_same_device=fetch_run(site, address.reference, device).is_same_device)
+    if not published.is_same_device:
+        # The terms give the peak of the run's own GPU, which honest code outruns on a faster one.
+        requests = [replace(request, peak_bytes_per_second=None) for request in requests]
     print(introduction(published, site), *_cautions(arguments, published, device), "", sep="\n", flush=True)
 
     results = _measure(requests)
