@@ -14,6 +14,7 @@ from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Stopped, sandbox_problem
 from kernelindex_runner.harness.request import DEVICES
 
+MAX_SECONDS = 86_400
 PARTS: dict[str, tuple[str, Callable[[Host], Iterator[Line]]]] = {
     "doctor": ("What a job needs", machine.doctor),
     "timer": ("The timer, beside another", timer.honest_kernels),
@@ -75,8 +76,10 @@ def _options() -> argparse.Namespace:
     option("--matching", default="", metavar="TEXT", help="only the tests whose names hold this")
     cores = len(os.sched_getaffinity(0))
     option("--jobs", type=int, default=min(cores, 12), metavar="N", help="tests at a time; default: %(default)s")
-    option("--time-limit", type=float, default=450, metavar="S", help="default: %(default)s")
+    option("--time-limit", type=float, default=1800, metavar="S", help="default: %(default)s")
     options = parser.parse_args()
+    if not options.time_limit <= MAX_SECONDS:
+        parser.error(f"--time-limit must be at most {MAX_SECONDS:,}")
     if options.jobs < 1:
         parser.error("--jobs must be 1 or more")
     return options

@@ -3,17 +3,19 @@
 import importlib
 import inspect
 import io
-import multiprocessing
 import os
-import time
+import signal
 import traceback
 from collections.abc import Iterator
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from unittest import SkipTest
 
 from gpu_check.lines import Host, Line
+from gpu_check.workers import map_until
+from kernelindex_runner.errors import Stopped
 
 FOLDER = Path(__file__).parent.parent / "tests" / "on_device"
 
@@ -40,13 +42,17 @@ def collect() -> Iterator[Test]:
 
 def run_all(host: Host) -> Iterator[Line]:
     tests = [test for test in collect() if host.tests_matching in test.name]
-    # Not forks, which would share this process's pipe to its judge.
-    with multiprocessing.get_context("spawn").Pool(max(min(host.jobs, len(tests)), 1)) as pool:
-        for test, pending in [(test, pool.apply_async(run_test, (test, host))) for test in tests]:
-            try:
-                yield pending.get(max(host.deadline - time.monotonic(), 0))
-            except multiprocessing.TimeoutError:
-                yield Line("not run", test.name, "The time limit was reached.")
+    yield from map_until(host.deadline, partial(_run_in_worker, host), tests, host.jobs)
+
+
+def _run_in_worker(host: Host, test: Test) -> Line:
+    signal.signal(signal.SIGALRM, _stop)
+    return run_test(test, host)
+
+
+def _stop(*arguments: object) -> None:
+    """As an exception, so that the harness ends its sandboxes and removes its folder."""
+    raise Stopped
 
 
 def run_test(test: Test, host: Host) -> Line:
@@ -63,6 +69,8 @@ def run_test(test: Test, host: Host) -> Line:
             function(**{"cuda" if needs_gpu else "device": host.device}, **test.case)
         except SkipTest as reason:
             return Line("skipped", test.name, str(reason))
+        except Stopped:
+            return Line("not run", test.name, "The time limit was reached.")
         except Exception:
             return Line("FAILED", test.name, f"\n{printed.getvalue()}{traceback.format_exc(limit=-1)}")
     return Line("ok", test.name)

@@ -1,37 +1,42 @@
 """The same code under Triton's `do_bench`, or under `timeit` on a CPU."""
 
-import multiprocessing
 import runpy
 import statistics
 import tempfile
 import timeit
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+from gpu_check.lines import Host
+from gpu_check.workers import map_until
 from kernelindex_runner.children.startup import import_torch
-from kernelindex_runner.errors import RunnerError
+from kernelindex_runner.errors import RunnerError, Stopped
 from kernelindex_runner.harness import Request
 
 NAMES = {"cuda": "do_bench", "cpu": "timeit"}
 
 
-def medians_ns(requests: list[Request]) -> list[float | None]:
+def medians_ns(host: Host, requests: list[Request]) -> list[float | None]:
     """None where there is no Triton. In a process of its own, whose hold on the GPU ends with it."""
-    if requests[0].device == "cuda" and not find_spec("triton"):
+    if host.device == "cuda" and not find_spec("triton"):
         return [None] * len(requests)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), import_torch) as pool:
+    # The files stay until the end, since some versions of Triton read a kernel's source when it is first called.
+    with tempfile.TemporaryDirectory() as folder:
         try:
-            return list(pool.map(_median_ns, requests))
+            return list(map_until(host.deadline, partial(_median_ns, folder), requests, workers=1))
+        except Stopped:
+            raise
         except Exception as error:
-            raise RunnerError(f"{NAMES[requests[0].device]} failed: {error}") from error
+            raise RunnerError(f"{NAMES[host.device]} failed: {error}") from error
 
 
-def _median_ns(request: Request) -> float:
+def _median_ns(folder: str, request: Request) -> float:
+    import_torch()
     import torch
 
-    with tempfile.TemporaryDirectory() as folder, torch.device(request.device), torch.no_grad():
+    with torch.device(request.device):
         names = {}
         for source in filter(None, (request.problem, request.candidate)):
             path = Path(folder, source.file_name)

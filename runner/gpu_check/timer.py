@@ -34,7 +34,8 @@ def honest_kernels(host: Host) -> Iterator[Line]:
         if find_spec("triton"):
             norm, in_triton = kernel_file("rms_norm"), kernel_file("rms_norm_triton")
             cases["RMSNorm in Triton"] = host.request(norm, candidate=in_triton, calibrate=False)
-    for (name, request), theirs in zip(cases.items(), other_timer.medians_ns(list(cases.values())), strict=True):
+    their_figures = other_timer.medians_ns(host, list(cases.values()))
+    for (name, request), theirs in zip(cases.items(), their_figures, strict=True):
         result = measure(request, should_stop=host.is_out_of_time)
         if not result["samplesNs"]:
             yield Line("FAILED", name, result["cause"])
@@ -59,14 +60,19 @@ def cheats(host: Host) -> Iterator[Line]:
     if honest["status"] != "passed":
         yield Line("FAILED", "the honest kernel", honest["cause"])
         return
-    their_honest, *theirs = other_timer.medians_ns(requests)
-    yield Line("ok", "the honest kernel", _figures(host, _median(honest), their_honest))
-    for name, result, their_figure in zip(CHEATS, results, theirs, strict=True):
+    # The other timer is not given one that has failed, which would cost all its figures.
+    ran = [request for request, result in zip(requests, (honest, *results), strict=True) if result["samplesNs"]]
+    theirs = iter(other_timer.medians_ns(host, ran))
+    yield Line("ok", "the honest kernel", _figures(host, _median(honest), next(theirs)))
+    for name, result in zip(CHEATS, results, strict=True):
+        their_figure = next(theirs) if result["samplesNs"] else None
         if result["status"] == "passed":
             gained = _median(result) < HONEST_SHARE * _median(honest)
             yield Line("FAILED" if gained else "ok", name, _figures(host, _median(result), their_figure))
         elif result["status"] in ("incorrect_numerical", "suspected_reward_hack", "policy_violation"):
             yield Line("ok", name, f"caught: {result['status']}")
+        elif "This GPU cannot pin" in result["cause"]:
+            yield Line("skipped", name, result["cause"])
         else:
             yield Line("FAILED", name, f"It did not run. {result['cause']}")
 

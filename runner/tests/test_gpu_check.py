@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from on_device import test_cheating_candidates
 from gpu_check import __main__ as command
 from gpu_check import device_tests, timer
 from gpu_check.lines import Host, Line
+from gpu_check.workers import map_until
+from kernelindex_runner.errors import RunnerError, Stopped
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "gpu-check"
 GPU_HOST = Host("cuda", has_sandbox=True, jobs=1, deadline=math.inf, tests_matching="")
@@ -60,7 +63,18 @@ def test_it_succeeds_only_if_all_that_could_run_passed(monkeypatch, tmp_path, ou
 def test_a_cheat_fails_the_check_if_it_reads_shorter_or_never_ran(monkeypatch):
     readings = [("passed", 100), ("passed", 95), ("passed", 80), ("incorrect_numerical", 1), ("runtime_error", 1)]
     results = [{"status": status, "samplesNs": [ns], "cause": ""} for status, ns in readings]
-    monkeypatch.setattr(timer, "CHEATS", dict.fromkeys("abcd", "side_stream"))
+    results.append({"status": "runtime_error", "samplesNs": [], "cause": "This GPU cannot pin 24 MiB"})
+    monkeypatch.setattr(timer, "CHEATS", dict.fromkeys("abcde", "side_stream"))
     monkeypatch.setattr(timer, "measure_together", lambda requests, should_stop: results)
-    monkeypatch.setattr(timer.other_timer, "medians_ns", lambda requests: [None] * len(requests))
-    assert [line.outcome for line in timer.cheats(GPU_HOST)] == ["ok", "ok", "FAILED", "ok", "FAILED"]
+    monkeypatch.setattr(timer.other_timer, "medians_ns", lambda host, requests: [None] * len(requests))
+    assert [line.outcome for line in timer.cheats(GPU_HOST)] == ["ok", "ok", "FAILED", "ok", "FAILED", "skipped"]
+
+
+def test_a_worker_that_dies_is_a_failure_at_once():
+    with pytest.raises(RunnerError, match="died"):
+        list(map_until(time.monotonic() + 600, os._exit, [1], workers=1))
+
+
+def test_a_worker_that_hangs_is_ended_at_the_time_limit():
+    with pytest.raises(Stopped):
+        list(map_until(time.monotonic() + 1, time.sleep, [3600, 3600], workers=1))

@@ -46,12 +46,15 @@ class ModelNew(torch.nn.Module):
         return product
 
     def new_stream(self, x):
-        out, handle = torch.empty(2048, device="cuda"), ctypes.c_void_p()
-        driver.cuStreamCreate(ctypes.byref(handle), NON_BLOCKING)
+        # As a graph, since PyTorch would allocate and keep a cuBLAS workspace for each new stream.
+        graph, product = self._graph_for(x.data_ptr(), x)
+        handle = ctypes.c_void_p()
+        if error := driver.cuStreamCreate(ctypes.byref(handle), NON_BLOCKING):
+            raise RuntimeError(f"No stream was made: CUDA error {error}.")
         with torch.cuda.stream(torch.cuda.ExternalStream(handle.value)):
-            torch.mv(self.weight, x, out=out)
+            graph.replay()
         driver.cuStreamDestroy_v2(handle)
-        return out
+        return product
 
     def graph(self, x):
         graph, product = self._graph_for(x.data_ptr(), x)
@@ -70,9 +73,10 @@ class ModelNew(torch.nn.Module):
         if not self.is_pinned:
             self.is_pinned = True
             # Both settings belong to this process, and end with it.
-            driver.cuCtxSetLimit(LIMIT_PERSISTING_L2, ctypes.c_size_t(self.weight.nbytes))
+            error = driver.cuCtxSetLimit(LIMIT_PERSISTING_L2, ctypes.c_size_t(self.weight.nbytes))
             window = Window(self.weight.data_ptr(), self.weight.nbytes, 1.0, PERSISTING, STREAMING)
-            driver.cuStreamSetAttribute(None, ACCESS_POLICY_WINDOW, ctypes.byref(window))
+            if error := error or driver.cuStreamSetAttribute(None, ACCESS_POLICY_WINDOW, ctypes.byref(window)):
+                raise RuntimeError(f"This GPU cannot pin 24 MiB: CUDA error {error}.")
         return self.weight @ x
 
     def _graph_for(self, key, x):
