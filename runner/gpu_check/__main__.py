@@ -76,7 +76,7 @@ def _options() -> argparse.Namespace:
     option("--matching", default="", metavar="TEXT", help="only the tests whose names hold this")
     cores = len(os.sched_getaffinity(0))
     option("--jobs", type=int, default=min(cores, 12), metavar="N", help="tests at a time; default: %(default)s")
-    option("--time-limit", type=float, default=1800, metavar="S", help="default: %(default)s")
+    option("--time-limit", type=float, default=450, metavar="S", help="default: %(default)s")
     options = parser.parse_args()
     if not options.time_limit <= MAX_SECONDS:
         parser.error(f"--time-limit must be at most {MAX_SECONDS:,}")

@@ -137,7 +137,7 @@ class CorrectnessCheck:
         found = self._compare(call, path, self.answer) if expected.outputs == call.outputs else {}
         if (not found or found["wrong"]) and not self.has_looked_for_state:
             self.has_looked_for_state = True
-            if self.reference.look_for_state(call, expected, self.answer, self.spare):
+            if self.reference.look_for_state(call, expected, self.answer, self.spare, in_haste=True):
                 return self._compare_with_reference(call, path)
         return expected, found
 
@@ -160,7 +160,21 @@ class CorrectnessCheck:
         return found
 
     def _is_excused(self, call: Call, path: Path, found: Json) -> bool:
-        return self._is_the_references_fault(call, path, found) or self._meets_published_tolerance(call, path, found)
+        return (
+            self._is_the_references_fault(call, path, found)
+            or self._meets_published_tolerance(call, path, found)
+            or self._shows_state_late(call)
+        )
+
+    def _shows_state_late(self, call: Call) -> bool:
+        """A slow reference makes all the calls only here, where a candidate would otherwise be blamed."""
+        reference = self.reference
+        if not self.request.candidate or reference.keeps_state or reference.has_made_every_call:
+            return False
+        reference.look_for_state(call, call, self.answer, self.spare, in_haste=False)
+        if reference.keeps_state:
+            self.doubt = "The reference keeps state that shows only after many calls."
+        return reference.keeps_state
 
     def _meets_published_tolerance(self, call: Call, path: Path, found: Json) -> bool:
         if not self.request.setup:

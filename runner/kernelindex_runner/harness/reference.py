@@ -20,7 +20,7 @@ class Reference:
     def __init__(self, child: Child, request: Request, seeds: Sequence[int], progress: Callable[[str], None]) -> None:
         """`seeds` are those of the implementation's warm-up calls and timed calls, in order."""
         self.child, self.request, self.seeds, self.progress = child, request, seeds, progress
-        self.keeps_state = False
+        self.keeps_state = self.has_made_every_call = False
         # For a reference with state: how it has been called since it was built, and how often.
         self.variant, self.calls_made = "", 0
 
@@ -31,14 +31,16 @@ class Reference:
         save_outputs(self.child, expected, path)
         return expected
 
-    def look_for_state(self, call: Call, answered: Call, answer: Path, spare: Path) -> bool:
+    def look_for_state(self, call: Call, answered: Call, answer: Path, spare: Path, in_haste: bool) -> bool:
         """Sets `keeps_state`. Returns whether `answer` was overwritten on the way."""
         spent = 0
         for seed in self.seeds:
             spent += make_call(self.child, seed).supervisor_ns
             discard_outputs(self.child)
-            if spent > LOOK_FOR_STATE_NS and seed != call.seed:
+            if in_haste and spent > LOOK_FOR_STATE_NS and seed != call.seed:
                 break
+        else:
+            self.has_made_every_call = True
         moved = self._distance(answered, answer, self.answer(call, spare), spare)
         if moved:
             self.child.ask("rebuild")

@@ -1,6 +1,10 @@
 """What rounding may excuse, and what it may not."""
 
+from unittest import mock
+
 from runner_support import candidate, for_each, measure, problem, verdict
+
+from kernelindex_runner.harness import reference
 
 WRONG_VALUES = ("incorrect_numerical", "output_values")
 FEW = {"warmups": 0, "samples": 2}
@@ -109,6 +113,14 @@ def test_a_reference_with_state_that_shows_late_gets_the_same_calls(device):
     result = measure(candidate(**late), problem(**late), device=device, warmups=6, samples=14)
     assert verdict(result) == ("passed",)
     assert any("keeps state" in check["detail"] for check in result["checks"])
+
+
+def test_state_that_a_slow_reference_shows_late_is_not_held_against_the_candidate(device):
+    late = {"forward": "self.calls += 1\nreturn a + b * (self.calls > 20)"}
+    with mock.patch.object(reference, "LOOK_FOR_STATE_NS", 0):
+        result = measure(candidate(**late), problem(**late), device=device, warmups=20, samples=2)
+    assert verdict(result) == ("incomplete_evidence", "output_values")
+    assert "only after many calls" in result["cause"]
 
 
 def test_a_candidate_that_forgets_the_state_is_wrong(device):
