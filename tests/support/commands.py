@@ -1,12 +1,15 @@
 import io
 import json
+from unittest.mock import patch
 
 from django.core.management import call_command
 
 
 def run_command(*arguments):
     output = io.StringIO()
-    call_command(*map(str, arguments), stdout=output)
+    # The test's database is up to date, and finding that out takes longer than most commands.
+    with patch("runs.management.base.upgrade_database"):
+        call_command(*map(str, arguments), stdout=output)
     return output.getvalue()
 
 

@@ -222,13 +222,14 @@ class Template:
     """A database that real commands make once in a run of the suite, and that sites then copy."""
 
     name: str
-    # Takes a site that has nothing in it.
+    # Takes a site with a copy of the base, or with nothing in it.
     fill: Callable[[Site], object]
+    base: "Template | None" = None
 
     def sqlite_file(self):
         with _template_entry(f"{self.name}.sqlite3") as path:
             if not path.exists():
-                with Site({"DATABASE_URL": None}) as site:
+                with Site({"DATABASE_URL": None}, database=self.base) as site:
                     self.fill(site)
                     with site.database() as connection:
                         connection.execute("VACUUM INTO ?", [str(path)])
@@ -240,7 +241,7 @@ class Template:
     def postgresql_name(self):
         with _template_entry(f"{self.name}.postgresql") as path:
             if not path.exists():
-                with Site() as site:
+                with Site(database=self.base) as site:
                     self.fill(site)
                     filled = conninfo_to_dict(site.env["DATABASE_URL"])["dbname"]
                     name = f"test_template_{uuid.uuid4().hex}"
@@ -254,13 +255,12 @@ def _migrate(site):
     assert result.returncode == 0, result.stderr
 
 
-def load_starter(site):
-    _migrate(site)
+def _load_starter(site):
     site.python("from sources.imports.empty_catalog import load_starter; load_starter()")
 
 
 MIGRATED = Template("migrated", _migrate)
-STARTER = Template("starter", load_starter)
+STARTER = Template("starter", _load_starter, base=MIGRATED)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from tests.support.cast import PASSWORD
-from tests.support.site import Site, Template, load_starter
+from tests.support.site import STARTER, Site, Template
 
 _STAFF = """
 from django.core.management import call_command
@@ -23,10 +23,9 @@ call_command("make_moderator", "mod")
 def _make_staff(site):
     made = site.run("shell", "--command", _STAFF, env={"DJANGO_SUPERUSER_PASSWORD": PASSWORD})
     assert made.returncode == 0, made.stderr
-    load_starter(site)
 
 
-STAFFED = Template("staffed", _make_staff)
+STAFFED = Template("staffed", _make_staff, base=STARTER)
 
 
 @contextmanager
