@@ -21,8 +21,10 @@ def split_repeats(entries: list[Entry]) -> tuple[list[Entry], list[Repeat]]:
     runs = Run.objects.defer("spec", "metadata")
     by_id = {run.id: run for run in runs.filter(id__in=[entry.run.id for entry in entries])}
     keyed = [("" if entry.run.id in by_id else rows.undated_key(entry), entry) for entry in entries]
-    undated = runs.filter(undated_key__gt="", undated_key__in={key for key, _ in keyed if key})
-    by_figures = {run.undated_key: run for run in undated.order_by("-is_retracted", "published_at")}
+    by_figures: dict[str, Run] = {}
+    if keys := {key for key, _ in keyed if key}:
+        undated = runs.filter(undated_key__gt="", undated_key__in=keys)
+        by_figures = {run.undated_key: run for run in undated.order_by("-is_retracted", "published_at")}
     fresh: dict[str, Entry] = {}
     repeats = []
     for key, entry in keyed:

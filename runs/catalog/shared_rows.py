@@ -53,8 +53,8 @@ def store_wording(wording: Wording) -> set[str]:
         row.save(force_update=True)
     groups: set[str] = set()
     for model, path in ((Implementation, "implementation"), (Project, "implementation__project")):
-        keys = [row.key for row in wording.reworded if isinstance(row, model)]
-        groups.update(Run.objects.filter(**{f"{path}__in": keys}).values_list("group", flat=True))
+        if keys := [row.key for row in wording.reworded if isinstance(row, model)]:
+            groups.update(Run.objects.filter(**{f"{path}__in": keys}).values_list("group", flat=True))
     if any(isinstance(row, Project) and row.owner == SITE for row in (*wording.added, *wording.reworded)):
         groups |= leave_the_sites_projects()
     return groups

@@ -27,6 +27,8 @@ _RUN_FLAGS: dict[str, EventKind] = {
 
 def add_events(model: Subjects, events: Collection[tuple[Any, Event]]) -> set[str]:
     """Store the events that are new, each for the row with that key. Returns the groups to rank again."""
+    if not events:
+        return set()
     table = _EVENT_TABLES[model]
     table.objects.bulk_create([table(subject_id=key, **dict(event)) for key, event in events], ignore_conflicts=True)
     changes = apply(history_changes(model, {key for key, _ in events}))

@@ -50,6 +50,8 @@ def stated_succession_changes() -> Iterator[Change]:
 
 
 def stored_versions(external_ids: Collection[str]) -> dict[Name, dict[Run, Version]]:
+    if not external_ids:
+        return {}
     runs: Iterable[Any] = (
         Run.objects.filter(external_id__in=external_ids)
         .defer("spec", "metadata")
