@@ -19,7 +19,6 @@ from tests.support.visits import Visitor, api
 QUICK = {"KERNELINDEX_TICK_SECONDS": "0.5"}
 ROWS = sample_rows(range(1024, 1024 + 150))
 CATALOG = "SELECT digest, rank, position, superseded_by, history_json FROM runs_run WHERE source_id = 'liger'"
-LIGER_ONLY = "Upstream.objects.exclude(slug='liger').update(is_on=False)"
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +44,8 @@ def redis():
 def site(redis, upstream):
     env = QUICK | {"REDIS_URL": redis.url, "KERNELINDEX_LIGER_URL": upstream.url}
     with Site(env, database=MIGRATED) as site:
-        site.python(LIGER_ONLY)
+        with site.database() as database:
+            database.execute("UPDATE sources_upstream SET is_on = false WHERE slug <> 'liger'")
         yield site
 
 
@@ -122,8 +122,10 @@ def test_redis_restarts_and_loses_the_task(site, redis, clean_catalog):
 
 @pytest.mark.postgresql
 def test_with_redis_down_pages_serve_and_writes_wait(site, redis, clean_catalog):
-    site.python(f"Upstream.objects.update(is_on=False); User.objects.create_superuser('root', '', {PASSWORD!r})")
-    site.python("EmailAddress.objects.create(user=User.objects.get(), email='root@example.org', verified=True)")
+    site.python(
+        f"Upstream.objects.update(is_on=False); root = User.objects.create_superuser('root', '', {PASSWORD!r});"
+        "EmailAddress.objects.create(user=root, email='root@example.org', verified=True)"
+    )
     # An empty catalog would get the starter, which has runs of Liger's.
     assert site.run("import_source", "flashinfer", "--from", write_dataset(site.folder / "dataset")).returncode == 0
     with MailServer() as mail:
@@ -151,7 +153,8 @@ def follow_upstreams(site, upstream, start_workers):
         hub.fail(429)
         assert site.run("import_source", "liger").returncode == 0
         site.python(
-            f"{LIGER_ONLY}; from datetime import timedelta; Upstream.objects.update(interval=timedelta(seconds=1));"
+            "Upstream.objects.exclude(slug='liger').update(is_on=False);"
+            "from datetime import timedelta; Upstream.objects.update(interval=timedelta(seconds=1));"
             f"Upstream.objects.filter(slug='flashinfer').update(is_on=True, address={hub.url!r})"
         )
         server = site.start()

@@ -59,6 +59,7 @@ def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(
             )
 
 
+@pytest.mark.any_database
 def test_a_backup_from_a_newer_release_is_refused(migrated_site):
     with sqlite3.connect(migrated_site.folder / "newer") as newer:
         newer.executescript(

@@ -59,10 +59,10 @@ def test_on_every_interface_it_says_which_variable_to_set(starter_site):
     assert server.url.startswith("http://127.0.0.1:")
 
 
-def test_a_restart_takes_the_same_port_and_keeps_the_catalog(site):
-    with site.serving("--offline") as first:
+def test_a_restart_takes_the_same_port_and_keeps_the_catalog(migrated_site):
+    with migrated_site.serving("--offline") as first:
         before = run_ids(first)
-    second = site.start("--offline", "--bind", first.url.removeprefix("http://"))
+    second = migrated_site.start("--offline", "--bind", first.url.removeprefix("http://"))
     assert second.url == first.url
     assert run_ids(second) == before
 

@@ -153,6 +153,7 @@ def test_verdicts_still_give_their_causes(facts, either_way, client):
         assert cause in rerun["explanation"]
 
 
+@pytest.mark.any_database
 def test_the_export_gives_the_same_catalog_once_its_runners_are_enrolled(expected, saved, facts, db):
     report = imported("manifests", saved / "export.jsonl.zst")
     assert (report["published"], report["skipped"]) == (len(expected["runs"]), [])
@@ -177,6 +178,7 @@ def test_the_same_files_read_again_publish_and_supersede_nothing(release, expect
     assert expected["runs"].items() <= stored.catalog()["runs"].items()
 
 
+@pytest.mark.any_database
 def test_every_run_has_its_page(release, in_place, client):
     for run_id, (digest, *_) in release.json("expected.json")["runs"].items():
         page = client.get(f"/runs/{run_id}")
@@ -257,6 +259,7 @@ def test_the_database_still_refuses_to_alter_a_run(in_place):
         Run.objects.update(spec="{}")
 
 
+@pytest.mark.any_database
 def test_every_route_answers_as_it_did_with_all_its_fields(release, facts, in_place):
     changed = {}
     for request in release.json("routes.json"):
@@ -269,6 +272,7 @@ def test_every_route_answers_as_it_did_with_all_its_fields(release, facts, in_pl
     assert changed == {}
 
 
+@pytest.mark.any_database
 def test_the_api_still_describes_every_path_parameter_and_field(release, client, db):
     now = routes.described_api(client.get("/api/v1/openapi.json").json())
     released = release.json("described_api.json")
@@ -283,6 +287,7 @@ print(*app.tasks, *app.amqp.queues)
 """
 
 
+@pytest.mark.any_database
 def test_celery_and_wsgi_servers_find_their_names(upgraded):
     # Loading the app does not connect to Redis.
     with closed_port() as port:

@@ -58,6 +58,7 @@ def agent(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("lease_lapses", [False, True])
+@pytest.mark.any_database
 def test_a_result_outlives_a_site_that_is_down_and_a_restart(agent, lease_lapses):
     agent.turn()
     agent.is_site_up = False

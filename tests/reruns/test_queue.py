@@ -135,6 +135,7 @@ def test_a_rerun_and_a_reproduction_skip_the_physical_bound_alike(client, monkey
 
 
 @pytest.mark.parametrize(("dtype", "cast_to"), [("int64", "fp16"), ("fp16", None), ("fp32", "fp32")])
+@pytest.mark.any_database
 def test_a_rerun_casts_as_its_original_did_whatever_the_inputs(dtype, cast_to):
     run = publish_measured(inputs=[{"shape": [8], "dtype": dtype}], protocol={"castTo": cast_to})
     assert FakeRunner().take(run)["castTo"] == cast_to

@@ -88,6 +88,7 @@ def test_comparing_asks_for_a_missing_run_and_refuses_an_unknown_one(client):
     assert "No run has this id" in compare(client, run, "nonsense", status=404)
 
 
+@pytest.mark.any_database
 def test_every_link_on_a_run_page_leads_somewhere(client):
     publish_run(100_000, "Fast")
     url = publish_run(101_000, "Slow", baseline=True).get_absolute_url()

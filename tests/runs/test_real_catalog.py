@@ -205,6 +205,7 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
     assert (apart["comparable"], apart["firstMaterialMismatch"], apart["runs"][0]["rank"]) == (False, "workload", None)
 
 
+@pytest.mark.any_database
 def test_the_examples_on_the_reference_page_work(client):
     make_public_export()
     commands = [shlex.split(example.text) for example in page(client.get("/api")).select("pre.example")]

@@ -27,6 +27,7 @@ def squeezed(text):
 
 
 @pytest.mark.parametrize("name", ["lambda-l2-38", "lambda-l2-69", "modal-l1-60", "modal-l1-71", "modal-l2-19"])
+@pytest.mark.any_database
 def test_the_page_says_all_that_the_published_page_says(client, name):
     load_starter()
     published = shared(f"run-pages/{name}.txt").read_text()
@@ -40,6 +41,7 @@ def test_the_page_says_all_that_the_published_page_says(client, name):
     assert [line for line in lines if squeezed(line) not in said] == []
 
 
+@pytest.mark.any_database
 def test_a_changed_problem_shows_what_was_really_timed(client):
     load_starter()
     run = Run.objects.get(external_id="H100_Modal/torch/level1/97_ScaledDotProductAttention.py")

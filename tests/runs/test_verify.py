@@ -22,6 +22,7 @@ pytestmark = pytest.mark.django_db
         (ComparisonGroup, "leader_id", None),
     ],
 )
+@pytest.mark.any_database
 def test_a_wrong_derived_value_is_listed_and_then_repaired(model, column, value):
     publish_run(100_000, "A")
     publish_run(200_000, "B")

@@ -24,7 +24,7 @@ def everything(client):
     return list(Run.objects.order_by("id").values()), pages
 
 
-@pytest.mark.parametrize("name", ["catalog.jsonl", "catalog.jsonl.zst"])
+@pytest.mark.parametrize("name", [pytest.param("catalog.jsonl", marks=pytest.mark.any_database), "catalog.jsonl.zst"])
 def test_an_export_restores_the_same_ids_digests_ranks_and_pages(client, tmp_path, name):
     with then_an_empty_database():
         publish(published_entries()[::100])

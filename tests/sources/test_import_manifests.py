@@ -33,6 +33,7 @@ def file(tmp_path):
         lambda documents: "\n".join(json.dumps(document, indent=2) for document in documents).encode(),
     ],
 )
+@pytest.mark.any_database
 def test_bare_manifests_read_the_same_in_any_order_however_saved(file, save):
     entry = make_entry()
     file.write_bytes(save(documents_of(entry)))

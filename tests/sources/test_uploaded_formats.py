@@ -103,6 +103,7 @@ def test_a_file_reads_the_same_however_saved(file, name):
 
 @pytest.mark.django_db
 @pytest.mark.parametrize(("name", "figure"), [("nvbench", "0.001"), ("triton-csv", "2.500000"), ("traces", "0.5")])
+@pytest.mark.any_database
 def test_the_same_file_is_published_once_and_a_new_figure_supersedes(client, file, name, figure):
     def publish(text, machine="desk"):
         file.write_text(text)

@@ -93,6 +93,7 @@ def test_a_case_that_only_an_older_table_has_is_gone_once_that_table_is(upstream
 
 
 @pytest.mark.parametrize("spoilt", ["trtllm_mha", "triton"])
+@pytest.mark.any_database
 def test_a_bad_row_of_one_kernel_changes_nothing_for_either_kernel_of_its_case(upstream, spoilt):
     rows = {kernel: {"kernel_source": kernel} for kernel in ("trtllm_mha", "triton")}
     upstream.publish(rows.values())

@@ -50,6 +50,7 @@ def test_a_folder_gives_every_trace(db, sample):
     assert_catalog_holds(sample)
 
 
+@pytest.mark.any_database
 def test_the_hub_gives_the_same_runs_as_the_folder(db, sample):
     with Hub(sample) as hub:
         report = import_source("flashinfer", hub.url)

@@ -58,6 +58,7 @@ def test_the_main_table_gives_1649_runs_in_735_groups(db):
     assert Counter(Counter(group for group, _ in places).values()) == {2: 604, 3: 83, 4: 48}
 
 
+@pytest.mark.any_database
 def test_three_revisions_in_turn_supersede_what_changed_and_lose_nothing(db):
     assert counts(imported("liger", table(OF_2024))) == (272, 0, 0, 8)
     assert counts(imported("liger", table(OF_2025))) == (266, 256, 16, 8)
