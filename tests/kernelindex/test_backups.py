@@ -2,6 +2,8 @@
 
 import sqlite3
 
+import pytest
+
 from tests.support.site import MIGRATED, Site, only_message, succeeds
 from tests.support.visits import Visitor
 
