@@ -27,10 +27,5 @@ MISREAD = {
 # The same for the release's own inputs. These name a problem 91 that is not upstream's, and joined it by number.
 MISREAD_INPUTS = {"9d333d0": {f"{gpu}/baseline_time_torch.json" for gpu in ("h100", "mi300x", "gb200")}}
 
-# Samples that read as they did and bring more, with the parts of their summary that differ for it.
-# A definition's reference is now among the files, and how SOL-ExecBench makes inputs among a workload's labels.
-READ_MORE_FULLY = {"9d333d0": {"sol-execbench": {"metadata"}}}
-READ_MORE_FULLY_INPUTS = {"9d333d0": {"flashinfer": {"artifacts"}}}
-
 # Runs that held a record in the release's site, and may not lead. These two are inconclusive reruns.
 WRONG_HOLDERS = {"9d333d0": {"01a2aeab-37a0-7e91-968a-a1b86eb47f53", "01a2aeab-3884-7526-97b2-3fa47c473f96"}}

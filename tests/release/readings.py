@@ -54,29 +54,33 @@ CLONES = {
 }
 
 
-def of_shared_samples(reader, data):
+def _whole(reader, entry):
+    return entry
+
+
+def of_shared_samples(reader, data, trim=_whole):
     return {
-        path.relative_to(data).as_posix(): summary(reader, path, settings)
+        path.relative_to(data).as_posix(): summary(reader, path, settings, trim=trim)
         for name, pattern, settings in SHARED_SAMPLES
         if name == reader
         for path in sorted(data.glob(pattern))
     }
 
 
-def of_inputs(imports, root):
+def of_inputs(imports, root, trim=_whole):
     return {
-        each["path"].relative_to(root).as_posix(): summary(each["reader"], each["path"], each["settings"])
+        each["path"].relative_to(root).as_posix(): summary(each["reader"], each["path"], each["settings"], trim=trim)
         for each in imports
     }
 
 
-def summary(reader, path, settings, ref=None):
+def summary(reader, path, settings, ref=None, trim=_whole):
     """The wording of a refusal, and of the reason for a skip, is left out: it is free to change."""
     try:
         entries, skipped = _read(reader, path, settings, ref)
     except ReadError:
         return "refused"
-    descriptions = [_describe(entry) for entry in entries]
+    descriptions = [_describe(trim(reader, entry)) for entry in entries]
     hashes = {
         part: _hash(description[part] for description in descriptions)
         for part in ("digests", "metadata", "provenance", "artifacts")
