@@ -227,13 +227,26 @@ class RecordedTensor(models.Model):
     """The raw values of an input that a workload does not draw at random."""
 
     digest = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
-    content = models.BinaryField()
+    size = models.BigIntegerField()
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
         return self.digest
+
+
+class TensorPart(models.Model):
+    """In the order of their ids. Neither a download nor a backup then holds a whole tensor in memory."""
+
+    tensor = models.ForeignKey(RecordedTensor, models.CASCADE, related_name="parts")
+    content = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"part {self.id}"
 
 
 class RecordedInput(models.Model):

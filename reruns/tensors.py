@@ -8,7 +8,7 @@ from django.db import transaction
 from kernelindex.lib.batches import in_batches
 from kernelindex.lib.text import printable
 from reruns.kinds.plans import MAY_BE_RERUN, lasting_obstacle, plan_for
-from reruns.models import RecordedInput, RecordedTensor
+from reruns.models import RecordedInput, RecordedTensor, TensorPart
 from runs.manifests.identity import digest_of_bytes
 from runs.manifests.workload import Tensor
 from runs.models import Run
@@ -16,6 +16,8 @@ from sources.kit.folders import DataFile
 from sources.kit.reader import BadResult, ReadRequest
 from sources.kit.safetensors import tensor_in
 from sources.readers.flashinfer.recorded_inputs import InputName, Place, places_in, tensor_files
+
+_PART_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,9 @@ def _store(needed: _Needed, content: bytes) -> bool:
     digest, workload, name = digest_of_bytes(content), needed.workload, needed.name.token
     if RecordedInput.objects.filter(workload=workload, name=name, tensor=digest).exists():
         return False
-    RecordedTensor.objects.bulk_create([RecordedTensor(digest=digest, content=content)], ignore_conflicts=True)
+    tensor, is_new = RecordedTensor.objects.get_or_create(digest=digest, size=len(content))
+    if is_new:
+        for start in range(0, len(content), _PART_BYTES):
+            TensorPart.objects.create(tensor=tensor, content=content[start : start + _PART_BYTES])
     RecordedInput.objects.update_or_create(workload=workload, name=name, defaults={"tensor_id": digest})
     return True

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import F
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -17,7 +17,7 @@ from reruns.display.waiting import explain
 from reruns.jobs.dispatch import stranded_jobs
 from reruns.jobs.queueing import CannotRerun, request_rerun
 from reruns.kinds.plans import obstacle
-from reruns.models import Job, RecordedTensor, Rerun, Runner
+from reruns.models import Job, RecordedTensor, Rerun, Runner, TensorPart
 from runs.queries.lookup import find_run
 
 _JOBS_PER_PAGE = 50
@@ -80,8 +80,14 @@ def new_request(request: HttpRequest, reference: str) -> HttpResponse:
 
 
 @require_safe
-def recorded_tensor(request: HttpRequest, digest: str) -> HttpResponse:
+def recorded_tensor(request: HttpRequest, digest: str) -> StreamingHttpResponse:
     tensor = get_object_or_404(RecordedTensor, digest=digest)
-    # Compressing tens of megabytes for each request would cost more than it saves.
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "identity"}
-    return HttpResponse(bytes(tensor.content), content_type="application/octet-stream", headers=headers)
+    keys = list(tensor.parts.order_by("id").values_list("id", flat=True))
+    headers = {
+        "Cache-Control": "public, max-age=31536000, immutable",
+        "Content-Length": str(tensor.size),
+        # Compressing tens of megabytes for each request would cost more than it saves.
+        "Content-Encoding": "identity",
+    }
+    parts = (bytes(TensorPart.objects.get(id=key).content) for key in keys)
+    return StreamingHttpResponse(parts, content_type="application/octet-stream", headers=headers)

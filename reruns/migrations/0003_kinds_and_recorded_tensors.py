@@ -14,7 +14,23 @@ class Migration(migrations.Migration):
             name="RecordedTensor",
             fields=[
                 ("digest", models.CharField(max_length=71, primary_key=True, serialize=False)),
+                ("size", models.BigIntegerField()),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="TensorPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("content", models.BinaryField()),
+                (
+                    "tensor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="reruns.recordedtensor"
+                    ),
+                ),
             ],
             options={
                 "default_permissions": (),

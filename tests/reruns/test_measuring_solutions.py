@@ -76,7 +76,7 @@ def test_a_python_solution_is_rerun_on_its_recorded_input(measuring_host, client
     runner = FakeRunner(key=state.key(), name=cpu["name"], kind="cpu")
     site = SimpleNamespace(
         post=lambda route, body: runner.post(route, body).json(),
-        tensor=lambda digest: client.get(f"/tensors/{digest}").content,
+        tensor=lambda digest: client.get(f"/tensors/{digest}").getvalue(),
     )
     queue(run)
     for _ in ("say what it can do", "measure", "deliver"):

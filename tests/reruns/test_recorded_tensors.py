@@ -20,8 +20,21 @@ def test_an_imported_tensor_is_served_by_its_digest_and_the_page_offers_a_rerun(
     page, address = publish_solution(tmp_path).get_absolute_url(), f"/tensors/{digest_of_bytes(INDICES)}"
     assert ("Request a rerun" in client.get(page).text, client.get(address).status_code) == (False, 404)
     assert "1 stored, 0 unchanged" in run_command("import_tensors", tmp_path)
-    assert ("Request a rerun" in client.get(page).text, client.get(address).content) == (True, INDICES)
+    assert ("Request a rerun" in client.get(page).text, client.get(address).getvalue()) == (True, INDICES)
     assert "0 stored, 1 unchanged" in run_command("import_tensors", tmp_path)
+
+
+@pytest.mark.django_db
+@pytest.mark.any_database
+def test_a_large_tensor_is_sent_a_part_at_a_time(tmp_path, client, monkeypatch):
+    monkeypatch.setattr("reruns.tensors._PART_BYTES", 6)
+    publish_solution(tmp_path)
+    run_command("import_tensors", tmp_path)
+    reply = client.get(f"/tensors/{digest_of_bytes(INDICES)}")
+    assert (list(reply.streaming_content), reply["Content-Length"]) == (
+        [INDICES[:6], INDICES[6:12], INDICES[12:]],
+        "16",
+    )
 
 
 @pytest.mark.django_db
