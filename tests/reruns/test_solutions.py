@@ -22,6 +22,7 @@ from tests.support.solutions import (
     publish_own_result,
     publish_solution,
     trace,
+    write_dataset,
 )
 
 pytestmark = pytest.mark.django_db
@@ -183,3 +184,12 @@ def test_a_result_of_ones_own_joins_the_workload_that_it_names(run, tmp_path):
     ]:
         with pytest.raises(ReadError, match=message):
             publish_own_result(tmp_path, run, **changes)
+
+
+def test_a_persons_reference_code_is_published_only_if_they_say_so(tmp_path, client):
+    address = f"/artifacts/{digest_of_bytes(REFERENCE.encode())}"
+    imported("traces", write_dataset(tmp_path), "--set", "machine=desk")
+    assert client.get(address).status_code == 404
+    assert "does not hold the reference code" in client.get(Run.objects.get().get_absolute_url()).text
+    imported("traces", tmp_path, "--set", "machine=desk", "--set", "references=yes")
+    assert (client.get(address).text, Run.objects.count()) == (REFERENCE, 1)

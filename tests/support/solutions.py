@@ -41,7 +41,7 @@ def definition(dtype="float32", **changes):
 
 
 def trace(**evaluation):
-    environment = {"hardware": "NVIDIA H100 PCIe", "libs": {"torch": "1.0", "triton": "1.0"}}
+    environment = {"hardware": "NVIDIA H100 PCIe", "libs": {"torch": "1.0", "triton": "1.0", "cuda": "1.0"}}
     line = hub.trace("gatherer", 1.0, **{"environment": environment} | evaluation)
     line["workload"]["inputs"] = {
         "Table": {"type": "random"},
@@ -67,7 +67,7 @@ def write_dataset(folder, *, files=None, language="python", line=None, **changes
 
 
 def publish_solution(folder, source="flashinfer", **options):
-    settings = ["--set", "machine=desk"] if source == "traces" else []
+    settings = ["--set", "machine=desk", "--set", "references=yes"] if source == "traces" else []
     known = list(Run.objects.values_list("id", flat=True))
     imported(source, write_dataset(folder, **options), *settings)
     return Run.objects.with_manifests().exclude(id__in=known).get()

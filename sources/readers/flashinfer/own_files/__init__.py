@@ -30,6 +30,13 @@ SOURCE = SourceInfo(slug="traces", name="Traces from people's own machines", kin
 
 _NO_DEFINITION = "The definition's file did not come with this trace, so its inputs and outputs are not known."
 _DTYPE = replace(answers.DTYPE, help="For the traces that came without their definition.", is_required=False)
+_REFERENCES = Question(
+    "references",
+    "Publish the definitions' reference code",
+    "Reruns need it. Say yes only if its licence lets you; that of NVIDIA's SOL-ExecBench dataset is reported not to.",
+    (("no", "No"), ("yes", "Yes")),
+    is_required=False,
+)
 _NO_RESULTS = "without the traces that hold the results"
 
 
@@ -37,6 +44,7 @@ class Traces(OwnFile):
     def __init__(self, request: ReadRequest, collection: Collection) -> None:
         super().__init__(request, SOURCE, is_dated=True)
         self._collection = collection
+        self._publishes_references = answers.stated(request, _REFERENCES.key) == "yes"
         self._attached = match_attachments(request, {trace.solution for _, _, trace in collection.traces})
 
     def entry_of(self, folder: str, trace: OwnTrace) -> Entry:
@@ -58,7 +66,7 @@ class Traces(OwnFile):
             operation=operation,
             workload=workload,
             code=code,
-            reference=as_artifact(definition.reference) if definition else b"",
+            reference=as_artifact(definition.reference) if definition and self._publishes_references else b"",
             protocol=with_scope(protocol, self.scope),
             source=SOURCE,
             external_id=shortened(f"{self.scope}/{external_id(trace)}", 500),
@@ -125,11 +133,16 @@ def read(request: ReadRequest) -> Reading:
 
 
 def _questions(collection: Collection) -> list[Question]:
+    definitions = []
     for folder, name in {(folder, trace.definition) for _, folder, trace in collection.traces}:
         with suppress(BadResult):
-            if not collection.definitions.find(name, folder=folder):
-                return [answers.MACHINE, _DTYPE]
-    return [answers.MACHINE]
+            definitions.append(collection.definitions.find(name, folder=folder))
+    questions = [answers.MACHINE]
+    if not all(definitions):
+        questions.append(_DTYPE)
+    if any(definition and definition.reference for definition in definitions):
+        questions.append(_REFERENCES)
+    return questions
 
 
 def _recognises(start: FileStart) -> bool:
@@ -140,7 +153,7 @@ def _recognises(start: FileStart) -> bool:
 READER = Reader(
     read=read,
     title="FlashInfer-Bench or SOL-ExecBench traces",
-    settings=answers.USUAL_SETTINGS,
+    settings=(*answers.USUAL_SETTINGS, _REFERENCES.key),
     ask=lambda request: _questions(collect(path_of(request), request.progress)),
     recognises=_recognises,
     takes_several_files=True,
