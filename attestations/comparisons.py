@@ -11,21 +11,19 @@ class Meaning(NamedTuple):
     explanation: str
 
 
+# Nobody signed the result, so the site vouches for none of it.
+_CLAIM = "By its author's unsigned result, on the run's model of device,"
 COMPARISONS = {
-    "within_band": Meaning(
-        "reproduced", True, "On the run's model of device, it came as close to the published figure as a rerun must."
-    ),
+    "within_band": Meaning("reproduced", True, f"{_CLAIM} it came as close to the published figure as a rerun must."),
     "outside_band": Meaning(
-        "could_not_reproduce",
-        True,
-        "On the run's model of device, with like software, it did not come as close to the figure as a rerun must.",
+        "could_not_reproduce", True, f"{_CLAIM} it missed the published figure, although the software was alike."
     ),
     "unlike_software": Meaning(
         "environment_note",
         True,
-        "On the run's model of device, it differs from the published figure. So may the software or the way of timing.",
+        f"{_CLAIM} it missed the published figure. The software, the machine or the way of timing may be why.",
     ),
-    "failed": Meaning("could_not_reproduce", False, "On the run's model of device, it did not pass the checks."),
+    "failed": Meaning("could_not_reproduce", False, f"{_CLAIM} it did not pass the checks."),
     "other_hardware": Meaning(
         "environment_note",
         False,
@@ -34,6 +32,6 @@ COMPARISONS = {
     "inconclusive": Meaning(
         "environment_note",
         False,
-        "The machine was not steady or a check could not be made, so it says nothing about the published figure.",
+        "The machine or its software kept it from being fully checked, so it says nothing about the published figure.",
     ),
 }

@@ -62,11 +62,7 @@ class Card:
         return cls(result, samples, rerun, explanation, speed_ups)
 
     @classmethod
-    def of_result(cls, text: bytes) -> Self | None:
-        try:
-            result = Result.model_validate_json(text)
-        except ValueError:
-            return None
+    def of_result(cls, result: Result) -> Self:
         return cls(result, plot(result.samples_ns, None, 0) if result.is_timed else None)
 
     @property

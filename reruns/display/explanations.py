@@ -8,7 +8,7 @@ from reruns.models import Rerun
 from reruns.results.methods import has_other_conditions, method_of_rerun, method_of_run
 from reruns.results.signed import Payload
 from reruns.results.speed_ups import SpeedUps
-from reruns.results.verdicts import claimed_ns, rests_on_the_candidate, version_differences
+from reruns.results.verdicts import claimed_ns, host_differences, rests_on_the_candidate, version_differences
 from runs.display.formatting import format_latency, format_ratio
 from runs.display.timers import TIMERS
 from runs.manifests.entry import Entry
@@ -36,7 +36,7 @@ SENTENCES = {
     "incomplete_evidence": "Its correctness could not be checked. {cause}",
     "interpreted": "It ran under Triton's interpreter, which says nothing about its speed. {cause}",
     "other_rules": "It did what this site's protocol forbids and its own benchmark allows. {cause}",
-    "other_software": "It did not run on this runner, whose software is not the run's: {differences}. {cause}",
+    "other_software": "It did not run on this runner, whose software may not be the run's: {other_software}. {cause}",
     "host_clock": "The timer fell back from device events to the host's clock.",
     "no_calibration": "The runner timed no calibration.",
     "calibration_drifted": "The calibration drifted by {drift:.1f}% during the job; the limit is {drift_limit}%.",
@@ -51,7 +51,8 @@ def explain_verdict(rerun: Rerun, original: Entry, payload: Payload) -> str:
         figure=format_latency(rerun.figure_ns or 0),
         claimed=format_latency(claimed_ns(original) or 0),
         band=payload.job.band_percent,
-        differences="; ".join(_differences(original, result)),
+        differences="; ".join(_differences(original, payload)),
+        other_software="; ".join(_software_differences(original, result)),
         why_untrusted=_why_untrusted(result),
         cause=result.cause,
         failure=result.cause or f"It ended with {result.status.replace('_', ' ')}.",
@@ -71,7 +72,7 @@ def explain_speed_ups(speed_ups: SpeedUps, payload: Payload) -> str:
         f"against the published {format_ratio(speed_ups.published)}"
     )
     if not speed_ups.holds:
-        return f"Its speed-up over the reference is not within {payload.job.band_percent}% either: {figures}."
+        return f"Its speed-up over the reference differs too: {figures}."
     caveat = f" {_why_untrusted(payload.result)}." if rests_on_the_candidate(payload) else ""
     return f"Its speed-up over the reference holds: {figures}.{caveat} Only a confirmed latency raises the level."
 
@@ -82,12 +83,17 @@ def _why_untrusted(result: Result) -> str:
     return "The calls are too short for the clock outside the sandbox to bear that out"
 
 
-def _differences(original: Entry, result: Result) -> list[str]:
+def _differences(original: Entry, payload: Payload) -> list[str]:
+    hosts = [f"{name} was {theirs} and is {ours} here" for name, (theirs, ours) in host_differences(payload).items()]
+    return [*_software_differences(original, payload.result), *hosts, *_method_differences(original, payload.result)]
+
+
+def _software_differences(original: Entry, result: Result) -> list[str]:
     versions = version_differences(original, result)
     found = [f"{name} was {theirs} and is {ours} here" for name, (theirs, ours) in versions.items() if theirs]
     if unrecorded := [name for name, (theirs, _) in versions.items() if not theirs]:
         found.append(f"the run records no version of {get_text_list(unrecorded)}")
-    return [*found, *_method_differences(original, result)]
+    return found
 
 
 def _method_differences(original: Entry, result: Result) -> Iterator[str]:

@@ -9,12 +9,13 @@ from django.http import HttpRequest
 
 from kernelindex.lib.web.links import url_to
 from reruns.display.cards import Card, reruns_around
-from reruns.kinds.plans import NO_SOURCE, lasting_obstacle, missing_files, plan_for
+from reruns.kinds.measurement import authors_result
+from reruns.kinds.plans import NO_SOURCE, WITHHELD, lasting_obstacle, missing_files, plan_for
 from reruns.models import Job, Rerun
 from reruns.reproductions.commands import commands_to_reproduce
 from runs.manifests.fields import format_instant
 from runs.manifests.provenance import RERUN_SOURCE
-from runs.models import Artifact, Run
+from runs.models import Run
 from runs.sections import Section
 
 RERUNS_ON_RUN_PAGE = 3
@@ -26,18 +27,21 @@ def _context(request: HttpRequest, run: Run) -> dict[str, Any]:
     has_source = bool(source_file and source_file.is_available)
     reruns = list(reruns_around(run)[: RERUNS_ON_RUN_PAGE + 1]) if _has_any(run) else []
     lacking = "" if has_source else NO_SOURCE
-    if has_source and plan and plan.candidate:
+    if source_file and source_file.is_withheld:
+        lacking = WITHHELD
+    elif has_source and plan and plan.candidate:
         lacking = missing_files([run]).get(run.id, "")
     why_not = lasting_obstacle(run) or lacking
     job = None if why_not or not _has_any(run) else run.jobs.order_by("-created_at").first()
+    own_result = authors_result(run)
     return {
         "is_rerun": run.source_id == RERUN_SOURCE,
-        "measurement": _own_card(run),
+        "measurement": own_result and Card.of_result(own_result),
         "cards": [Card.of_rerun(rerun) for rerun in reruns[:RERUNS_ON_RUN_PAGE]],
         "has_more": len(reruns) > RERUNS_ON_RUN_PAGE,
         "obstacle": why_not,
         "job": job if job and job.state != Job.State.DONE else None,
-        "commands": commands_to_reproduce(run, has_files=not lacking),
+        "commands": commands_to_reproduce(run, lacking),
         "has_files": not lacking,
         "band": settings.RERUN_BAND_PERCENT,
     }
@@ -49,14 +53,6 @@ def _any_exists() -> Any:
 
 def _has_any(run: Run) -> bool:
     return run.has_reruns or run.source_id == RERUN_SOURCE  # type: ignore[attr-defined]
-
-
-def _own_card(run: Run) -> Card | None:
-    """For a run that its author measured with the runner."""
-    if not (run.group.is_strict and run.logs_file_id) or run.source_id == RERUN_SOURCE:
-        return None
-    file = Artifact.objects.available().filter(digest=run.logs_file_id).first()
-    return Card.of_result(file.data) if file else None
 
 
 def _json(run: Run) -> list[dict[str, Any]]:

@@ -46,7 +46,7 @@ def _context(device: Device | None) -> list[WantedOnGpu]:
     for run in runs:
         if len(found[run.device]) > shown:
             continue
-        if commands := commands_to_reproduce(run, has_files=run.id not in missing):
+        if commands := commands_to_reproduce(run, missing.get(run.id, "")):
             found[run.device].append(WantedRun(run, _why(run, places[run.id]), commands, run.id in missing))
     served = set(Runner.objects.working().values_list("model_key", flat=True))
     return [

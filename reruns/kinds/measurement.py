@@ -6,8 +6,9 @@ from django.conf import settings
 
 from reruns.kinds.base import device_for, must_read_all_inputs
 from reruns.kinds.plans import code_obstacle, missing_files, plan_for, recorded_tensors
-from reruns.results.signed import Terms
-from runs.manifests.runner_result import File, Precision
+from reruns.results.signed import Host, Terms
+from runs.manifests.provenance import RERUN_SOURCE
+from runs.manifests.runner_result import File, Precision, Result
 from runs.models import Artifact, Run
 from runs.vocabulary.gpus import find_gpu
 
@@ -33,6 +34,17 @@ def why_not_measurable(run: Run) -> str:
     return code_obstacle(run) or missing_files([run]).get(run.id, "")
 
 
+def authors_result(run: Run) -> Result | None:
+    """For a run that its author measured with the runner."""
+    if not (run.group.is_strict and run.logs_file_id) or run.source_id == RERUN_SOURCE:
+        return None
+    file = Artifact.objects.available().filter(digest=run.logs_file_id).first()
+    try:
+        return Result.model_validate_json(file.data) if file else None
+    except ValueError:
+        return None
+
+
 def measurement_for(run: Run, *, job_id: str = _NO_JOB, nonce: str = "") -> Measurement:
     """For a run that is measurable."""
     plan = plan_for(run)
@@ -41,6 +53,7 @@ def measurement_for(run: Run, *, job_id: str = _NO_JOB, nonce: str = "") -> Meas
     gpu = find_gpu(run.group.environment.gpu) if device == "cuda" else None
     peak_gigabytes = gpu.peak_gigabytes_per_second if gpu else None
     stored = recorded_tensors([run])[run.id] if plan.recorded_inputs else {}
+    first_result = authors_result(run)
     terms = Terms(
         id=job_id,
         nonce=nonce,
@@ -63,6 +76,7 @@ def measurement_for(run: Run, *, job_id: str = _NO_JOB, nonce: str = "") -> Meas
         band_percent=settings.RERUN_BAND_PERCENT,
         drift_percent=settings.RERUN_DRIFT_PERCENT,
         short_kernel_ns=SHORT_KERNEL_NS,
+        host=Host.of(first_result) if first_result else None,
         setup=plan.kind.setup_for(run, stored),
     )
     files = Artifact.objects.available().filter(digest__in=plan.files)

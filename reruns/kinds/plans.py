@@ -16,6 +16,7 @@ KINDS: tuple[Kind, ...] = (PyTorchModule(), Solution())
 # A filter on runs, which lets through all that can be rerun, and some that cannot.
 MAY_BE_RERUN = Q(*(kind.may_match for kind in KINDS), _connector=Q.OR)
 NO_SOURCE = "This catalog does not hold its source text."
+WITHHELD = "A moderator has withheld its code."
 _STATISTICS = ("mean", "median", "min", "minimum")
 
 
@@ -70,12 +71,16 @@ def missing_files(runs: Collection[Run]) -> dict[UUID, str]:
     """What the catalog lacks for each of these runs that has a plan and lacks something. Two queries at most."""
     plans = {run: plan for run in runs if (plan := plan_for(run))}
     wanted = {digest for plan in plans.values() for digest in plan.files}
-    stored = set(Artifact.objects.available().filter(digest__in=wanted).values_list("digest", flat=True))
+    known = Artifact.objects.filter(Q(content__isnull=False) | Q(is_withheld=True), digest__in=wanted)
+    is_withheld = dict(known.values_list("digest", "is_withheld"))
+    stored = set(is_withheld)
     tensors = recorded_tensors([run for run, plan in plans.items() if plan.recorded_inputs])
     missing = {}
     for run, plan in plans.items():
         lacking = [name for name in plan.recorded_inputs if name not in tensors[run.id]]
-        if plan.candidate and plan.files - stored == {plan.problem}:
+        if any(map(is_withheld.get, plan.files)):
+            missing[run.id] = WITHHELD
+        elif plan.candidate and plan.files - stored == {plan.problem}:
             missing[run.id] = "This catalog does not hold the reference code that it is checked against."
         elif plan.files - stored:
             missing[run.id] = NO_SOURCE

@@ -18,13 +18,14 @@ class OfferForm(forms.Form):
     name = forms.SlugField(
         label="Name of the runner",
         max_length=60,
-        help_text="Public for good, so not a host name that should stay private. Letters, digits, - and _.",
+        help_text="It stays public, so avoid a private host name. Letters, digits, - and _.",
     )
     hardware = forms.CharField(label="GPU or CPU", max_length=100, help_text="Such as NVIDIA H100 PCIe.")
     details = LongTextField(
         label="About the machine",
         max_length=2000,
-        help_text="Who runs it, when it is free, and what the runner's doctor says. Only administrators read this.",
+        help_text="Who runs it, when it is free, and what “kernelindex-runner doctor” prints. "
+        "Only administrators read this.",
     )
 
     def clean_hardware(self) -> str:

@@ -1,7 +1,7 @@
 """What a runner is told, and what it signs. docs/reruns.md describes the format."""
 
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -14,6 +14,17 @@ from runs.manifests.runner_result import CompileMode, File, Precision, Result, S
 
 PublicKey = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
+
+
+class Host(Part):
+    """What changes a time on one model of GPU, and no manifest records."""
+
+    cpu: Text | None
+    power_limit_watts: Magnitude | None
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        return cls(cpu=result.software.cpu, power_limit_watts=result.device.power_limit_watts)
 
 
 class Terms(Part):
@@ -39,6 +50,8 @@ class Terms(Part):
     drift_percent: Count
     # Below this, the timer of runners before 0.2 refutes nothing. Jobs of earlier releases had no such limit.
     short_kernel_ns: Count = 0
+    # The run's, where the runner measured it.
+    host: Host | None = None
     # The first kind has none, and its terms stay as runners before 0.2 know them.
     setup: Setup | None = Field(default=None, exclude_if=lambda setup: setup is None)
 

@@ -27,7 +27,9 @@ def compare_speed_ups(original: Entry, rerun: Payload, eager_ns: float | None) -
     measured = _ratio(figure_of(result.reference_samples_ns, statistic), figure_of(result.samples_ns, statistic))
     if not (published and measured):
         return None
-    return SpeedUps(published, measured, is_within_band(measured, published, rerun.job.band_percent))
+    # A ratio of 0.98 is within the band of 1.07, and is no speed-up.
+    is_lost = measured <= 1 < published
+    return SpeedUps(published, measured, is_within_band(measured, published, rerun.job.band_percent) and not is_lost)
 
 
 def _stated_reference_ns(original: Entry) -> float | None:

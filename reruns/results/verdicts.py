@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reruns.results.methods import QUEUED_TIMER, WAITING_TIMER, is_timed_differently
-from reruns.results.signed import Payload
+from reruns.results.signed import Host, Payload
 from runs.manifests.entry import Entry
 from runs.manifests.environment import EnvironmentBody
 from runs.manifests.run import Timing
@@ -46,7 +46,7 @@ def judge(original: Entry, rerun: Payload, *, code_was_read: bool) -> Judgement:
     if not (figure and claimed):
         return Judgement(INCONCLUSIVE, "no_figures", figure)
     if not is_within_band(figure, claimed, terms.band_percent):
-        if version_differences(original, result) or is_timed_differently(original, result):
+        if version_differences(original, result) or host_differences(rerun) or is_timed_differently(original, result):
             return Judgement(DIFFERS, "outside_band_and_unlike", figure)
         if result.protocol.timer == WAITING_TIMER and max(figure, claimed) < terms.short_kernel_ns:
             return Judgement(DIFFERS, "too_short_for_timer", figure)
@@ -81,6 +81,22 @@ def version_differences(original: Entry, result: Result) -> dict[str, tuple[str 
     return {name: (theirs[name], version) for name, version in ours.items() if version and theirs[name] != version}
 
 
+def host_differences(rerun: Payload) -> dict[str, tuple[str, str]]:
+    """Where both are known. A GPU slows down at a lower power limit, and waits longer for a slower CPU's launches."""
+    if rerun.job.host is None:
+        return {}
+    theirs, ours = _host_facts(rerun.job.host), _host_facts(Host.of(rerun.result))
+    return {name: (theirs[name], fact) for name, fact in ours.items() if theirs.get(name, fact) != fact}
+
+
+def _host_facts(host: Host) -> dict[str, str]:
+    facts = {
+        "the CPU": host.cpu,
+        "the power limit": f"{host.power_limit_watts:g} W" if host.power_limit_watts else None,
+    }
+    return {name: fact for name, fact in facts.items() if fact}
+
+
 def _versions(environment: EnvironmentBody) -> dict[str, str | None]:
     software, libraries = environment.software, environment.software.libraries or {}
     return {
@@ -99,7 +115,7 @@ def _why_unfit(original: Entry, result: Result) -> str | None:
         return "interpreted"
     if result.status in _NOT_THE_RUNS_FAULT:
         return result.status
-    if result.setup and (reason := _why_unfair(original, result)):
+    if reason := _why_unfair(original, result):
         return reason
     if result.inputs and not has_precision_of(result, original.workload):
         return "other_precision"
@@ -107,11 +123,11 @@ def _why_unfit(original: Entry, result: Result) -> str | None:
 
 
 def _why_unfair(original: Entry, result: Result) -> str | None:
-    """To code that was written for another benchmark's harness, and that harness's software."""
-    if result.status == "policy_violation":
+    """To code that was written for other software, or for another benchmark's harness."""
+    if result.setup and result.status == "policy_violation":
         return "other_rules"
     did_not_run = result.status in ("compile_error", "runtime_error")
-    if did_not_run and version_differences(original, result).keys() & {"PyTorch", "Triton"}:
+    if did_not_run and version_differences(original, result).keys() & {"PyTorch", "Triton", "CUDA"}:
         return "other_software"
     return None
 

@@ -27,9 +27,9 @@ def _on_the_home_page() -> Q:
 
 # The most seen first.
 PLACES = [
-    Place("answers a suggested search", _answering_suggested_searches),
+    Place("leads the answer to a suggested search", _answering_suggested_searches),
     Place("is on the home page", _on_the_home_page),
-    Place("leads a contested group", lambda: Q(group__ranked_count__gt=1)),
+    Place("ranks first among several", lambda: Q(group__ranked_count__gt=1)),
 ]
 
 

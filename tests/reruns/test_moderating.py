@@ -66,7 +66,7 @@ def test_a_job_ends_when_its_run_can_no_longer_be_rerun(client, fate):
     dispatch()
     job = Job.objects.get()
     assert job.state == "abandoned"
-    assert ("source text" if fate == "withheld" else fate) in job.remark
+    assert fate in job.remark
 
 
 @pytest.mark.any_database

@@ -46,7 +46,7 @@ def test_anyone_is_told_what_to_measure_and_whose_code_it_is(client):
 
 
 def test_a_run_that_cannot_be_reproduced_says_why_to_readers_and_posters():
-    without_text, withheld = measured_run(candidate="ModelNew = 1"), measured_run()
+    without_text, withheld = measured_run(candidate="ModelNew = 1"), measured_run(problem="Model = 2")
     Artifact.objects.filter(digest=without_text.implementation.source_file_id).update(content=None)
     append_event(Run, [withheld.id], "withheld", "Licence")
     user = make_user()
@@ -105,7 +105,9 @@ def test_samples_and_environment_are_on_the_page_and_in_the_api(client):
     run = measured_run()
     post_reproduction(make_user(), run, 1_050_000, body="<b>Mine</b>", software={"driver": "<i>570</i>"})
     page = client.get(run.get_absolute_url())
-    assert all(part in words(page) for part in ("1.05× this run's", "Its 100 samples in the order taken"))
+    assert all(
+        part in words(page) for part in ("1.05× this run's", "Its 100 samples in the order taken", "author's unsigned")
+    )
     assert not any(markup in page.text for markup in ("<b>Mine", "<i>570"))
     (note,) = client.get(f"/api/v1/runs/{run.id}").json()["attestations"]
     assert (note["observedNs"], note["measurement"]["comparison"]) == (1_050_000, "within_band")

@@ -38,7 +38,7 @@ def test_a_speed_up_that_holds_is_shown_with_both_figures_and_raises_no_level(cl
     runner.rerun(run, 2_000_000, **queued(6_700_000, **OTHER_DRIVER))
     rerun = newest_rerun(client, run)
     assert rerun["speedUp"]["holds"] is False
-    assert "is not within 10% either: 3.35× here" in rerun["explanation"]
+    assert "differs too: 3.35× here" in rerun["explanation"]
 
     runner.rerun(run, 2_000_000, **queued(6_000_000, protocol={"sandbox": "none"}))
     assert "ran without a sandbox" in newest_rerun(client, run)["explanation"]
@@ -79,3 +79,9 @@ def test_a_trace_claims_its_speed_up_over_the_definitions_reference(reference_ms
     run = entry.run.model_copy(update={"spec": entry.run.spec.model_copy(update={"source_native": native})})
     found = compare_speed_ups(replace(entry, run=run), payload, eager_ns=None)
     assert (found and found.published) == claimed
+
+
+def test_a_small_speed_up_that_turns_into_a_slow_down_does_not_hold(client):
+    run = publish_measured(1_000_000, candidate=KERNEL, **queued(1_070_000))
+    FakeRunner().rerun(run, 2_000_000, **queued(1_960_000, **OTHER_DRIVER))
+    assert newest_rerun(client, run)["speedUp"] == {"published": 1.07, "measured": 0.98, "holds": False}

@@ -9,7 +9,7 @@ from reruns.jobs.queueing import queue_by_schedule
 from reruns.models import Job
 from runs.catalog.lifecycle import append_event
 from runs.manifests.fields import format_instant
-from runs.models import Run
+from runs.models import Artifact, Run
 from sources.imports.empty_catalog import load_starter
 from tests.support.reruns import FakeRunner, publish_measured, queue
 from tests.support.web import page, words
@@ -49,7 +49,7 @@ def test_shown_leaders_come_first_on_the_page_and_in_the_schedule(client, settin
 
     in_order, reply = [searched, newest, contested, disputed, stale], client.get(H100)
     assert listed(reply) == list(map(command_for, in_order))
-    reasons = ["suggested search", "home page", "contested group", "it is disputed", "over 180 days old"]
+    reasons = ["suggested search", "home page", "first among several", "it is disputed", "over 180 days old"]
     assert [reason in row.text for reason, row in zip(reasons, page(reply).select(".note"), strict=True)] == [True] * 5
     for budget in range(1, 7):
         settings.RERUNS_PER_DAY = budget
@@ -84,4 +84,11 @@ def test_with_the_starter_alone_the_commands_fetch_from_upstream_within_the_quer
         download, measure = listed(reply)[0].splitlines()
         assert "https://github.com/ScalingIntelligence/KernelBench/" in download
         assert measure.startswith("kernelindex-runner measure problem.py --device cuda")
-        assert "It answers a suggested search" in words(reply)
+        assert "It leads the answer to a suggested search" in words(reply)
+
+    # As when another run of the same file is withheld.
+    run = Run.objects.get(id=page(reply).select_one(".command pre")["id"].removeprefix("check-"))
+    Artifact.objects.create(digest=run.implementation.source_file_id, is_withheld=True)
+    for address in (H100, run.get_absolute_url()):
+        assert download not in words(client.get(address))
+    assert "It cannot be rerun. A moderator has withheld its code." in words(client.get(run.get_absolute_url()))
