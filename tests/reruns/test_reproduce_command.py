@@ -43,7 +43,7 @@ class ThroughTheTestClient(BaseHandler):
         media_type = sent.pop("Content-type", "")
         reply = Client().generic(request.get_method(), request.selector, request.data or b"", media_type, headers=sent)
         work()
-        opened = addinfourl(BytesIO(reply.content), Message(), request.full_url, reply.status_code)
+        opened = addinfourl(BytesIO(reply.getvalue()), Message(), request.full_url, reply.status_code)
         opened.msg = reply.reason_phrase
         return opened
 
