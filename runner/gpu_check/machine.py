@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from gpu_check.lines import Host, Line
 from kernelindex_runner import __version__
 from kernelindex_runner.doctor import examine
-from kernelindex_runner.harness import Stopped
 from kernelindex_runner.harness.environment import describe_environment
 
 
@@ -15,11 +14,9 @@ def describe(host: Host) -> str:
 
 
 def doctor(host: Host) -> Iterator[Line]:
-    for finding in examine(host.device, allow_unsandboxed=True):
+    for finding in examine(host.device, allow_unsandboxed=True, should_stop=host.is_out_of_time):
         if finding.outcome == "failed":
             detail = f"{finding.detail}\nRemedy: {finding.remedy}"
             yield Line("FAILED" if finding.is_required else "missing", finding.name, detail)
         else:
             yield Line("ok" if finding.outcome == "passed" else "skipped", finding.name, finding.detail)
-        if host.is_out_of_time():
-            raise Stopped

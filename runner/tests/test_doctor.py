@@ -17,7 +17,7 @@ def causes(monkeypatch):
     """Why each kind of job fails. Those that it does not name work."""
     causes = {}
 
-    def measure(request):
+    def measure(request, should_stop):
         kind = request.candidate.file_name if request.candidate else request.compile_mode or "eager"
         checks = [] if kind in causes else [{"name": "output_values", "outcome": "passed"}]
         protocol = {"sandbox": "none" if request.allow_unsandboxed else "bubblewrap"}

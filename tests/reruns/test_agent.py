@@ -110,7 +110,7 @@ def trial(monkeypatch):
     """The result of doctor's job on the device: a failure, until the test adds the check that it passes."""
     result = make_result() | {"status": "runner_fault", "cause": "PyTorch finds no GPU.", "checks": []}
     monkeypatch.setattr(trials, "sandbox_failure", lambda: None)
-    monkeypatch.setattr(trials, "measure", lambda request: result)
+    monkeypatch.setattr(trials, "measure", lambda request, should_stop: result)
     return result
 
 

@@ -1,7 +1,7 @@
 """The trials. A machine can take jobs if it passes those that are required; each of the others serves some jobs."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Literal
@@ -36,14 +36,19 @@ class Trial:
 
 
 def examine(
-    device: str, *, allow_unsandboxed: bool = False, memory_limit: int | None = None, only_required: bool = False
+    device: str,
+    *,
+    allow_unsandboxed: bool = False,
+    memory_limit: int | None = None,
+    only_required: bool = False,
+    should_stop: Callable[[], bool] = lambda: False,
 ) -> Iterator[Finding]:
     """Each finding as it is made. With no sandbox the trials go on without one, since they run only our own code."""
     sandbox = _try_sandbox(is_required=not allow_unsandboxed)
     yield sandbox
     eager = known_good.job(device, sandbox.outcome == "failed", memory_limit)
     remedy = "Check that PyTorch can use the device. The sandbox sees /usr, Python, CUDA_HOME and LD_LIBRARY_PATH."
-    on_device = _try(Trial("device", eager, remedy, is_required=True))
+    on_device = _try(Trial("device", eager, remedy, is_required=True), should_stop)
     yield on_device
     if only_required:
         return
@@ -53,7 +58,7 @@ def examine(
         elif on_device.outcome == "failed":
             yield Finding(trial.name, "skipped", False, "It needs the device.")
         else:
-            yield _try(trial)
+            yield _try(trial, should_stop)
     yield _look_for_packages()
 
 
@@ -87,10 +92,10 @@ def _try_sandbox(is_required: bool) -> Finding:
     return Finding("sandbox", "passed", is_required, "Bubblewrap starts.")
 
 
-def _try(trial: Trial) -> Finding:
+def _try(trial: Trial, should_stop: Callable[[], bool]) -> Finding:
     began = time.monotonic()
     try:
-        result = measure(trial.request)
+        result = measure(trial.request, should_stop=should_stop)
     except RunnerError as error:
         cause = str(error)
     else:
