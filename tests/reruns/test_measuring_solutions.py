@@ -66,6 +66,7 @@ def triton(monkeypatch):
 
 
 @pytest.mark.django_db
+@pytest.mark.any_database
 def test_a_python_solution_is_rerun_on_its_recorded_input(measuring_host, client, tmp_path, monkeypatch):
     monkeypatch.setattr("reruns.kinds.measurement.SAMPLES", 5)
     on_h100 = publish_solution(tmp_path / "dataset", files=SEVERAL_FILES)
@@ -92,6 +93,7 @@ def test_a_python_solution_is_rerun_on_its_recorded_input(measuring_host, client
 
 
 @pytest.mark.django_db
+@pytest.mark.any_database
 def test_a_triton_kernel_is_checked_under_the_interpreter_and_has_no_time(measuring_host, triton, tmp_path, client):
     original = publish_solution(tmp_path / "dataset", files={"main.py": TRITON}, language="triton")
     run_command("import_tensors", tmp_path / "dataset")
@@ -112,6 +114,7 @@ def test_a_triton_kernel_is_checked_under_the_interpreter_and_has_no_time(measur
 
 
 @pytest.mark.django_db
+@pytest.mark.any_database
 def test_the_runner_refuses_another_tensor_too_much_or_an_unknown_kind(tmp_path, monkeypatch):
     run = publish_solution(tmp_path)
     run_command("import_tensors", tmp_path)

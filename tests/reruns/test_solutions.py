@@ -103,6 +103,7 @@ def test_a_runner_that_was_downgraded_after_the_assignment_loses_the_job(run):
         ({"files": {"main.py": ""}}, "came without the solution&#39;s source code."),
     ],
 )
+@pytest.mark.any_database
 def test_the_page_says_why_a_solution_cannot_be_rerun(tmp_path, client, changes, why_not):
     page = client.get(publish_solution(tmp_path, **changes).get_absolute_url()).text
     assert why_not in page
@@ -159,6 +160,7 @@ def test_sol_execbenchs_inputs_are_made_as_it_makes_them(tmp_path):
         ({"status": "policy_violation"}, "inconclusive", "its own benchmark allows"),
     ],
 )
+@pytest.mark.any_database
 def test_a_solution_is_not_failed_for_other_software_or_other_rules(run, client, changes, verdict, words):
     assert UpgradedRunner().rerun(run, **changes) == verdict
     assert words in client.get(run.get_absolute_url()).text
