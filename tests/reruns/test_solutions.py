@@ -9,7 +9,8 @@ from reruns.kinds.plans import obstacle
 from reruns.models import Job
 from runs.manifests.identity import digest_of_bytes
 from runs.models import Artifact, Run
-from sources.kit.reader import ReadError
+from sources.kit.reader import ReadError, ReadRequest
+from sources.registry import READERS
 from tests.support.commands import imported, run_command
 from tests.support.hub import Hub
 from tests.support.reruns import FakeRunner, administrator, dispatch, publish_measured, queue
@@ -190,7 +191,9 @@ def test_a_result_of_ones_own_joins_the_workload_that_it_names(run, tmp_path):
 
 def test_a_persons_reference_code_is_published_only_if_they_say_so(tmp_path, client):
     address = f"/artifacts/{digest_of_bytes(REFERENCE.encode())}"
-    imported("traces", write_dataset(tmp_path), "--set", "machine=desk")
+    asked = READERS["traces"].ask(ReadRequest(location=str(write_dataset(tmp_path)), cache_dir=tmp_path))
+    assert {question.key: question.is_required for question in asked} == {"machine": True, "references": False}
+    imported("traces", tmp_path, "--set", "machine=desk")
     assert client.get(address).status_code == 404
     assert "does not hold the reference code" in client.get(Run.objects.get().get_absolute_url()).text
     imported("traces", tmp_path, "--set", "machine=desk", "--set", "references=yes")
