@@ -66,7 +66,11 @@ def import_stopped_halfway(site):
     """Gives a function that waits until an import has written its workloads and is about to write its runs."""
     with site.database() as connection:
         connection.execute("LOCK TABLE runs_run IN SHARE MODE")
-        waiting = "SELECT 1 FROM pg_locks WHERE relation = 'runs_run'::regclass AND NOT granted"
+        # pg_locks covers other tests' databases too, and other work than an import may wait for this table.
+        waiting = """
+            SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))
+            AND relation = 'runs_workload'::regclass AND mode = 'RowExclusiveLock'
+        """
         yield lambda: wait_for(lambda: connection.execute(waiting).fetchall(), "the import to reach its runs")
 
 
