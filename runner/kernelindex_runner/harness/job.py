@@ -16,6 +16,7 @@ from kernelindex_runner.harness.child import Child
 from kernelindex_runner.harness.correctness import CorrectnessCheck, keep_biased_call
 from kernelindex_runner.harness.job_folder import job_folder
 from kernelindex_runner.harness.limits import Budget, default_memory_limit
+from kernelindex_runner.harness.reference import Reference
 from kernelindex_runner.harness.request import Request
 from kernelindex_runner.harness.result import JobEnded, ResultBuilder
 from kernelindex_runner.harness.sampling import Progress, Sampler, make_empty_calls
@@ -114,10 +115,11 @@ class Job:
         check_supervisor_clock(result, self.calls, [call.supervisor_ns for call in self.empty_calls])
         check_physical_bound(result, request, result.fields["samplesNs"], self.input_bytes)
         self.progress("Starting the reference")
-        with self._sandbox() as reference:
-            reference.ask("build", candidate=None, compile_mode=None, seed=self.weight_seed)
-            calls = [*self.sampler.warm_ups, *self.calls]
-            CorrectnessCheck(request, result, reference, self.folder).run(self.sampler.saved, calls, self.progress)
+        with self._sandbox() as child:
+            child.ask("build", candidate=None, compile_mode=None, seed=self.weight_seed)
+            seeds = [call.seed for call in (*self.sampler.warm_ups, *self.calls)]
+            reference = Reference(child, request, seeds, self.progress)
+            CorrectnessCheck(request, result, reference, self.folder).run(self.sampler.saved, self.progress)
         result.passed("limits", "It stayed within the limits on time, memory and processes.")
 
     def _blame_the_problem_if_it_fails_too(self) -> None:
