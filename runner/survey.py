@@ -21,6 +21,7 @@ from kernelindex_runner.errors import RunnerError, Stopped
 from kernelindex_runner.harness import Request, measure
 from kernelindex_runner.harness.request import COMPILE_MODES, DEVICES
 from kernelindex_runner.source_files import read_source
+from kernelindex_runner.summary import drift_of
 from kernelindex_runner.wire import PROBLEM_NAMES, Json
 
 NUMBERS = {"budget": 600, "jobs": 1, "repeat": 1, "warmups": 1, "samples": 2, "time-limit": 60, "memory-gib": 8}
@@ -64,7 +65,7 @@ def survey_one(path: Path, options: argparse.Namespace, end: float) -> Json | No
         "correctness": worst["correctness"],
         "valuesCheck": next((check["detail"] for check in worst["checks"] if check["name"] == "output_values"), None),
         "mediansMs": [statistics.median(result["samplesNs"]) / 1e6 for result in results if result["samplesNs"]],
-        "drifts": [each["afterNs"] / each["beforeNs"] - 1 for each in calibrations],
+        "drifts": [drift_of(each) for each in calibrations],
         "seconds": round(time.monotonic() - began, 1),
     }
 

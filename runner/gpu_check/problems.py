@@ -9,7 +9,7 @@ from pathlib import Path
 from gpu_check.lines import Host, Line, kernel_file
 from kernelindex_runner.harness import Request, measure
 from kernelindex_runner.source_files import read_source
-from kernelindex_runner.summary import duration
+from kernelindex_runner.summary import drift_of, duration
 from kernelindex_runner.wire import PROBLEM_NAMES, Json
 
 # A matrix product and ResNet-18.
@@ -48,5 +48,5 @@ def _figures(result: Json) -> str:
     figures = [f"median {duration(median)}"]
     if reference := result["referenceSamplesNs"]:
         figures.append(f"{statistics.median(reference) / median:.2f}× the reference")
-    figures.append(f"drift {result['calibration']['afterNs'] / result['calibration']['beforeNs'] - 1:+.1%}")
+    figures.append(f"drift {drift_of(result['calibration']):+.1%}")
     return ", ".join(figures)

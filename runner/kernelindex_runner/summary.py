@@ -33,6 +33,10 @@ def confidence_interval(samples: Sequence[int]) -> tuple[float, float]:
     return max(mean - margin, 0), mean + margin
 
 
+def drift_of(calibration: Json) -> float:
+    return float(calibration["afterNs"] / calibration["beforeNs"] - 1)
+
+
 def duration(nanoseconds: float) -> str:
     for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
         if nanoseconds >= size:
@@ -70,7 +74,7 @@ def _figures(result: Json) -> list[str]:
 def _warnings(result: Json) -> list[str]:
     warnings = []
     if calibration := result["calibration"]:
-        drift = calibration["afterNs"] / calibration["beforeNs"] - 1
+        drift = drift_of(calibration)
         if abs(drift) > DRIFT_LIMIT:
             warnings.append(f"Warning: the calibration workload drifted by {drift:+.1%}. The machine was not steady.")
     if result["protocol"]["sandbox"] == "none":

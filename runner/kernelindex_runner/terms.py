@@ -1,6 +1,5 @@
 """From what a site says is to be measured to a request."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request, SourceFile
 from kernelindex_runner.source_files import read_source
-from kernelindex_runner.wire import CANDIDATE_NAMES, MAX_TENSOR_BYTES, MAX_TENSORS, Json
+from kernelindex_runner.wire import CANDIDATE_NAMES, MAX_TENSOR_BYTES, MAX_TENSORS, Json, digest_of
 
 
 def request_from(
@@ -58,7 +57,7 @@ def _fetched_tensors(digests: list[str], fetch: Callable[[str], bytes]) -> dict[
     tensors = {}
     for digest in digests:
         tensors[digest] = fetch(digest)
-        if (found := f"sha256:{hashlib.sha256(tensors[digest]).hexdigest()}") != digest:
+        if (found := digest_of(tensors[digest])) != digest:
             raise RunnerError(f"a recorded tensor arrived with the digest {found}, not {digest}")
         if sum(map(len, tensors.values())) > MAX_TENSOR_BYTES:
             raise RunnerError(f"the recorded tensors take more than {MAX_TENSOR_BYTES >> 20} MiB, which is the limit")

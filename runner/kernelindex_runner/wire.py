@@ -1,5 +1,6 @@
 """What the supervisor and its children agree on. They exchange JSON lines and raw bytes, never pickles."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
@@ -36,6 +37,10 @@ MAX_TENSORS = 64
 MAX_TENSOR_BYTES = 128 << 20
 MAX_DIMENSIONS = 16
 WITNESS_VALUES = 512
+
+
+def digest_of(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
 def witness_positions(count: int, seed: int) -> range:

@@ -1,6 +1,5 @@
 """The trials. A machine can take jobs if it passes those that are required; each of the others serves some jobs."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -22,7 +21,6 @@ class Finding:
     is_required: bool
     detail: str
     remedy: str = ""
-    seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,6 @@ def _try_sandbox(is_required: bool) -> Finding:
 
 
 def _try(trial: Trial, should_stop: Callable[[], bool]) -> Finding:
-    began = time.monotonic()
     try:
         result = measure(trial.request, should_stop=should_stop)
     except RunnerError as error:
@@ -102,10 +99,10 @@ def _try(trial: Trial, should_stop: Callable[[], bool]) -> Finding:
         if known_good.has_worked(result):
             place = "without a sandbox" if result["protocol"]["sandbox"] == "none" else "in the sandbox"
             detail = f"A job ran on {result['device']['name']}, {place}."
-            return Finding(trial.name, "passed", trial.is_required, detail, seconds=time.monotonic() - began)
+            return Finding(trial.name, "passed", trial.is_required, detail)
         cause = result["cause"]
     remedy = remedy_for(cause, trial.remedy)
-    return Finding(trial.name, "failed", trial.is_required, cause, remedy, time.monotonic() - began)
+    return Finding(trial.name, "failed", trial.is_required, cause, remedy)
 
 
 def _look_for_packages() -> Finding:

@@ -1,5 +1,4 @@
 import base64
-import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from kernelindex_runner.errors import RunnerError
-from kernelindex_runner.wire import KINDS, Json
+from kernelindex_runner.wire import KINDS, Json, digest_of
 
 DEVICES = ("cpu", "cuda")
 COMPILE_MODES = ("default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
@@ -24,7 +23,7 @@ class SourceFile:
 
     @property
     def digest(self) -> str:
-        return f"sha256:{hashlib.sha256(self.text.encode()).hexdigest()}"
+        return digest_of(self.text.encode())
 
 
 @dataclass(frozen=True)

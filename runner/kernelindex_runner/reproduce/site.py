@@ -1,6 +1,5 @@
 """Requests to the site that a run's address names. Anyone may run such a site, so no reply is trusted."""
 
-import hashlib
 import json
 import re
 import secrets
@@ -16,7 +15,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from kernelindex_runner import __version__
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.reproduce.terminal import one_line
-from kernelindex_runner.wire import Json
+from kernelindex_runner.wire import Json, digest_of
 
 MAX_REPLY_BYTES = 2 * 2**20
 SILENCE_SECONDS = 30
@@ -75,7 +74,7 @@ class Site:
             raise SiteError(f"{self.url} names a file by {one_line(digest, 80)!r}, which is no digest.")
         with self._open(f"/{folder}/{digest}") as reply:
             content = b"".join(self._chunks(reply, max_bytes))
-        if (found := f"sha256:{hashlib.sha256(content).hexdigest()}") != digest:
+        if (found := digest_of(content)) != digest:
             raise SiteError(f"The file {digest} arrived with the digest {found}. Nothing was run.")
         return content
 
