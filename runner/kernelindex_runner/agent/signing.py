@@ -31,7 +31,7 @@ def signature_of(key: Ed25519PrivateKey, purpose: str, text: str) -> str:
 
 
 def sign_result(key: Ed25519PrivateKey, job: dict[str, Any], result: dict[str, Any]) -> dict[str, str]:
-    payload = json.dumps({"job": job, "result": _without_source_text(result)}, separators=(",", ":"))
+    payload = json.dumps({"job": job, "result": without_source_text(result)}, separators=(",", ":"))
     return {
         "format": SIGNED_FORMAT,
         "payload": payload,
@@ -57,7 +57,7 @@ def open_signed(signed: Any) -> dict[str, Any]:
         raise RunnerError("its payload, publicKey or signature is missing or damaged") from None
 
 
-def _without_source_text(result: dict[str, Any]) -> dict[str, Any]:
+def without_source_text(result: dict[str, Any]) -> dict[str, Any]:
     """The digests stand for the files. A signed copy of a text could never be withheld."""
 
     def named(file: dict[str, str] | None) -> dict[str, str] | None:

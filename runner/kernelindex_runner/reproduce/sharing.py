@@ -7,6 +7,7 @@ import re
 import time
 from uuid import UUID
 
+from kernelindex_runner.agent.signing import without_source_text
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request
 from kernelindex_runner.reproduce.addresses import is_unencrypted, site_address
@@ -88,22 +89,10 @@ def signed_in(site: Site, key: str) -> Site:
 
 
 def post(site: Site, run: PublishedRun, result: Json, comment: str | None) -> str:
-    reply = site.post(f"runs/{run.reference}/reproductions", {"result": _without_text(result), "body": comment})
+    # The site has the text, and it may be larger than a note can be.
+    reply = site.post(f"runs/{run.reference}/reproductions", {"result": without_source_text(result), "body": comment})
     kind, explanation, url = (one_line(reply.get(name)) for name in ("type", "explanation", "url"))
     return f"Posted as “{kind.replace('_', ' ')}”. {explanation} It does not change the evidence level.\n  {url}"
-
-
-def _without_text(result: Json) -> Json:
-    """The site has it, and it may be larger than a note can be."""
-
-    def named(file: Json | None) -> Json | None:
-        return file and {name: value for name, value in file.items() if name != "text"}
-
-    code = result["implementation"]
-    return result | {
-        "problem": named(result["problem"]),
-        "implementation": code | {"candidate": named(code["candidate"])},
-    }
 
 
 def submit(site: Site, published: Json, own: Json, machine: str, licence: str) -> str:
