@@ -1,0 +1,28 @@
+"""What a `gpu` parameter means: a device's slug, or what people type."""
+
+from collections.abc import Iterable
+
+from kernelindex.lib.web.paging import BadParameter
+from runs.models import Device
+from runs.search.facets import gpu_words
+from runs.vocabulary.gpus import GPUS, Gpu
+
+
+def devices_named(text: str, devices: Iterable[Device]) -> list[Device]:
+    """The one with this slug, or else all whose names have each word: `h100` means every H100.
+
+    It is empty for a GPU that the site knows of and that is not among these.
+    """
+    devices = list(devices)
+    if exact := [device for device in devices if device.slug == text]:
+        return exact
+    words = set(gpu_words(text))
+    if words:
+        found = [device for device in devices if words <= {*gpu_words(device.name), *_words_of(device.gpu)}]
+        if found or any(words <= _words_of(gpu) for gpu in GPUS):
+            return found
+    raise BadParameter("gpu", f"This site knows no GPU called “{text[:50]}”. Give a slug, or a name like h100.")
+
+
+def _words_of(gpu: Gpu | None) -> set[str]:
+    return set(gpu_words(" ".join([gpu.hardware.name, *gpu.spellings]))) if gpu else set()
