@@ -34,6 +34,7 @@ ROUTES = [
     "/api/v1/operations", "/api/v1/operations?limit=50", "/api/v1/operations/{operation}",
     "/api/v1/implementations/{implementation}", "/api/v1/projects/{project}", "/api/v1/hardware", "/api/v1/sources",
     "/api/v1/records", "/api/v1/records?cursor={deep_record}", "POST /api/v1/compare", "POST /api/v1/resolve/kernel",
+    "/api/v1/feed", "/api/v1/coverage",
     "/admin/health/", "/admin/runs/run/", "/admin/runs/run/?p=100", "/admin/runs/run/?q={family}",
     "/admin/runs/run/?is_disputed__exact=1", "/admin/runs/run/{run}/change/", "/admin/runs/operation/",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ import zstandard
 
 from kernelindex.costs import MAX_FORM_BYTES, MAX_QUESTION_BYTES
 from reruns.api import MAX_BODY_BYTES
+from runs.api.search_batch import MOST_REQUESTS
 from sources.evaluations.forms import MAX_CHARACTERS, MAX_VALUES
 from sources.kit.files import MAX_RESULTS
 
@@ -75,12 +76,14 @@ def worst_requests() -> Iterator[tuple[str, Request]]:
     yield from ((f"/score: {name}", request) for name, request in _scorings())
     axes = {"operation": {"axes": {str(number): "" for number in range(MAX_QUESTION_BYTES // 13)}}}
     words = "+".join(f"sofmax{letter}{other}" for letter in "abcdefg" for other in "abcdefg")
+    batch = json.dumps({"requests": [{"query": words.replace("+", " ")}] * MOST_REQUESTS}).encode()
     text = MAX_FORM_BYTES - 1000
     parts_of_names = ["synthetic"[start:end] for start in range(9) for end in range(start + 2, 10)]
     runner = _JSON | {"Authorization": f"Bearer {_TOKEN}"}
     yield from {
         "API compare: the longest list": Request("/api/v1/compare", _empty_lists("runs", MAX_QUESTION_BYTES), _JSON),
         "API resolve: the most axes": Request("/api/v1/resolve/kernel", json.dumps(axes).encode(), _JSON),
+        "API batch: the most misspelt words": Request("/api/v1/resolve/kernel/batch", batch, _JSON),
         "Enrolling: the longest body": Request("/api/v1/runner/enroll", _empty_lists("device", MAX_BODY_BYTES), runner),
         "A note without a key": Request("/api/v1/runs/0/attestations", _empty_lists("body", MAX_FORM_BYTES), _JSON),
         "Signing in: the longest password": upload("/accounts/login/", {}, login="a", password="x" * text),

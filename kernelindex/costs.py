@@ -15,11 +15,17 @@ from accounts.limits import LimitReached
 from sources.evaluations.views import MAX_UPLOAD_BYTES
 
 MAX_QUESTION_BYTES = 20_000
+MAX_BATCH_BYTES = 100_000
 MAX_FORM_BYTES = 500_000
 _UPLOADS = ("/submit", "/api/v1/submissions")
 _API_QUESTIONS = ("/api/v1/compare", "/api/v1/resolve/kernel")
-_LARGEST_BODIES = {"/score": MAX_UPLOAD_BYTES, **dict.fromkeys(_API_QUESTIONS, MAX_QUESTION_BYTES)}
-_COSTLY_PAGES = re.compile(r"/compare|/sitemaps?[-/].+|/sources/[^/]+/speed-ups|/account/data\.json")
+_BATCH = "/api/v1/resolve/kernel/batch"
+_LARGEST_BODIES = {
+    "/score": MAX_UPLOAD_BYTES,
+    _BATCH: MAX_BATCH_BYTES,
+    **dict.fromkeys(_API_QUESTIONS, MAX_QUESTION_BYTES),
+}
+_COSTLY_PAGES = re.compile(r"/compare|/sitemaps?[-/].+|/sources/[^/]+/speed-ups|/account/data\.json|/api/v1/feed")
 # These store a session or an address, and the first also waits for GitHub.
 _LINKS_THAT_WRITE = ("/accounts/github/login/callback/", "/accounts/password/reset/key/", "/accounts/confirm-email/")
 
@@ -32,7 +38,7 @@ class Work(Enum):
 
 def work_of(method: str, path: str, query: str) -> Work:
     if method not in ("GET", "HEAD", "OPTIONS"):
-        if path in ("/score", "/score.csv"):
+        if path in ("/score", "/score.csv", _BATCH):
             return Work.COSTLY
         return Work.READ if path in _API_QUESTIONS else Work.WRITE
     if path.startswith(_LINKS_THAT_WRITE):

@@ -1,12 +1,13 @@
 from django.urls import path
 
-from sources import api, views
+from sources import api, coverage_api, views
 from sources.evaluations import views as scoring
 from sources.submissions import api as submissions_api
 from sources.submissions import views as submissions
 
 urlpatterns = [
     path("api/v1/sources", api.Sources.as_view(), name="api_sources"),
+    path("api/v1/coverage", coverage_api.Coverage.as_view(), name="api_coverage"),
     path("score", scoring.score_page, name="score"),
     path("score.csv", scoring.score_download, name="score_csv"),
     path("sources", views.source_list, name="sources"),

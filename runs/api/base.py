@@ -49,9 +49,10 @@ def validated(parameters: Parameters, given: Any) -> dict[str, Any]:
 
 
 def _first_error(errors: Any, path: list[str]) -> BadParameter:
-    """DRF nests errors as the input is nested. The first is named by its fields, such as `operation.axes.m`."""
+    """DRF nests errors as the input is nested. The first is named by its fields and places, such as `runs.2`."""
     if isinstance(errors, str):
         return BadParameter(".".join(path)[:100] or "body", errors)
-    key = next(iter(errors)) if isinstance(errors, dict) else 0
-    is_field = isinstance(key, str) and key != "non_field_errors"
-    return _first_error(errors[key], [*path, str(key)] if is_field else path)
+    if isinstance(errors, list):
+        return _first_error(errors[0], path)
+    key = next(iter(errors))
+    return _first_error(errors[key], path if key == "non_field_errors" else [*path, str(key)])

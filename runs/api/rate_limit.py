@@ -18,13 +18,13 @@ class ReadCounter:
         self._minute = timezone.now()
         self._reads: Counter[str] = Counter()
 
-    def spend(self, request: HttpRequest) -> None:
+    def spend(self, request: HttpRequest, reads: int = 1) -> None:
         limit, client = settings.API_READS_PER_MINUTE, client_of(request)
         if not limit or (settings.API_LIMIT_SPARES_LOOPBACK and _is_loopback(client)):
             return
         if (minute := timezone.now().replace(second=0, microsecond=0)) != self._minute:
             self._minute, self._reads = minute, Counter()
-        self._reads[client] += 1
+        self._reads[client] += reads
         if self._reads[client] > limit:
             raise LimitReached(f"You can make {limit:,} requests a minute.", minute + timedelta(minutes=1))
 

@@ -61,7 +61,7 @@ def records_of(holders: list[Run]) -> list[Record]:
     changes = Run.objects.records().filter(group__in=[run.group_id for run in holders]).for_tables()
     histories = defaultdict(list)
     for run in changes.annotate(place=newest_first).filter(place__lte=_HISTORY_LENGTH).order_by("place"):
-        histories[run.group_id].append(_change(run))
+        histories[run.group_id].append(record_change(run))
     return [
         {
             "cohortKey": run.group_id,
@@ -85,7 +85,7 @@ def _improvement(now: json_types.Primary, before: float) -> float:
     return round(100 * (ratio - 1 if now["higherIsBetter"] else 1 - ratio), 2)
 
 
-def _change(run: Run) -> RecordChange:
+def record_change(run: Run) -> RecordChange:
     value = as_json.primary(run)
     assert value and run.record_at
     before = as_json.figure_value(run.beaten_figure, run.metric) if run.beaten_figure else None

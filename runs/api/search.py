@@ -65,14 +65,17 @@ class Search(CatalogView):
 class Resolve(CatalogView):
     @route("The same, for a structured request", body=Wanted)
     def post(self, request: Request) -> Decision:
-        wanted = validated(Wanted, request.data)
-        policy = wanted.get("policy", {})
-        requirements = Requirements(
-            source=policy.get("sourceRequired", False),
-            install=policy.get("installableRequired", False),
-            licence=policy.get("license", ""),
-        )
-        return decide(_as_text(wanted), "", requirements)
+        return resolve(validated(Wanted, request.data))
+
+
+def resolve(wanted: dict[str, Any]) -> Decision:
+    policy = wanted.get("policy", {})
+    requirements = Requirements(
+        source=policy.get("sourceRequired", False),
+        install=policy.get("installableRequired", False),
+        licence=policy.get("license", ""),
+    )
+    return decide(_as_text(wanted), "", requirements)
 
 
 def _as_text(wanted: dict[str, Any]) -> str:

@@ -1,10 +1,23 @@
 from django.urls import path
 
-from runs.api import compare, devices, downloads, implementations, operations, projects, records, runs, search
+from runs.api import (
+    compare,
+    devices,
+    downloads,
+    feed,
+    implementations,
+    operations,
+    projects,
+    records,
+    runs,
+    search,
+    search_batch,
+)
 
 urlpatterns = [
     path("search", search.Search.as_view(), name="api_search"),
     path("resolve/kernel", search.Resolve.as_view(), name="api_resolve"),
+    path("resolve/kernel/batch", search_batch.ResolveBatch.as_view(), name="api_resolve_batch"),
     path("runs", runs.RunList.as_view(), name="api_runs"),
     path("runs/<reference>", runs.RunDetail.as_view(), name="api_run"),
     path("operations", operations.OperationList.as_view(), name="api_operations"),
@@ -13,6 +26,7 @@ urlpatterns = [
     path("projects/<slug>", projects.ProjectDetail.as_view(), name="api_project"),
     path("compare", compare.Compare.as_view(), name="api_compare"),
     path("records", records.RecordList.as_view(), name="api_records"),
+    path("feed", feed.Feed.as_view(), name="api_feed"),
     path("hardware", devices.Hardware.as_view(), name="api_hardware"),
     path("manifests/<digest>", runs.ManifestDetail.as_view(), name="api_manifest"),
     path("exports/catalog.jsonl.zst", downloads.LatestExport.as_view(), name="api_export"),

@@ -44,10 +44,11 @@ def _examples() -> dict[str, dict[str, str]]:
     examples = [
         _example("api_search", query="?q=softmax+h100"),
         _example("api_resolve", body={"operation": {"name": "softmax"}, "environment": {"hardwareProduct": "H100"}}),
+        _example("api_resolve_batch", body={"requests": [{"query": "softmax h100"}, {"query": "rmsnorm a100"}]}),
         _example("api_runs", query="?status=passed&limit=2"),
         _example("api_operations", query="?family=gemm&limit=5"),
         _example("api_records", query="?limit=2"),
-        *map(_example, ("api_hardware", "api_sources", "api_export")),
+        *map(_example, ("api_feed", "api_hardware", "api_sources", "api_coverage", "api_export")),
     ]
     if run := Run.objects.filter(position=2).select_related("implementation", "group").order_by("-id").first():
         examples += [

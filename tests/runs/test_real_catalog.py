@@ -168,7 +168,7 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
         Draft202012Validator(schema | {"components": ours["components"]}).validate(reply)
         return reply
 
-    for route in ("/operations", "/records", "/hardware", "/sources", "/runs", "/search"):
+    for route in ("/operations", "/records", "/hardware", "/sources", "/runs", "/search", "/feed", "/coverage"):
         check(route, route)
     for line in ANSWERS.strip().splitlines()[::3]:
         assert check("/search", "/search?q=" + line.partition(" |")[0].replace("+", "%2B"))["operation"]
@@ -198,6 +198,8 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
         check("/resolve/kernel", "/resolve/kernel", wanted | {"policy": {"sourceRequired": True}})["groups"]["exact"]
         == []
     )
+    batch = check("/resolve/kernel/batch", "/resolve/kernel/batch", {"requests": [{"query": "relu"}, wanted]})
+    assert batch["results"][1]["groups"]["exact"] == exact
 
     ids = [row["runId"] for row in exact]
     assert check("/compare", "/compare", {"runs": [*ids, "nothing"]})["missingIds"] == ["nothing"]
@@ -209,7 +211,7 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
 def test_the_examples_on_the_reference_page_work(client):
     make_public_export()
     commands = [shlex.split(example.text) for example in page(client.get("/api")).select("pre.example")]
-    assert len(commands) == 14
+    assert len(commands) == 17
     for command in commands:
         body = command[command.index("-d") + 1] if "-d" in command else None
         reply = client.post(command[-1], body, "application/json") if body else client.get(command[-1], follow=True)
@@ -281,6 +283,8 @@ BUDGETS = {
     "/api/v1/records?limit=200": 3,
     "/api/v1/hardware": 2,
     "/api/v1/sources": 4,
+    "/api/v1/coverage": 8,
+    "/api/v1/feed": 8,
 }
 
 

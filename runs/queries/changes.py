@@ -1,0 +1,101 @@
+"""What the catalog has learnt since an instant: broken records, new runs and corrections."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, OuterRef, Q, Subquery
+
+from runs.models import Device, Run, RunEvent, Source
+from runs.models.run_queries import RunQuerySet
+
+
+@dataclass(frozen=True)
+class BrokenRecord:
+    run: Run
+    beaten: Run
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """All that one source published on one UTC day."""
+
+    source: Source
+    at: datetime
+    runs: int
+    first_records: int
+    operations: int
+    gpus: list[str]
+
+
+@dataclass(frozen=True)
+class Correction:
+    run: Run
+    at: datetime
+    # For a retraction.
+    reason: str | None = None
+    successor: UUID | None = None
+
+
+def broken_records(start: datetime, most: int) -> list[BrokenRecord]:
+    """The listed runs that beat a record, the last to be published first."""
+    breakers = Run.objects.listed().records().filter(beaten_figure__isnull=False, published_at__gte=start)
+    newest = breakers.order_by("-published_at", "-record_at", "-id").values("id")[:most]
+    runs = list(_with_names().filter(id__in=newest))
+    # Only the beaten figure is stored. Of several runs that have it, the first held the record, since a tie beats none.
+    equals = _with_names().filter(group__in={run.group_id for run in runs})
+    holders: dict[tuple[str, float | None], list[Run]] = defaultdict(list)
+    for run in sorted(equals.filter(figure__in={run.beaten_figure for run in runs}), key=_claim_to_record):
+        holders[run.group_id, run.figure].append(run)
+    runs.sort(key=lambda run: (run.published_at, run.record_at, run.id), reverse=True)
+    return [
+        BrokenRecord(run, beaten=next(other for other in holders[run.group_id, run.beaten_figure] if other != run))
+        for run in runs
+    ]
+
+
+def _claim_to_record(run: Run) -> tuple[object, ...]:
+    return not run.counts_in_history, run.record_at is None, run.counts_from, run.digest
+
+
+def arrivals(start: datetime) -> list[Arrival]:
+    """Each day is counted whole, also the one in which `start` falls."""
+    midnight = start.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    # Runs that are published together share the instant, so there are few rows, and no run's day is worked out.
+    parts = Run.objects.filter(published_at__gte=midnight).values("source", "published_at", "operation", "device")
+    firsts = Count("record_at", filter=Q(beaten_figure=None))
+    days: dict[tuple[str, date], list[Any]] = defaultdict(list)
+    for part in parts.annotate(runs=Count("*"), firsts=firsts):
+        days[part["source"], part["published_at"].astimezone(UTC).date()].append(part)
+    sources, gpus = Source.objects.in_bulk(), dict(Device.objects.values_list("slug", "name"))
+    found = [
+        Arrival(
+            source=sources[slug],
+            at=max(part["published_at"] for part in day),
+            runs=sum(part["runs"] for part in day),
+            first_records=sum(part["firsts"] for part in day),
+            operations=len({part["operation"] for part in day}),
+            gpus=sorted({gpus[part["device"]] for part in day}),
+        )
+        for (slug, _), day in sorted(days.items())
+    ]
+    return [arrival for arrival in found if arrival.at >= start]
+
+
+def corrections(start: datetime, most: int) -> list[Correction]:
+    """Newest first. A run that has been restored is left out, and so is one that came with its successor."""
+    events = RunEvent.objects.filter(kind="retracted", at__gte=start, subject__is_retracted=True)
+    retracted = list(events.order_by("-at", "subject").values_list("subject", "at", "reason")[:most])
+    replaced_at = Subquery(Run.objects.filter(id=OuterRef("supersedes")).values("published_at"))
+    successors = Run.objects.filter(published_at__gte=start, supersedes__isnull=False, published_at__gt=replaced_at)
+    superseded = list(successors.order_by("-published_at", "id").values_list("supersedes", "published_at", "id")[:most])
+    runs: dict[Any, Run] = _with_names().in_bulk([row[0] for row in (*retracted, *superseded)])
+    found = [Correction(runs[run_id], at, reason=reason) for run_id, at, reason in retracted]
+    found += [Correction(runs[run_id], at, successor=successor) for run_id, at, successor in superseded]
+    return sorted(found, key=lambda correction: correction.at, reverse=True)[:most]
+
+
+def _with_names() -> RunQuerySet:
+    return Run.objects.for_lists().select_related("implementation__project")
