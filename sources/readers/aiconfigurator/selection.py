@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
+from runs.vocabulary.models.sizes import Sizes
 from sources.readers.aiconfigurator.kinds import GEMM, KINDS, MLA_DECODE, MLA_PREFILL, MOE, PREFILL, Case, Kind
-from sources.readers.aiconfigurator.models import MODELS, Model
+from sources.readers.aiconfigurator.models import SELECTED_MODELS
 
 BF16 = "bfloat16"
 # The values that upstream times for a GEMM's n and k.
@@ -26,8 +27,8 @@ _DECODING = ((1, 4096), (1, 32768), (16, 4096), (64, 1024), (64, 4096), (64, 163
 _USUAL_PROMPT, _USUAL_DECODING = (1, 4096), (64, 4096)
 _MOE_TOKENS = (1, 16, 64, 128, 1024, 4096)
 _ROUTING = "power_law_1.01"
-# DeepSeek's, which Kimi shares.
-_QUERY_RANK, _KV_RANK, _ROPE_DIM = 1536, 512, 64
+# Upstream's name for the precision of a model's released weights, by its quantization.
+_RELEASED = {"": BF16, "fp8-block": "fp8_block", "mxfp4": "w4a16_mxfp4"}
 
 
 @cache
@@ -35,7 +36,9 @@ def default_cases(kind: Kind) -> frozenset[Case]:
     if kind is GEMM:
         return frozenset(_gemms())
     cases_of = _experts if kind is MOE else _latent_attention if kind in (MLA_PREFILL, MLA_DECODE) else _attention
-    return frozenset(case for model in MODELS for tp in model.tensor_parallel for case in cases_of(kind, model, tp))
+    return frozenset(
+        case for model in SELECTED_MODELS for tp in model.usual_tp for case in cases_of(kind, model.sizes, tp)
+    )
 
 
 def is_selected(table: str, case_id: str) -> bool:
@@ -51,28 +54,35 @@ def _gemms() -> Iterator[Case]:
     for precision in _GEMM_PRECISIONS:
         yield from (GEMM.case(precision=precision, m=size, n=size, k=size) for size in _SQUARES)
         yield from (GEMM.case(precision=precision, m=m, n=4096, k=4096) for m in _SWEPT_TOKENS)
-    for model in MODELS:
-        precisions = {BF16, "fp8_block"} if model.experts and model.experts.precision == "fp8_block" else {BF16}
+    for model in SELECTED_MODELS:
+        precisions = {BF16, "fp8_block"} if model.sizes.quantization == "fp8-block" else {BF16}
         steps = [*product(precisions, _TOKENS), ("fp8", _USUAL_TOKENS), ("nvfp4", _USUAL_TOKENS)]
-        for n, k in {shape for tp in model.tensor_parallel for shape in _projections(model, tp)}:
+        for n, k in {shape for tp in model.usual_tp for shape in _projections(model.sizes, tp)}:
             for (precision, m), near_n, near_k in product(steps, neighbours(n), neighbours(k)):
                 yield GEMM.case(precision=precision, m=m, n=near_n, k=near_k)
 
 
-def _projections(model: Model, tp: int) -> Iterator[tuple[int, int]]:
+def _projections(model: Sizes, tp: int) -> Iterator[tuple[int, int]]:
     """The n and k of each linear layer, on one GPU."""
     hidden, heads = model.hidden, model.heads // tp
     if model.kv_heads:
         yield (heads + 2 * _kv_heads_each(model.kv_heads, tp)) * model.head_dim, hidden
     else:
-        yield _QUERY_RANK + _KV_RANK + _ROPE_DIM, hidden
-        yield heads * (model.head_dim + _ROPE_DIM), _QUERY_RANK
-        yield heads * 2 * model.head_dim, _KV_RANK
+        yield model.query_rank + model.kv_rank + model.rope_dim, hidden
+        yield heads * (model.head_dim + model.rope_dim), model.query_rank
+        yield heads * 2 * model.head_dim, model.kv_rank
     yield hidden, heads * model.head_dim
-    if model.intermediate:
-        yield 2 * model.intermediate // tp, hidden
-        yield hidden, model.intermediate // tp
+    if intermediate := _feed_forward(model):
+        yield 2 * intermediate // tp, hidden
+        yield hidden, intermediate // tp
     yield model.vocabulary // tp, hidden
+
+
+def _feed_forward(model: Sizes) -> int:
+    """One width for each model: that of its dense layers or of its shared expert."""
+    if model.kind == "moe":
+        return model.shared_intermediate
+    return model.intermediate
 
 
 def neighbours(size: int) -> set[int]:
@@ -96,23 +106,24 @@ def _steps(kind: Kind) -> Iterator[dict[str, str | int]]:
     yield {"precision": "fp8" if kind is PREFILL else BF16, "kv_cache": "fp8", "batch": batch, "context": context}
 
 
-def _attention(kind: Kind, model: Model, tp: int) -> Iterator[Case]:
+def _attention(kind: Kind, model: Sizes, tp: int) -> Iterator[Case]:
     if model.kv_heads:
         heads = {"heads": model.heads // tp, "kv_heads": _kv_heads_each(model.kv_heads, tp), "head_dim": model.head_dim}
-        for step, window in product(_steps(kind), {0, model.window}):
+        for step, window in product(_steps(kind), {0, model.sliding_window}):
             yield kind.case(**step, **heads, window=window)
 
 
-def _latent_attention(kind: Kind, model: Model, tp: int) -> Iterator[Case]:
+def _latent_attention(kind: Kind, model: Sizes, tp: int) -> Iterator[Case]:
     if not model.kv_heads:
         yield from (kind.case(**step, heads=model.heads // tp) for step in _steps(kind))
 
 
-def _experts(kind: Kind, model: Model, gpus: int) -> Iterator[Case]:
-    if experts := model.experts:
-        sizes = {"hidden": model.hidden, "intermediate": experts.intermediate, "experts": experts.count}
-        shape: dict[str, str | int] = {**sizes, "top_k": experts.top_k, "routing": _ROUTING}
+def _experts(kind: Kind, model: Sizes, gpus: int) -> Iterator[Case]:
+    if model.experts:
+        released = _RELEASED[model.quantization]
+        sizes = {"hidden": model.hidden, "intermediate": model.expert_intermediate, "experts": model.experts}
+        shape: dict[str, str | int] = {**sizes, "top_k": model.top_k, "routing": _ROUTING}
         for tokens in _MOE_TOKENS:
-            yield kind.case(**shape, precision=experts.precision, tokens=tokens, tp=gpus, ep=1)
-        for precision, tokens in product((experts.precision, "fp8_block", "nvfp4"), (_USUAL_TOKENS, 4096)):
+            yield kind.case(**shape, precision=released, tokens=tokens, tp=gpus, ep=1)
+        for precision, tokens in product((released, "fp8_block", "nvfp4"), (_USUAL_TOKENS, 4096)):
             yield kind.case(**shape, precision=precision, tokens=tokens, tp=1, ep=gpus)
