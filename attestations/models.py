@@ -9,9 +9,10 @@ from django.utils.encoding import iri_to_uri
 
 from accounts.models import DELETED_ACCOUNT, User
 from attestations.comparisons import COMPARISONS
+from kernelindex.lib.web.charts import Plot
 from kernelindex.lib.web.links import path_to
 from runs.display.facts import Facts
-from runs.display.runner_results import Plot, environment_facts, plot
+from runs.display.runner_results import environment_facts, plot
 from runs.manifests.runner_result import Result
 from runs.models import Run
 

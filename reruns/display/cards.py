@@ -5,13 +5,14 @@ from typing import Self
 
 from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
+from kernelindex.lib.web.charts import Plot
 from reruns.display.explanations import explain_speed_ups, explain_verdict
 from reruns.models import Rerun
 from reruns.results.linking import signed_result_of
 from reruns.results.speed_ups import SpeedUps, compare_speed_ups
 from reruns.results.verdicts import CONFIRMED, INCONCLUSIVE, OPENS_A_REPORT
 from runs.display.facts import Facts
-from runs.display.runner_results import Plot, environment_facts, plot
+from runs.display.runner_results import environment_facts, plot
 from runs.display.timers import describe_timer
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.manifests.runner_result import Result

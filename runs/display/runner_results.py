@@ -1,8 +1,8 @@
 """The samples and the environment of a runner's result, as pages show them."""
 
 import math
-from dataclasses import dataclass
 
+from kernelindex.lib.web.charts import Axis, Plot
 from runs.display.facts import Facts
 from runs.display.formatting import format_latency
 from runs.display.timers import describe_timer
@@ -11,32 +11,23 @@ from runs.manifests.runner_result import Result
 _POINTS_SHOWN = 200
 
 
-@dataclass(frozen=True)
-class Plot:
-    """Samples in the order taken, in a box of 100 by 100 whose bottom is zero."""
-
-    path: str
-    top: str
-    claim: float | None
-    band_top: float
-    band_height: float
-
-
 def plot(samples: list[int], claimed: int | None, band_percent: int) -> Plot | None:
+    """The samples in the order taken, and the published figure within its band."""
     if not any(samples):
         return None
-    step = math.ceil(len(samples) / _POINTS_SHOWN)
-    shown, claim = samples[::step], claimed or 0
+    claim = claimed or 0
+    band = (claim * (100 - band_percent) / 100, claim * (100 + band_percent) / 100)
     # One slow sample must not flatten the rest. It is drawn at the top edge.
     typical = sorted(samples)[len(samples) // 2] or max(samples)
-    top = 1.15 * max(min(max(samples), 3 * typical), claim)
-
-    def height(nanoseconds: float) -> float:
-        return round(min(100, max(0, 100 - 100 * nanoseconds / top)), 1)
-
-    path = "".join(f"M{100 * (i + 0.5) / len(shown):.1f} {height(ns):g}h0" for i, ns in enumerate(shown))
-    upper, lower = (height(claim * (100 + sign * band_percent) / 100) for sign in (1, -1))
-    return Plot(path, format_latency(top), height(claim) if claim else None, upper, round(lower - upper, 1))
+    top = max(1.15 * min(max(samples), 3 * typical), 1.05 * band[1])
+    step = math.ceil(len(samples) / _POINTS_SHOWN)
+    return Plot(
+        x=Axis.linear("samples, in the order taken", len(samples) + 1, [1, len(samples)]),
+        y=Axis.linear("latency", top, [0, top / 2, top], format_latency),
+        specks=[(number, min(sample, top)) for number, sample in enumerate(samples, 1)][::step],
+        y_rule=claim or None,
+        band=band if claim else None,
+    )
 
 
 def environment_facts(result: Result) -> Facts:

@@ -3,6 +3,41 @@
 from runs.policy import evidence
 
 TERMS = {
+    "primitive": (
+        "A standard computation, such as GEMM or RMSNorm, under which the results of every source are gathered."
+    ),
+    "shape": "The sizes that a primitive was run at, such as m, n and k for a GEMM.",
+    "pass": "Which part of a training step was timed: the forward pass, the backward pass, or both together.",
+    "variant": "A setting other than shape and dtype that changes the work, such as an fp8 KV cache.",
+    "case": "One primitive with one shape, dtype, pass and variant; runs compete only on the same case and GPU.",
+    "maker": "Who is credited with a kernel: a project such as vLLM, a person, or the language model that wrote it.",
+    "runner-up": "The fastest run of the same case and GPU by another maker.",
+    "lead": "How many times as fast the fastest known run is as the runner-up.",
+    "floor": (
+        "An estimate of the least time that a GPU needs for the work, from its peak arithmetic rate and its memory "
+        "bandwidth, whichever takes longer."
+    ),
+    "share of the floor": (
+        "The floor divided by the measured time: at 100% a kernel is at the hardware's limit, and at 50% it could at "
+        "best be twice as fast."
+    ),
+    "roofline": "The floor drawn as a line of the highest throughput that a GPU can reach.",
+    "compute-bound": "The arithmetic takes longer than moving the data, so the GPU's peak FLOP/s sets the floor.",
+    "memory-bound": "Moving the data takes longer than the arithmetic, so the GPU's memory bandwidth sets the floor.",
+    "fits in cache": (
+        "The data is small enough for the GPU's L2 cache, which is faster than its memory, so a run may beat the floor."
+    ),
+    "peak memory": "The most GPU memory that was in use at once during a run, as its source reports it.",
+    "plan": (
+        "The primitives that one step of a model runs, with their shapes and the fastest known kernel for each; it is"
+        " no benchmark of the whole model."
+    ),
+    "prefill": "The phase in which a model reads the whole prompt at once.",
+    "decode": "The phase in which a model writes one token at a time for each sequence of a batch.",
+    "tensor parallelism": "Splitting each layer of a model over several GPUs, so that each works on a smaller shape.",
+    "nearest case": (
+        "The measured case most like one that nobody has measured; its time is a hint, and counts in no total."
+    ),
     "run": "One measurement of one implementation on one workload and machine, which never changes once published.",
     "operation": "What is computed, such as a matrix product, whatever code computes it.",
     "workload": "The concrete shapes, dtypes and settings that an operation was given.",
@@ -26,7 +61,8 @@ TERMS = {
     "rank": "A run's place in its comparison group, fastest first; equal runs share one and none is skipped.",
     "record": "A figure that beat the leader of its comparison group in its day, or was the group's first.",
     "fastest known": (
-        "The best figure among the comparison groups that match a search and measured the same pass, dtypes and sizes."
+        "The best figure that any source has for the same computation, sizes, dtype and pass on one GPU model, though"
+        " sources time in different ways."
     ),
     "baseline": "The implementation that a source compares the others with, such as PyTorch in eager mode.",
     "speed-up": "How many times as fast a run is as its group's baseline or, without one, its leader.",

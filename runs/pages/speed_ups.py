@@ -11,9 +11,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kernelindex.lib.db.prepared import PreparedQuery
-from kernelindex.lib.web.charts import LogScale
+from kernelindex.lib.web.charts import Axis, Dot, Look, Series
 from kernelindex.lib.web.formats import download
-from kernelindex.lib.web.links import url_to
+from kernelindex.lib.web.links import path_to, url_to
+from runs.display.formatting import format_ratio
 from runs.display.warnings import COLUMNS, RunWarning, warnings_of
 from runs.models import Run, Source
 from runs.policy.ranking import DRIFT_PERCENT
@@ -61,6 +62,15 @@ class Summary:
     def mean(self) -> float:
         return statistics.geometric_mean(mark.speed_up for mark in self.marks)
 
+    @property
+    def series(self) -> list[Series]:
+        """The faster runs and the slower."""
+        dots = [_dot(mark, index) for index, mark in enumerate(self.marks)]
+        return [
+            Series("", [dot for dot in dots if dot.x >= 1], Look(0)),
+            Series("", [dot for dot in dots if dot.x < 1], Look(1)),
+        ]
+
     def by(self, field: str) -> list["Summary"]:
         parts = defaultdict(list)
         for mark in self.marks:
@@ -85,10 +95,17 @@ def speed_ups(request: HttpRequest, slug: str) -> HttpResponse:
         "challenger": challenger,
         "baselines": sorted(baselines)[:_BASELINES_NAMED],
         "newest": NEWEST_RUNS if is_cut else None,
-        "scale": LogScale.around([1, *(mark.speed_up for mark in marks)]),
+        "axis": Axis.log("Speed-up", [1, *(mark.speed_up for mark in marks)], "{:g}×".format),
         "overall": Summary(challenger, marks),
     }
     return render(request, "runs/speed_ups.jinja", context)
+
+
+def _dot(mark: Mark, index: int) -> Dot:
+    label = " · ".join([f"{mark.operation}: {format_ratio(mark.speed_up)}", *(each.label for each in mark.warnings)])
+    # Dots are spread over the row's height, so that equal figures do not hide each other.
+    height = 20 + (30 + 23 * index) % 61
+    return Dot(mark.speed_up, height, label, path_to("run", mark.run))
 
 
 def _in_file(mark: Mark) -> list[object]:

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from kernelindex.lib.db.prepared import PreparedQuery
+from kernelindex.lib.web.charts import Bar
 from runs.display import warnings
 from runs.models import Run
 
@@ -18,14 +19,6 @@ _COLUMNS = [
     "group", "operation", "rank", "position", "evidence", "figure", "metric_code", "min_ns", "max_ns", "p20_ns",
     "p80_ns", "implementation__title", "implementation__written_by_model", *warnings.COLUMNS,
 ]  # fmt: skip
-
-
-class Bar(NamedTuple):
-    """Lengths are in percent of the axis, which starts at zero."""
-
-    length: float
-    range: tuple[float, float] | None = None
-    is_cut: bool = False
 
 
 class Standing(NamedTuple):

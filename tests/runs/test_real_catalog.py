@@ -136,7 +136,7 @@ def test_an_operation_offers_gpu_pass_and_workload_and_charts_its_sweep(client):
     assert "H100" in shown.find(id="ranking").text
     assert [option.text for option in shown.select("option")] == [f"n = {2**power}" for power in range(10, 15)]
     assert len(shown.select(".legend li")) == 2
-    assert len(shown.select(".chart circle")) == len(shown.select("#sweep ~ details td a")) == 10
+    assert len(shown.select(".chart .dot")) == len(shown.select("#sweep ~ details td a")) == 10
 
 
 def test_the_overview_counts_where_compiling_wins(client):
@@ -147,7 +147,7 @@ def test_the_overview_counts_where_compiling_wins(client):
     wins = sum(run.speed_up > 1.02 for run in compiled)
     response = client.get("/sources/kernelbench/speed-ups")
     assert f"faster in {wins} of {len(compiled)} groups" in words(response)
-    assert len(page(response).select(".strips a[href^='/runs/'] circle")) == len(rows) == len(compiled)
+    assert len(page(response).select(".strips a[href^='/runs/'] .dot")) == len(rows) == len(compiled)
 
 
 def a_few(model, step):

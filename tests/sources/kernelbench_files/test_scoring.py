@@ -144,7 +144,7 @@ def test_a_visitor_gets_the_score_its_curve_and_the_commands_csv(db, files):
     client = Client(enforce_csrf_checks=True)
     shown = page(post(client, *files))
     assert [cell.text for cell in shown.select(".score-totals strong")] == ["5.0%", "4.0%", "1.0–2.0%", "–"]
-    assert (len(shown.select(".score-curve circle")), len(shown.select(".score-problems tbody tr"))) == (6, 100)
+    assert (len(shown.select(".chart .dot")), len(shown.select(".score-problems tbody tr"))) == (6, 100)
     assert not shown.main.select("[style], style, script")
     table = shown.select_one("[name=table]")["value"]
     text = client.post("/score.csv", {"table": table}).text
@@ -199,4 +199,5 @@ def test_scores_keep_their_bounds_in_any_order(pairs):
     assert shares[0] == score.correct / len(pairs)
     if score.speed_ups:
         assert score.speed_ups[0] * 0.999 <= score.geometric_mean <= score.speed_ups[-1] * 1.001
-        assert all(0 <= place <= 100 for corner in curve_of(score).lines[0].corners for place in corner)
+        curve = curve_of(score)
+        assert all(0 <= place <= 100 for corner in curve.series[0].line for place in curve.place(*corner))
