@@ -21,6 +21,7 @@ from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
 from runs.models.manifests import Implementation, Operation, StoredManifest, credit_of, parsed_as
 from runs.models.run_queries import RunQuerySet
+from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.bandwidth import Bandwidth, achieved_bandwidth
 from runs.policy.ranking import Contender
@@ -135,6 +136,10 @@ class Run(StoredManifest, WithHistory):
 
     def get_absolute_url(self) -> str:
         return path_to("run", self.id)
+
+    @property
+    def short_id(self) -> str:
+        return short_id(self.id)
 
     @property
     def title(self) -> str:

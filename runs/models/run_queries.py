@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce, Length
 
 from runs.manifests.identity import DIGEST_PREFIX
 from runs.models.catalog import Artifact
-from runs.models.run_references import reference_in
+from runs.models.run_references import SHORT_ID, ids_beginning, reference_in
 
 if TYPE_CHECKING:
     from runs.models.run import Run  # noqa: F401
@@ -31,6 +31,8 @@ def named_by(reference: str) -> Q | None:
     reference = reference_in(reference).lower()
     if RUN_ID.fullmatch(reference):
         return Q(id=UUID(reference)) | Q(former_id=UUID(reference))
+    if short := SHORT_ID.fullmatch(reference):
+        return Q(id__range=ids_beginning(short["start"]), id__endswith=short["end"])
     digits = reference.removeprefix(DIGEST_PREFIX).rstrip("…")
     if _DIGEST_START.fullmatch(digits):
         # A range uses the index on both databases; LIKE does not.
@@ -47,7 +49,7 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.listed().filter(faster_than_possible=True, is_cleared=False)
 
     def named(self, *references: str) -> Self:
-        """The runs that an id, a former id, a digest, or 12 or more of a digest's first digits could mean."""
+        """The runs that an id, a short id, a former id, a digest, or 12 or more of a digest's first digits could mean."""
         conditions = [condition for condition in map(named_by, references) if condition]
         return self.filter(Q(*conditions, _connector=Q.OR)) if conditions else self.none()
 

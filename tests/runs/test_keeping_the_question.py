@@ -118,6 +118,8 @@ def test_a_run_is_named_by_any_of_its_addresses_wherever_one_is_pasted(client):
         f" <{address}> ",
         f"example.org/api/v1/runs/{quote(run.digest)}",
         f"{run.id}#cite",
+        page(client.get(run.get_absolute_url())).select_one(".sub .nowrap").text,
+        run.short_id.replace("…", "..."),
     ):
         assert "Fast is 3.00× as fast as Slow" in words(client.get("/compare", {"run": [text, other.id]})), text
         assert client.get("/search", {"q": text})["Location"] == run.get_absolute_url()
