@@ -9,6 +9,6 @@ def fingerprint_of_code(packages: Iterable[str]) -> str:
     digest = hashlib.sha256()
     for package in packages:
         for path in sorted(Path(str(files(package))).rglob("*")):
-            if path.suffix in (".py", ".toml", ".txt"):
+            if path.suffix in (".py", ".toml", ".txt", ".csv"):
                 digest.update(path.read_bytes())
     return digest.hexdigest()

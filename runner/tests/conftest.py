@@ -40,6 +40,12 @@ def measuring_host():
 
 
 @pytest.fixture
+def pytorch():
+    if reason := why_no_pytorch():
+        absent(reason)
+
+
+@pytest.fixture
 def ninja():
     if not (shutil.which("ninja") and shutil.which("c++")):
         absent("Ninja or a C++ compiler is missing. Install the ninja-build and g++ packages.")

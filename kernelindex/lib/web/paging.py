@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import reduce
@@ -13,6 +14,8 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.db import models
 
 M = TypeVar("M", bound=models.Model)
+# Starts a cursor among the rows that lack the sorted value. Base64 has no such character.
+_AMONG_UNKNOWN = "~"
 
 
 class BadParameter(BadRequest):
@@ -58,6 +61,33 @@ def page_of(
     return Page(found, _cursor(edge[0]), is_cut_short=True) if len(edge) == 2 else Page(found, None)
 
 
+def with_unknown_last(
+    page: Callable[[models.QuerySet[M], Sequence[str], str | None, int], Page[M]],
+    rows: models.QuerySet[M],
+    order: Sequence[str],
+    cursor: str | None,
+    size: int,
+) -> Page[M]:
+    """For an order whose first field may be null. Those rows follow all others, whichever the direction.
+
+    They are paged as a second list, since one index serves nulls last in only one direction.
+    """
+    is_unknown = models.Q(**{f"{order[0].removeprefix('-')}__isnull": True})
+    known: list[M] = []
+    if cursor and cursor.startswith(_AMONG_UNKNOWN):
+        cursor = cursor.removeprefix(_AMONG_UNKNOWN)
+    else:
+        first = page(rows.filter(~is_unknown), order, cursor, size)
+        if first.next_cursor:
+            return first
+        known, cursor = first.rows, None
+    room = size - len(known)
+    rest = page(rows.filter(is_unknown), order[1:], cursor, max(room, 1))
+    if not room:
+        return Page(known, _AMONG_UNKNOWN if rest.rows or rest.next_cursor else None)
+    return Page(known + rest.rows, rest.next_cursor and _AMONG_UNKNOWN + rest.next_cursor, rest.is_cut_short)
+
+
 def _beyond(names: Sequence[str], values: Sequence[Any], lookup: str) -> models.Q:
     """Past the row with these values, in the direction of `lt` or `gt`."""
     past = [models.Q(**{f"{name}__{lookup}": value}) for name, value in zip(names, values, strict=True)]
@@ -82,6 +112,10 @@ def _read(cursor: str, rows: models.QuerySet[Any], names: Sequence[str]) -> list
 
 def _checked(field: Any, value: object) -> object:
     """Raises ValueError for a value that the database would refuse."""
+    if isinstance(field, models.FloatField):
+        if type(value) is not float or not math.isfinite(value):
+            raise ValueError
+        return value
     if type(value) not in (str, int) or b"\0" in str(value).encode():
         raise ValueError
     read = field.to_python(value)

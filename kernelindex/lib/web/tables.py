@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kernelindex.lib.web.formats import download
-from kernelindex.lib.web.paging import BadParameter, Page
+from kernelindex.lib.web.paging import BadParameter, Page, with_unknown_last
 from kernelindex.lib.web.word_filter import WordFilter
 
 ROWS_PER_PAGE = 50
@@ -56,8 +56,9 @@ class Column:
     # An attribute's path, or a function of the row.
     value: str | Callable[[Any], Any]
     format: Format = TEXT
-    # A field that is never null.
+    # A field that is never null, unless `may_be_unknown`.
     sort: str = ""
+    may_be_unknown: bool = False
     link: Callable[[Any], str] | None = None
     # Left out of the table on a narrow screen, where text stands under the row's first cell instead.
     is_wide: bool = False
@@ -115,14 +116,19 @@ class Table:
         return self.request.GET.get("sort") or self.default_sort
 
     def page(self, size: int, cursor: str | None) -> Page[Any]:
-        sortable = {column.key: column.sort for column in self.columns if column.sort}
-        sorted_by = sortable.get(self.sort.removeprefix("-"))
-        if not sorted_by:
+        sortable = {column.key: column for column in self.columns if column.sort}
+        column = sortable.get(self.sort.removeprefix("-"))
+        if not column:
             raise BadParameter("sort", f"Choose from {', '.join(sortable)}, with a - before it to reverse it.")
-        order = [sorted_by] if sorted_by == self.unique else [sorted_by, self.unique]
+        order = [column.sort] if column.sort == self.unique else [column.sort, self.unique]
         if self.sort.startswith("-"):
             order = [f"-{name}" for name in order]
-        return self.word_filter.page(self.rows, self.filter_text, order, cursor, size)
+        if column.may_be_unknown:
+            return with_unknown_last(self._filtered_page, self.rows, order, cursor, size)
+        return self._filtered_page(self.rows, order, cursor, size)
+
+    def _filtered_page(self, rows: QuerySet[Any], order: Sequence[str], cursor: str | None, size: int) -> Page[Any]:
+        return self.word_filter.page(rows, self.filter_text, order, cursor, size)
 
     @property
     def filter_text(self) -> str:
