@@ -17,9 +17,14 @@ from runs.manifests.suite import AnyWorkload, dtypes_of
 from runs.models import Workload
 from runs.policy import caveats, evidence
 from runs.policy.bandwidth import input_bytes, is_faster_than_possible, reads_all_inputs
+from runs.policy.makers import maker_of
 from runs.policy.ranking import is_strict
+from runs.policy.work import work_of
 from runs.search.facets import as_text, hardware_terms, workload_terms
 from runs.vocabulary.gpus import find_gpu, model_key
+from runs.vocabulary.mappings import case_of
+
+_LARGEST_COUNT = 2**31 - 1
 
 
 def stored_text(manifest: Manifest) -> dict[str, str]:
@@ -66,7 +71,10 @@ def workload_columns(workload: AnyWorkload, operation: OperationSpec) -> Columns
     if uuid := workload.label("uuid"):
         label += f" · case {uuid[:8]}"
     bytes_read = input_bytes(spec) if reads_all_inputs(operation.spec.family, spec) else 0
+    case, work = case_of(workload, operation), work_of(workload, operation)
     return {
+        "case_key": case.key if case else "",
+        "work_json": work.to_json() if work else "",
         "label": label,
         "sort_key": _natural_order(label),
         "axes_json": json.dumps(spec.axes, sort_keys=True),
@@ -92,6 +100,7 @@ def implementation_columns(implementation: ImplementationRevision) -> Columns:
         "is_baseline": implementation.is_baseline,
         "interface": spec.callable.interface or "",
         "written_by_model": implementation.label("written_by_model"),
+        "maker": maker_of(implementation),
         "source_file_id": spec.source.content_digest if spec.source else None,
     }
 
@@ -121,6 +130,7 @@ def environment_columns(environment: ExecutionEnvironment) -> Columns:
         "model_key": model_key(hardware),
         "terms": as_text(hardware_terms(hardware)),
         "is_complete": evidence.is_complete(environment.spec),
+        "gpu_count": min(hardware.count or 1, _LARGEST_COUNT),
     }
 
 
@@ -162,6 +172,7 @@ def run_columns(entry: Entry) -> Columns:
         "max_ns": timing.latency_ns.maximum if timing else None,
         "p20_ns": _storable_integer(statistics.get("p20")),
         "p80_ns": _storable_integer(statistics.get("p80")),
+        "peak_memory_bytes": _storable_integer(spec.peak_memory_bytes),
         "sample_count": timing.samples if timing else None,
         "samples_file_id": files.get("raw_samples"),
         "logs_file_id": files.get("logs"),

@@ -160,6 +160,14 @@ class RunBody(Part):
             return measurement.value if SMALLEST_FIGURE <= measurement.value <= LARGEST_FIGURE else None
         return self.timing.primary_ns if self.timing else None
 
+    @property
+    def peak_memory_bytes(self) -> float | None:
+        """The first that is given. Percentiles may follow it."""
+        figures = (
+            item.value for item in self.measurements or () if (item.metric, item.unit) == ("peak_memory", "bytes")
+        )
+        return next(figures, None)
+
     def latency_statistics(self) -> dict[str, float]:
         """Every latency figure in nanoseconds, from the timing and from the further measurements."""
         further = {

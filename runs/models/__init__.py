@@ -1,6 +1,7 @@
 from runs.models.catalog import Activity, Artifact, CatalogState, Credit, Device, Source
 from runs.models.confirmation import Confirmation
 from runs.models.export import ExportPart, PublicExport
+from runs.models.fastest_known import FastestKnown, primitive_url
 from runs.models.group import ComparisonGroup
 from runs.models.history import OperationEvent, RunEvent
 from runs.models.index import OperationTerm, Term
@@ -27,6 +28,7 @@ __all__ = [
     "Device",
     "Environment",
     "ExportPart",
+    "FastestKnown",
     "Implementation",
     "Operation",
     "OperationEvent",
@@ -42,4 +44,5 @@ __all__ = [
     "StoredManifest",
     "Term",
     "Workload",
+    "primitive_url",
 ]

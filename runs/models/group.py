@@ -1,9 +1,19 @@
+from typing import Self
+
 from django.db import models
 
 from kernelindex.lib.web.links import path_to
 from runs.manifests.metrics import LATENCY, Metric, metric_from_code
 from runs.models.catalog import DIGEST_LENGTH
+from runs.models.fastest_known import FastestKnown
 from runs.models.manifests import Environment, Operation, Protocol, Workload
+
+
+class ComparisonGroupQuerySet(models.QuerySet["ComparisonGroup"]):
+    def with_work(self) -> Self:
+        """What its case and its floor need, without the manifests."""
+        texts = [f"{table}__{column}" for table in ("workload", "environment") for column in ("spec", "metadata")]
+        return self.select_related("workload", "environment").defer(*texts)
 
 
 class ComparisonGroup(models.Model):
@@ -28,6 +38,19 @@ class ComparisonGroup(models.Model):
     baseline_figure = models.FloatField(null=True)
     # For search: its runs' sources and evidence levels.
     terms = models.TextField(blank=True)
+    # Set if its workload is a primitive's case. That row exists only while one of its groups has a run that may lead.
+    fastest_known = models.ForeignKey(
+        FastestKnown, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="groups"
+    )
+
+    objects = ComparisonGroupQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["fastest_known"], name="group_by_fastest_known", condition=models.Q(fastest_known__isnull=False)
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.key

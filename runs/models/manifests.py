@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -21,6 +22,9 @@ from runs.manifests.suite import AnyWorkload, WorkloadSuite
 from runs.manifests.workload import WorkloadCase
 from runs.models.catalog import DIGEST_LENGTH, Artifact, Credit, Device
 from runs.models.history import WithHistory
+from runs.policy.roofline import Floor, floor_of
+from runs.policy.work import Work
+from runs.vocabulary.primitives import PrimitiveCase
 
 M = TypeVar("M", bound=Manifest)
 # The owner of what the site's own sources have published.
@@ -199,6 +203,23 @@ class Workload(WordedManifest):
     # 0 where they are unknown, or the operation need not read them all.
     bytes_read = models.BigIntegerField()
     terms = models.TextField()
+    # Each is empty where it is unknown.
+    case_key = models.TextField(blank=True, default="")
+    work_json = models.TextField(blank=True, default="")
+
+    @cached_property
+    def primitive_case(self) -> PrimitiveCase | None:
+        """A damaged column reads as an empty one, so that `verify_catalog` gets to list it."""
+        with suppress(ValueError, KeyError):
+            return PrimitiveCase.from_key(self.case_key)
+        return None
+
+    @cached_property
+    def work(self) -> Work | None:
+        """Without its formulas, which `work_of` gives."""
+        with suppress(ValueError, TypeError):
+            return Work.from_json(self.work_json)
+        return None
 
     @property
     def is_suite(self) -> bool:
@@ -231,6 +252,7 @@ class Implementation(WordedManifest):
     interface = models.TextField(blank=True)
     # The language model that wrote it, where the source says so.
     written_by_model = models.TextField(blank=True)
+    maker = models.TextField(default="")
     # Named by digest whether or not the file is stored. Read it through select_related, which gives None if not.
     source_file = models.ForeignKey(Artifact, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
     # What its submitter has granted for its figures and its source text.
@@ -275,6 +297,11 @@ class Environment(OwnedManifest):
     model_key = models.TextField()
     terms = models.TextField()
     is_complete = models.BooleanField()
+    gpu_count = models.PositiveIntegerField(default=1)
+
+    def floor_of(self, workload: Workload) -> Floor | None:
+        """Nothing says how work was split over several GPUs."""
+        return floor_of(workload.work, self.gpu) if workload.work and self.gpu_count == 1 else None
 
 
 # In an order in which each names only those before it.

@@ -25,6 +25,7 @@ from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.bandwidth import Bandwidth, achieved_bandwidth
 from runs.policy.ranking import Contender
+from runs.policy.roofline import Roofline
 
 _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "noisy", "spread_unknown")
 
@@ -65,6 +66,7 @@ class Run(StoredManifest, WithHistory):
     p20_ns = models.BigIntegerField(null=True)
     p80_ns = models.BigIntegerField(null=True)
     sample_count = models.BigIntegerField(null=True)
+    peak_memory_bytes = models.BigIntegerField(null=True)
     samples_file = models.ForeignKey(
         Artifact, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
     )
@@ -97,6 +99,8 @@ class Run(StoredManifest, WithHistory):
     # a fixed number of rows.
     position = models.PositiveIntegerField(null=True)
     too_close_to_call = models.BooleanField(default=False)
+    # The floor over its latency, for sorting. Only a ranked run has it.
+    floor_share = models.FloatField(null=True)
     record_at = models.DateTimeField(null=True)
     # The figure of the record that this one broke.
     beaten_figure = models.FloatField(null=True)
@@ -208,6 +212,15 @@ class Run(StoredManifest, WithHistory):
         if not (self.rank and self.latency_ns):
             return None
         return achieved_bandwidth(self.group.workload.bytes_read, self.latency_ns, self.group.environment.gpu)
+
+    @cached_property
+    def roofline(self) -> Roofline | None:
+        """A run that failed did not do the work."""
+        workload = self.group.workload
+        floor = self.group.environment.floor_of(workload)
+        if not (floor and workload.work and self.latency_ns and self.status == "passed"):
+            return None
+        return Roofline(workload.work, floor, self.latency_ns)
 
     @property
     def doubts(self) -> list[str]:

@@ -12,10 +12,11 @@ from reruns.models import Rerun
 from runs.catalog.derive.rebuild import recompute_ranks
 from runs.catalog.lifecycle import append_event, retract
 from runs.catalog.verify import find_differences
-from runs.models import ComparisonGroup, Confirmation, Operation, OperationTerm, Run, Term
+from runs.models import ComparisonGroup, Confirmation, FastestKnown, Operation, OperationTerm, Run, Term
 from runs.models.manifests import OwnedManifest
 from runs.publish import publish
 from tests.support.entries import make_entry, manifest, publish_run, stored
+from tests.support.primitives import GEMM, make_case_entry
 from tests.support.reruns import FakeRunner, publish_measured
 
 pytestmark = pytest.mark.django_db
@@ -57,6 +58,7 @@ def catalog():
     project = manifest("SoftwareProject", "Invented kernels", {"name": "Invented kernels"})
     publish_run(100_000, "Old", external_id="a", baseline=True, project=project)
     publish_run(90_000, "New", external_id="a", observed="2026-02-01T00:00:00.000Z")
+    publish([make_case_entry(GEMM, 50_000, "One"), make_case_entry(GEMM, 60_000, "Other")])
     retracted = publish_run(300_000, operation="Halving", gpu="L4", harness="Another harness", code=b"withheld")
     retract(retracted, "Wrong")
     append_event(Run, [retracted.id], "withheld", "A secret")
@@ -79,7 +81,7 @@ def wrong_value(row, field):
         return field.related_model.objects.exclude(pk=value).order_by("pk").first().pk
     if isinstance(field, models.BooleanField):
         return not value
-    if isinstance(field, models.IntegerField | models.FloatField):
+    if isinstance(field.target_field if field.is_relation else field, models.IntegerField | models.FloatField):
         return (value or 0) + 7
     if isinstance(field, models.DateTimeField):
         return datetime(2001, 1, 1, tzinfo=UTC)
@@ -116,7 +118,7 @@ def test_all_derived_columns_of_a_table_are_repaired_at_once(catalog):
         assert contents() == before, model
 
 
-@pytest.mark.parametrize("model", [Confirmation, OperationTerm, Rerun, Term])
+@pytest.mark.parametrize("model", [Confirmation, FastestKnown, OperationTerm, Rerun, Term])
 def test_derived_rows_that_are_missing_are_found_and_made_again(catalog, model):
     before = contents()
     model.objects.all().delete()

@@ -29,6 +29,7 @@ def make_entry(
     operation="Doubling",
     family="activation",
     size=64,
+    dtype="fp32",
     gpu="NVIDIA H100 PCIe",
     software=None,
     harness="Test harness",
@@ -48,7 +49,7 @@ def make_entry(
     """`name` tells implementations apart. `latency=None` gives a run without a timing, and so does `measured`,
     which is the metric, unit and value of a score or a rate.
     """
-    argument = {"name": "x", "tensor": {"shape": ["n"], "dtype": "fp32"}}
+    argument = {"name": "x", "tensor": {"shape": ["n"], "dtype": dtype}}
     spec = manifest(
         "OperationSpec",
         operation,
@@ -66,7 +67,7 @@ def make_entry(
         {
             "operationSpecDigest": spec.digest,
             "axes": {"n": size},
-            "tensors": {"x": {"shape": [size], "dtype": "fp32"}},
+            "tensors": {"x": {"shape": [size], "dtype": dtype}},
             "correctness": {"comparator": "not_asserted"},
         },
     )

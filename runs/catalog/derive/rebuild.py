@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from kernelindex.lib.batches import batched, in_batches
 from kernelindex.lib.db.changes import Change, apply
 from runs.catalog.derive.columns import run_changes, shared_manifest_changes
+from runs.catalog.derive.fastest_known import all_fastest_known_ids, fastest_known_changes
 from runs.catalog.derive.history import history_changes, withholding_changes
 from runs.catalog.derive.index import all_terms, operation_changes, term_changes
 from runs.catalog.derive.standings import standing_changes
@@ -40,6 +41,8 @@ def catalog_changes() -> Iterator[Iterable[Change]]:
         yield from derivation()
     for groups in in_batches(ComparisonGroup.objects.only("key")):
         yield standing_changes([group.key for group in groups])
+    for ids in batched(all_fastest_known_ids()):
+        yield fastest_known_changes(ids)
     for operations in in_batches(Operation.objects.only("slug")):
         yield operation_changes([operation.slug for operation in operations])
     for terms in batched(all_terms()):

@@ -10,22 +10,29 @@ from django.db.models import Exists, F, OuterRef
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, Columns, apply, compare
+from runs.catalog.derive.fastest_known import fastest_known_changes
 from runs.catalog.derive.index import update_index
 from runs.catalog.derive.succession import arrivals_of
 from runs.hooks import BEFORE_RANKING
 from runs.models import Artifact, ComparisonGroup, Confirmation, Run
+from runs.models.fastest_known import fastest_known_id
 from runs.policy import evidence, ranking
 from runs.search.facets import as_text, trust_terms
 
 
 def rank_groups(keys: Iterable[str]) -> None:
-    """Bring these groups, and what the index says of their operations, up to date inside a catalog write."""
+    """Bring these groups, their fastest known and their operations' index up to date, inside a catalog write."""
     operations: set[str] = set()
     for batch in batched(keys):
         followers = [cast(Run, change.row) for changes_of in BEFORE_RANKING for change in apply(changes_of(batch))]
         for groups in batched({*batch, *(run.group_id for run in followers)}):
+            links = ComparisonGroup.objects.filter(key__in=groups).values_list("operation", "fastest_known")
+            # A group that is given another primitive leaves one fastest known, and joins another.
+            before = list(links.all())
             apply(standing_changes(groups))
-            operations.update(ComparisonGroup.objects.filter(key__in=groups).values_list("operation", flat=True))
+            operations.update(slug for slug, _ in before)
+            if ids := {id for _, id in (*before, *links.all()) if id is not None}:
+                apply(fastest_known_changes(ids))
     update_index(operations)
 
 
@@ -47,7 +54,7 @@ def standing_changes(keys: Collection[str]) -> Iterator[Change]:
     for run in runs:
         members[run.group_id][run.digest] = run
     arrivals = arrivals_of({run.superseded_by for run in runs if run.superseded_by})
-    for group in ComparisonGroup.objects.filter(key__in=keys):
+    for group in ComparisonGroup.objects.filter(key__in=keys).with_work():
         yield from _changes_within(group, members[group.key], confirmations, arrivals)
 
 
@@ -82,6 +89,7 @@ def _changes_within(
     close = ranking.too_close_to_call(tiers)
     records = _record_columns(runs, arrivals, group.is_strict)
     terms = {f"source:{runs[digest].source_id}" for digest in positions}
+    floor = group.environment.floor_of(group.workload)
     for digest, run in runs.items():
         level = evidence.evidence_level(
             has_source=run.has_source,
@@ -97,6 +105,7 @@ def _changes_within(
                 "rank": ranks.get(digest),
                 "position": positions.get(digest),
                 "too_close_to_call": digest in close,
+                "floor_share": floor.ns / run.latency_ns if floor and run.latency_ns and digest in ranks else None,
                 **records[digest],
                 "evidence": level,
                 "confirmed_at": max((each.at for each in confirmations[run.id]), default=None),
@@ -114,5 +123,11 @@ def _changes_within(
             "leading_figure": leading[0].figure if leading else None,
             "baseline_id": baseline.id if baseline else None,
             "baseline_figure": baseline.figure if baseline else None,
+            "fastest_known_id": _fastest_known_id(group),
         },
     )
+
+
+def _fastest_known_id(group: ComparisonGroup) -> int | None:
+    case_key, environment = group.workload.case_key, group.environment
+    return fastest_known_id(case_key, environment.device_id) if case_key and environment.gpu_count == 1 else None

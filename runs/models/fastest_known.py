@@ -1,0 +1,91 @@
+"""The lowest latency for each case of a primitive on each GPU, among all comparison groups. It is no rank."""
+
+import hashlib
+from functools import cached_property
+from typing import Self
+from urllib.parse import urlencode
+
+from django.db import models
+
+from kernelindex.lib.web.links import path_to
+from runs.models.catalog import Device
+from runs.vocabulary.primitives import PrimitiveCase
+
+# The digits of mappings.LARGEST_SIZE.
+SIZE_WIDTH = 13
+
+
+def padded_size(size: int) -> str:
+    return str(size).zfill(SIZE_WIDTH)
+
+
+def fastest_known_id(case_key: str, device_id: str) -> int:
+    """Eight bytes of a hash, since every comparison group stores it and an index holds it again."""
+    return int.from_bytes(hashlib.sha256(f"{case_key} {device_id}".encode()).digest()[:8], signed=True)
+
+
+def primitive_url(case: PrimitiveCase, device_id: str) -> str:
+    choices = {"gpu": device_id, "dtype": case.dtype, "pass": case.pass_name, "variant": case.variant}
+    axes = {name: case.axes[name] for name in case.definition.axes}
+    return f"{path_to('primitive', case.primitive)}?{urlencode(choices | axes)}"
+
+
+class FastestKnownQuerySet(models.QuerySet["FastestKnown"]):
+    def with_runs(self) -> Self:
+        """The best run and the runner-up, with what their links, titles and warnings need."""
+        runs = ("best", "runner_up")
+        related = [f"{run}__{table}" for run in runs for table in ("operation", "implementation")]
+        texts = ("spec", "metadata", "provenance_json", "implementation__spec", "implementation__metadata")
+        return self.select_related(*related).defer(*(f"{run}__{text}" for run in runs for text in texts))
+
+
+class FastestKnown(models.Model):
+    """runs.catalog.derive.fastest_known derives all of it."""
+
+    id = models.BigIntegerField(primary_key=True)
+    case_key = models.TextField()
+    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
+    # Parts of the case, to filter by.
+    primitive = models.TextField()
+    pass_name = models.TextField()
+    dtype = models.TextField(blank=True)
+    variant = models.TextField(blank=True)
+    # The sizes in the order of the primitive's axes, each padded to one width.
+    sort_key = models.TextField()
+
+    best = models.ForeignKey("runs.Run", models.DO_NOTHING, related_name="+", db_index=False)
+    maker = models.TextField()
+    latency_ns = models.BigIntegerField()
+    # The fastest run of any other maker.
+    runner_up = models.ForeignKey("runs.Run", models.DO_NOTHING, null=True, related_name="+", db_index=False)
+    runner_up_maker = models.TextField(blank=True)
+    runner_up_ns = models.BigIntegerField(null=True)
+    # Those with a run that may lead.
+    group_count = models.PositiveIntegerField()
+    floor_ns = models.FloatField(null=True)
+    floor_share = models.FloatField(null=True)
+    fits_cache = models.BooleanField()
+
+    objects = FastestKnownQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["primitive", "device", "dtype", "pass_name", "variant", "sort_key"], name="fastest_by_selection"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.case_key} on {self.device_id}"
+
+    def get_absolute_url(self) -> str:
+        return primitive_url(self.case, self.device_id)
+
+    @cached_property
+    def case(self) -> PrimitiveCase:
+        return PrimitiveCase.from_key(self.case_key)
+
+    @property
+    def lead(self) -> float | None:
+        """How many times as fast as the runner-up the best run is."""
+        return self.runner_up_ns / self.latency_ns if self.runner_up_ns else None

@@ -1,0 +1,24 @@
+"""Who is credited with a lead. Two versions or backends of one maker's kernel are not each other's rivals."""
+
+import re
+
+from runs.manifests.implementation import ImplementationRevision
+
+_USUAL_NAMES = {"PyTorch eager": "PyTorch", "Liger": "Liger-Kernel"}
+# FlashInfer's own solutions, such as flashinfer_wrapper_03f7b0.
+_FLASHINFER = re.compile(r"flashinfer(_\w+)?")
+
+
+def maker_of(implementation: ImplementationRevision) -> str:
+    """The language model that wrote it, or else the start of its title: "vLLM" for "vLLM 0.24.0 · cutlass"."""
+    if model := implementation.label("written_by_model"):
+        return model
+    name = re.split(r" · | \(", implementation.title)[0].removesuffix(f" {implementation.revision}")
+    if _FLASHINFER.fullmatch(name):
+        return "FlashInfer"
+    return _USUAL_NAMES.get(name, name) or implementation.title
+
+
+def credited_maker(maker: str, is_submitted: bool) -> str:
+    """A submitter chooses their own titles, and must not add to the leads of a project that is not theirs."""
+    return f"{maker} (submitted)" if is_submitted else maker

@@ -1,0 +1,58 @@
+"""The floor: the time that a GPU's peak arithmetic and memory bandwidth allow for some work. It is an estimate."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from runs.policy.work import Work
+from runs.vocabulary.gpus import find_gpu
+
+
+@dataclass(frozen=True)
+class Floor:
+    compute_ns: float
+    memory_ns: float
+    # Such data can come from the cache, which is faster than the memory floor allows.
+    fits_cache: bool
+
+    @property
+    def ns(self) -> float:
+        return max(self.compute_ns, self.memory_ns)
+
+    @property
+    def bound(self) -> Literal["compute", "memory"]:
+        return "compute" if self.compute_ns > self.memory_ns else "memory"
+
+
+@dataclass(frozen=True)
+class Roofline:
+    work: Work
+    floor: Floor
+    latency_ns: int
+
+    @property
+    def share(self) -> float:
+        return self.floor.ns / self.latency_ns
+
+    @property
+    def flops_per_second(self) -> float:
+        return self.work.total_flops * 1e9 / self.latency_ns
+
+    @property
+    def bytes_per_second(self) -> float:
+        return self.work.bytes * 1e9 / self.latency_ns
+
+
+def floor_of(work: Work, gpu_name: str) -> Floor | None:
+    """None unless the GPU table has the bandwidth, and a peak for each dtype."""
+    gpu = find_gpu(gpu_name)
+    if not (gpu and gpu.peak_gigabytes_per_second):
+        return None
+    teraflops = {peak.dtype: peak.teraflops for peak in gpu.peaks}
+    if not work.flops.keys() <= teraflops.keys():
+        return None
+    # A TFLOP/s is 1,000 FLOPs a nanosecond, and a GB/s is one byte.
+    return Floor(
+        compute_ns=sum(flops / (1000 * teraflops[dtype]) for dtype, flops in work.flops.items()),
+        memory_ns=work.bytes / gpu.peak_gigabytes_per_second,
+        fits_cache=work.bytes <= (gpu.cache_bytes or 0),
+    )

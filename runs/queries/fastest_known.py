@@ -1,0 +1,152 @@
+"""Reading across sources: what has been measured of a primitive, who leads it, and what answers a given case."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import exp, log
+from typing import Any, Literal
+
+from django.db.models import Avg, Count, F, FloatField, Q, QuerySet
+from django.db.models.functions import Cast, Ln
+
+from runs.models import FastestKnown
+from runs.models.fastest_known import fastest_known_id
+from runs.vocabulary.primitives import PrimitiveCase, variant_label
+
+# Distances are in natural logarithms of a size, so 0.69 is one axis twice as large.
+_OTHER_VARIANT = 1.0
+_OTHER_DTYPE = 3.0
+_SAME_WIDTH_DTYPE = 0.5
+_HALF_PRECISION = {"fp16", "bf16"}
+_FARTHEST = 7.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The shapes that one table of a primitive shows."""
+
+    primitive: str
+    device_id: str
+    device_name: str
+    dtype: str
+    pass_name: str
+    variant: str
+    shapes: int
+    # Those that at least two makers have a run of.
+    contested: int
+
+    def rows(self) -> QuerySet[FastestKnown]:
+        return FastestKnown.objects.filter(
+            primitive=self.primitive,
+            device=self.device_id,
+            dtype=self.dtype,
+            pass_name=self.pass_name,
+            variant=self.variant,
+        )
+
+
+def selections(primitive: str | None = None) -> list[Selection]:
+    """The most contested first."""
+    rows = FastestKnown.objects.filter(primitive=primitive) if primitive else FastestKnown.objects.all()
+    counted = rows.values("primitive", "device_id", "dtype", "pass_name", "variant", device_name=F("device__name"))
+    found = [Selection(**row) for row in counted.annotate(shapes=Count("*"), contested=Count("runner_up"))]
+    return sorted(found, key=_most_contested_first)
+
+
+def _most_contested_first(each: Selection) -> tuple[Any, ...]:
+    ties = (each.pass_name != "forward", each.primitive, each.device_id, each.dtype, each.pass_name, each.variant)
+    return -each.contested, -each.shapes, *ties
+
+
+@dataclass(frozen=True)
+class Leader:
+    maker: str
+    # Where it is the fastest known, and where that is against another maker.
+    shapes: int
+    contested: int
+    # How many times as fast as the runner-up it is in the contested ones, as a geometric mean.
+    lead: float | None
+
+
+def leaders_of(rows: QuerySet[FastestKnown]) -> list[Leader]:
+    """Whoever wins the most contested shapes first. Being the only one measured wins nothing."""
+    log_of_lead = Ln(Cast("runner_up_ns", FloatField()) / F("latency_ns"))
+    totals = rows.order_by().values_list("maker").annotate(Count("id"), Count("runner_up"), mean=Avg(log_of_lead))
+    leaders = [
+        Leader(maker, shapes, contested, None if mean is None else exp(mean))
+        for maker, shapes, contested, mean in totals
+    ]
+    return sorted(leaders, key=lambda leader: (-leader.contested, -leader.shapes, leader.maker))
+
+
+@dataclass(frozen=True)
+class Match:
+    asked: PrimitiveCase
+    # With its runs.
+    found: FastestKnown | None
+
+    @property
+    def kind(self) -> Literal["exact", "nearest", "none"]:
+        if self.found is None:
+            return "none"
+        return "exact" if self.found.case_key == self.asked.key else "nearest"
+
+    @property
+    def differences(self) -> list[str]:
+        """Such as "k = 12288, not 14336"."""
+        if self.found is None:
+            return []
+        asked, found = self.asked, self.found.case
+        words = [
+            f"{name} = {found.axes[name]}, not {asked.axes[name]}"
+            for name in asked.definition.axes
+            if found.axes[name] != asked.axes[name]
+        ]
+        if found.dtype != asked.dtype:
+            words.append(f"{found.dtype or 'an unknown dtype'}, not {asked.dtype}")
+        if found.variant != asked.variant:
+            words.append(variant_label(found.variant) or f"without {variant_label(asked.variant)}")
+        return words
+
+
+def matches(cases: Sequence[PrimitiveCase], device_id: str) -> list[Match]:
+    """For each case, its fastest known on this GPU, or else the nearest case's of the same pass. Three queries."""
+    exact_ids = {case.key: fastest_known_id(case.key, device_id) for case in cases}
+    rows = FastestKnown.objects.with_runs().in_bulk(exact_ids.values())
+    missing = [case for case in cases if exact_ids[case.key] not in rows]
+    nearest_ids = {key: fastest_known_id(near, device_id) for key, near in _nearest_keys(missing, device_id).items()}
+    rows |= FastestKnown.objects.with_runs().in_bulk(nearest_ids.values())
+    return [Match(case, rows.get(nearest_ids.get(case.key, exact_ids[case.key]))) for case in cases]
+
+
+def _nearest_keys(cases: Sequence[PrimitiveCase], device_id: str) -> dict[str, str]:
+    if not cases:
+        return {}
+    wanted = {(case.primitive, case.pass_name) for case in cases}
+    alike = Q(*(Q(primitive=slug, pass_name=name) for slug, name in sorted(wanted)), _connector=Q.OR)
+    measured = defaultdict(list)
+    for key in FastestKnown.objects.filter(alike, device=device_id).values_list("case_key", flat=True):
+        other = PrimitiveCase.from_key(key)
+        measured[other.primitive, other.pass_name].append((other, _logarithms(other), key))
+    nearest = {}
+    for case in cases:
+        sizes = _logarithms(case)
+        distances = [
+            (sum(abs(a - b) for a, b in zip(sizes, others, strict=True)) + _unlikeness(case, other), key)
+            for other, others, key in measured[case.primitive, case.pass_name]
+        ]
+        if distances and min(distances)[0] <= _FARTHEST:
+            nearest[case.key] = min(distances)[1]
+    return nearest
+
+
+def _logarithms(case: PrimitiveCase) -> list[float]:
+    """No window reaches as far as one that spans the context."""
+    return [log(size or case.axes["context"]) for size in case.sizes]
+
+
+def _unlikeness(case: PrimitiveCase, other: PrimitiveCase) -> float:
+    distance = _OTHER_VARIANT if case.variant != other.variant else 0
+    if case.dtype != other.dtype:
+        distance += _SAME_WIDTH_DTYPE if {case.dtype, other.dtype} == _HALF_PRECISION else _OTHER_DTYPE
+    return distance

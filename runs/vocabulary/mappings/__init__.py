@@ -1,0 +1,28 @@
+"""Which primitive a source's workload is. One module for each source, which maps only the very same computation."""
+
+from runs.manifests.operation import OperationSpec
+from runs.manifests.suite import AnyWorkload
+from runs.manifests.workload import WorkloadCase
+from runs.vocabulary.mappings import aiconfigurator, flashinfer, gpu_mode, liger, stated
+from runs.vocabulary.primitives import AXIS_DEFAULTS, PRIMITIVES, PrimitiveCase
+
+_MAPPINGS = (aiconfigurator.case_of, liger.case_of, flashinfer.case_of, gpu_mode.case_of, stated.case_of)
+# No tensor is longer, and the formulas then stay within what a float can hold.
+LARGEST_SIZE = 2**40
+
+
+def case_of(workload: AnyWorkload, operation: OperationSpec) -> PrimitiveCase | None:
+    """A suite has one figure for several shapes, and so is no case."""
+    if not isinstance(workload, WorkloadCase):
+        return None
+    for mapping in _MAPPINGS:
+        if case := mapping(workload, operation):
+            return case if _is_sound(case) else None
+    return None
+
+
+def _is_sound(case: PrimitiveCase) -> bool:
+    """An uploaded manifest can resemble a source's, with any axes at all."""
+    if case.axes.keys() != set(PRIMITIVES[case.primitive].axes):
+        return False
+    return all(0 < size <= LARGEST_SIZE or size == AXIS_DEFAULTS.get(name) for name, size in case.axes.items())

@@ -1,0 +1,240 @@
+"""Primitives: what an operation computes, whoever measured it. Nothing here enters a digest, so all of it may grow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Primitive:
+    slug: str
+    title: str
+    summary: str
+    axes: tuple[str, ...]
+    # The axis that grows with the load, while the model fixes the others.
+    size_axis: str
+    # Operations of these families that do not map to it are listed as related.
+    families: tuple[str, ...]
+
+
+_ROWS = ("tokens", "hidden")
+_MLP = ("tokens", "hidden", "intermediate")
+_ATTENTION = ("batch", "context", "heads", "kv_heads", "head_dim", "window")
+_MLA = ("batch", "context", "heads")
+_ATTENTION_FAMILIES = ("attention", "paged-attention")
+
+_ALL = (
+    Primitive(
+        "gemm",
+        "GEMM",
+        "The product of an m × k and a k × n matrix, as in a linear layer that is given m tokens.",
+        axes=("m", "n", "k"),
+        size_axis="m",
+        families=("gemm",),
+    ),
+    Primitive(
+        "attention-prefill",
+        "Prefill attention",
+        "Causal attention over whole prompts, each of the same length.",
+        axes=_ATTENTION,
+        size_axis="context",
+        families=_ATTENTION_FAMILIES,
+    ),
+    Primitive(
+        "attention-decode",
+        "Decode attention",
+        "Attention from one new token of each sequence to its KV cache.",
+        axes=_ATTENTION,
+        size_axis="batch",
+        families=_ATTENTION_FAMILIES,
+    ),
+    Primitive(
+        "mla-prefill",
+        "MLA prefill",
+        "DeepSeek's multi-head latent attention over whole prompts, with keys of 192 and values of 128.",
+        axes=_MLA,
+        size_axis="context",
+        families=_ATTENTION_FAMILIES,
+    ),
+    Primitive(
+        "mla-decode",
+        "MLA decode",
+        "DeepSeek's multi-head latent attention from one new token to a cache of 576 values a token.",
+        axes=_MLA,
+        size_axis="batch",
+        families=_ATTENTION_FAMILIES,
+    ),
+    Primitive(
+        "moe",
+        "Mixture of experts",
+        "One GPU's share of a layer that sends each token through top_k of its experts.",
+        axes=("tokens", "hidden", "intermediate", "experts", "top_k", "tp", "ep"),
+        size_axis="tokens",
+        families=("moe",),
+    ),
+    Primitive(
+        "rmsnorm",
+        "RMSNorm",
+        "Divides each token's vector by its root mean square, and scales it.",
+        axes=_ROWS,
+        size_axis="tokens",
+        families=("rmsnorm",),
+    ),
+    Primitive(
+        "fused-add-rmsnorm",
+        "Fused add and RMSNorm",
+        "Adds the residual to each token's vector, and applies RMSNorm to the sum.",
+        axes=_ROWS,
+        size_axis="tokens",
+        families=("rmsnorm",),
+    ),
+    Primitive(
+        "layernorm",
+        "LayerNorm",
+        "Brings each token's vector to mean 0 and variance 1, then scales and shifts it.",
+        axes=_ROWS,
+        size_axis="tokens",
+        families=("layernorm",),
+    ),
+    Primitive(
+        "softmax",
+        "Softmax",
+        "Turns each row into probabilities.",
+        axes=_ROWS,
+        size_axis="tokens",
+        families=("softmax",),
+    ),
+    Primitive(
+        "rope",
+        "Rotary embedding",
+        "Rotates each token's queries and keys by angles that depend on its position (RoPE).",
+        axes=("tokens", "heads", "kv_heads", "head_dim"),
+        size_axis="tokens",
+        families=("rope",),
+    ),
+    Primitive(
+        "swiglu",
+        "SwiGLU",
+        "The activation alone: SiLU of the gate, times the other projection. Both are hidden wide.",
+        axes=_ROWS,
+        size_axis="tokens",
+        families=("activation",),
+    ),
+    Primitive(
+        "geglu",
+        "GeGLU",
+        "The activation alone: GELU of the gate, times the other projection. Both are hidden wide.",
+        axes=_ROWS,
+        size_axis="tokens",
+        families=("activation",),
+    ),
+    Primitive(
+        "swiglu-mlp",
+        "SwiGLU feed-forward block",
+        "A whole feed-forward block: the gate, up and down projections, with SwiGLU between them.",
+        axes=_MLP,
+        size_axis="tokens",
+        families=(),
+    ),
+    Primitive(
+        "geglu-mlp",
+        "GeGLU feed-forward block",
+        "A whole feed-forward block: the gate, up and down projections, with GeGLU between them.",
+        axes=_MLP,
+        size_axis="tokens",
+        families=(),
+    ),
+    Primitive(
+        "cross-entropy",
+        "Cross-entropy",
+        "The loss of each token's logits against its target.",
+        axes=("tokens", "vocabulary"),
+        size_axis="tokens",
+        families=("cross-entropy",),
+    ),
+    Primitive(
+        "fused-linear-cross-entropy",
+        "Fused linear cross-entropy",
+        "A model's head and its loss together, so that the logits need never be stored whole.",
+        axes=("tokens", "vocabulary", "hidden"),
+        size_axis="tokens",
+        families=("cross-entropy", "loss"),
+    ),
+)
+PRIMITIVES = {primitive.slug: primitive for primitive in _ALL}
+
+PASSES = {"forward": "forward pass", "backward": "backward pass", "full": "forward and backward pass"}
+POWER_LAW = "power-law-"
+# Whatever changes the work besides axes, dtype and pass. A case lists its codes in this order.
+VARIANTS = {
+    "block-scales": "block scales",
+    "static-scales": "static scales",
+    "smoothquant": "SmoothQuant",
+    "weights-only": "only the weights quantised",
+    "fp8-activations": "FP8 activations",
+    "mxfp8-activations": "MXFP8 activations",
+    "fp8-kv": "FP8 KV cache",
+    "uneven": "sequences of uneven length",
+    "value-dim-128": "128-wide values",
+    "chunked": "fixed chunks in place of a sliding window",
+    "absorbed": "absorbed weights",
+    "projections": "with the latent projections",
+    "ungated": "experts without a gate",
+    "unfinalized": "without the final weighted sum",
+    "balanced": "balanced routing",
+    "uniform": "uniformly random routing",
+    "with-router": "with the choice of experts",
+    f"{POWER_LAW}1.01": "power-law 1.01 routing",
+    f"{POWER_LAW}1.2": "power-law 1.2 routing",
+    "no-grad": "without gradients",
+}
+# A shape's label leaves out an axis that has this value, and a submitter need not state it.
+AXIS_DEFAULTS = {"window": 0, "tp": 1, "ep": 1}
+
+
+def variant_of(*codes: str) -> str:
+    """Empty codes are left out."""
+    return "+".join(sorted(filter(None, codes), key=list(VARIANTS).index))
+
+
+def variant_label(variant: str) -> str:
+    return ", ".join(VARIANTS.get(code, code) for code in variant.split("+") if code)
+
+
+@dataclass(frozen=True)
+class PrimitiveCase:
+    """All that two runs on one GPU must share to compete for "fastest known"."""
+
+    primitive: str
+    axes: Mapping[str, int] = field(hash=False)
+    # A name from runs.vocabulary.dtypes, or empty if the source does not say.
+    dtype: str
+    pass_name: str = "forward"
+    variant: str = ""
+
+    @property
+    def definition(self) -> Primitive:
+        return PRIMITIVES[self.primitive]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(self.axes[name] for name in self.definition.axes)
+
+    @property
+    def key(self) -> str:
+        """Such as `gemm/forward/bf16//64,4096,4096`."""
+        return "/".join([self.primitive, self.pass_name, self.dtype, self.variant, ",".join(map(str, self.sizes))])
+
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        primitive, pass_name, dtype, variant, sizes = key.split("/")
+        axes = dict(zip(PRIMITIVES[primitive].axes, map(int, sizes.split(",")), strict=True))
+        return cls(primitive, axes, dtype, pass_name, variant)
+
+    @property
+    def shape_label(self) -> str:
+        shown = [name for name in self.definition.axes if self.axes[name] != AXIS_DEFAULTS.get(name)]
+        return " · ".join(f"{name} = {self.axes[name]}" for name in shown)
+
+    def has(self, variant_code: str) -> bool:
+        return variant_code in self.variant.split("+")
