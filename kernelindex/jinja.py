@@ -16,7 +16,7 @@ from jinja2 import Environment
 from jinja2.ext import Extension
 
 from kernelindex.lib.web.links import path_to, url_to, web_address
-from runs.display import dates, figures, formatting, warnings
+from runs.display import dates, figures, formatting, roofline, warnings
 from runs.pages import glossary
 from runs.pages.compare import compare_url
 from runs.pages.standings import standings
@@ -44,6 +44,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "intcomma": "{:,}".format,
     "known_statistic": figures.known_statistic,
     "latency": _or_dash(formatting.format_latency),
+    "memory": _or_dash(roofline.format_memory),
     "metric_title": figures.metric_title,
     "metric_with_unit": figures.metric_with_unit,
     "minute": _or_dash("{:%Y-%m-%d %H:%M}".format),
@@ -52,7 +53,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "pluralize": defaultfilters.pluralize,
     "ratio": _or_dash(formatting.format_ratio),
     "second": "{:%Y-%m-%d %H:%M:%S}".format,
+    "share": _or_dash(roofline.format_share),
     "standings": standings,
+    "throughput": _or_dash(roofline.format_throughput),
     "truncatechars": defaultfilters.truncatechars,
     "url": methodcaller("get_absolute_url"),
     "web_address": web_address,
@@ -64,6 +67,7 @@ GLOBALS = {
     "compare_url": compare_url,
     "full_url": url_to,
     "querystring": lambda request, **changes: defaulttags.querystring(Context(), request.GET, **changes),
+    "rooflines": roofline,
     "static": static if settings.DEBUG else cache(static),
     "url": path_to,
     "warnings": warnings,
