@@ -15,12 +15,15 @@ class Architecture:
     # The QKV projection also gives a gate for attention's output, as wide as the queries.
     has_output_gate: bool = False
     has_experts: bool = False
+    # Gemma 4's are optional.
+    may_lack_experts: bool = False
+    has_linear_attention: bool = False
     has_latent_attention: bool = False
     # An indexer picks the tokens that latent attention looks at.
     has_sparse_attention: bool = False
     # Its window is a chunk, which does not slide, and only the layers that have one rotate their queries and keys.
     has_chunked_attention: bool = False
-    # Every this many layers one attends in full, and the others to a window. For configs without `layer_types`.
+    # Every this many layers one attends in full, and the others to a window or linearly. For configs without `layer_types`.
     full_attention_interval: int = 0
     # What the transformers library assumes for a field that a config leaves out.
     defaults: dict[str, object] = field(default_factory=dict)
@@ -31,7 +34,9 @@ class Architecture:
 _LLAMA = Architecture()
 _QWEN3 = Architecture(qk_norm="each-head", defaults={"head_dim": 128})
 _QWEN3_MOE = Architecture(qk_norm="each-head", has_experts=True)
-_QWEN3_5_MOE = Architecture(qk_norm="each-head", has_output_gate=True, has_experts=True, full_attention_interval=4)
+_QWEN3_5_MOE = Architecture(
+    qk_norm="each-head", has_output_gate=True, has_linear_attention=True, has_experts=True, full_attention_interval=4
+)
 _DEEPSEEK = Architecture(has_experts=True, has_latent_attention=True)
 _SPARSE_DEEPSEEK = Architecture(has_experts=True, has_latent_attention=True, has_sparse_attention=True)
 _GEMMA_DEFAULTS: dict[str, object] = {"head_dim": 256, "tie_word_embeddings": True}
@@ -46,7 +51,9 @@ ARCHITECTURES = {
     "qwen2_5_vl": _LLAMA,
     "qwen3": _QWEN3,
     "qwen3_vl": _QWEN3,
-    "qwen3_5": Architecture(qk_norm="each-head", has_output_gate=True, full_attention_interval=4),
+    "qwen3_5": Architecture(
+        qk_norm="each-head", has_output_gate=True, has_linear_attention=True, full_attention_interval=4
+    ),
     "gemma": Architecture(activation="geglu", defaults=_GEMMA_DEFAULTS),
     "gemma2": Architecture(
         activation="geglu",
@@ -60,13 +67,21 @@ ARCHITECTURES = {
         norms_per_layer=4,
         qk_norm="each-head",
         full_attention_interval=6,
-        defaults={**_GEMMA_DEFAULTS, "vocab_size": 262208, "num_attention_heads": 8, "num_key_value_heads": 4},
+        defaults={
+            **_GEMMA_DEFAULTS,
+            "vocab_size": 262208,
+            "num_attention_heads": 8,
+            "num_key_value_heads": 4,
+            "sliding_window": 4096,
+        },
     ),
     "gemma4": Architecture(
         activation="geglu",
         norms_per_layer=4,
         qk_norm="each-head",
         has_experts=True,
+        may_lack_experts=True,
+        full_attention_interval=6,
         defaults=_GEMMA_DEFAULTS,
         ignored="the norms on values and around the experts",
     ),

@@ -1,8 +1,9 @@
 """All that a plan needs to know of a model. It is flat, so that it fits in an address."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from runs.vocabulary.models.architectures import ARCHITECTURES, Architecture
 
@@ -23,11 +24,7 @@ _Size = Annotated[int, Field(ge=0, le=LARGEST_SIZE)]
 
 
 class Contradiction(ValueError):
-    """Sizes that no model can have. `wording` has a {field} for each, since a config.json calls them otherwise."""
-
-    def __init__(self, wording: str) -> None:
-        super().__init__(wording.replace("{", "").replace("}", ""))
-        self.wording = wording
+    """Sizes that no model can have. Its text has a {field} for each, since a config.json calls them otherwise."""
 
 
 class Sizes(BaseModel):
@@ -77,9 +74,9 @@ class Sizes(BaseModel):
     # Of activations, and of the weights that are not quantized.
     dtype: Dtype = "bf16"
     quantization: Weights | Literal["", "unknown"] = ""
-    unquantized: tuple[Part, ...] = ()
+    unquantized: tuple[Part, ...] = Field((), max_length=4)
     fp8_cache: bool = False
-    towers: tuple[Literal["vision", "audio"], ...] = ()
+    towers: tuple[Literal["vision", "audio"], ...] = Field((), max_length=2)
 
     @property
     def traits(self) -> Architecture:
@@ -117,6 +114,8 @@ class Sizes(BaseModel):
         for name in ("kv_heads", "full_kv_heads"):
             if self.heads % (getattr(self, name) or 1):
                 raise Contradiction(f"{{heads}} is not a multiple of {{{name}}}")
+        if self.linear_layers and not self.traits.has_linear_attention:
+            raise Contradiction("some layers have linear attention, which {architecture} lacks")
         if self.top_k > self.experts:
             raise Contradiction("{top_k} is more than {experts}")
         if self.full_layers < 0:
@@ -136,3 +135,15 @@ class Sizes(BaseModel):
         if self.expert_layers:
             needed += ["experts", "top_k", "expert_intermediate"]
         return needed
+
+
+def first_fault(error: ValidationError, names: Mapping[str, str]) -> str:
+    """`names` has what to call a field, where that is not its own name."""
+    called = {name: names.get(name, name) for name in Sizes.model_fields}
+    fault = error.errors()[0]
+    if isinstance(cause := fault.get("ctx", {}).get("error"), Contradiction):
+        return str(cause).format_map(called)
+    name = str(fault["loc"][0])
+    if fault["type"] == "missing" or fault["input"] == 0:
+        return f"{called[name]} is missing or 0"
+    return f"{called[name]} {fault['msg'].removeprefix('Input ').removeprefix('String ')}"
