@@ -12,9 +12,9 @@ class Meaning(NamedTuple):
 
 
 # Nobody signed the result, so the site vouches for none of it.
-_CLAIM = "By its author's unsigned result, on the run's model of device,"
+_CLAIM = "According to the author's own result, from the same GPU model,"
 COMPARISONS = {
-    "within_band": Meaning("reproduced", True, f"{_CLAIM} it came as close to the published figure as a rerun must."),
+    "within_band": Meaning("reproduced", True, f"{_CLAIM} it came close enough to match the published figure."),
     "outside_band": Meaning(
         "could_not_reproduce", True, f"{_CLAIM} it missed the published figure, although the software was alike."
     ),
@@ -27,7 +27,7 @@ COMPARISONS = {
     "other_hardware": Meaning(
         "environment_note",
         False,
-        "It was measured on another model of device, so it says nothing about the published figure.",
+        "It was measured on another GPU model, so it says nothing about the published figure.",
     ),
     "inconclusive": Meaning(
         "environment_note",

@@ -21,7 +21,7 @@ _NOT_WITHIN = "Its {statistic}, {figure}, is not within {band}% of the published
 SENTENCES = {
     "within_band": _WITHIN,
     "code_not_read": _WITHIN + " {why_untrusted}, so it counts once a moderator has read the code.",
-    "outside_band": f"{_NOT_WITHIN} Software and protocol were alike.",
+    "outside_band": f"{_NOT_WITHIN} The software and the way of timing were alike.",
     "outside_band_and_unlike": _NOT_WITHIN + " What differs: {differences}.",
     "too_short_for_timer": (
         f"{_NOT_WITHIN} Both were timed by runners before 0.2, which count the host's time too. For so short a kernel, "
@@ -35,12 +35,12 @@ SENTENCES = {
     "runner_fault": "The runner had a fault of its own. {cause}",
     "incomplete_evidence": "Its correctness could not be checked. {cause}",
     "interpreted": "It ran under Triton's interpreter, which says nothing about its speed. {cause}",
-    "other_rules": "It did what this site's protocol forbids and its own benchmark allows. {cause}",
+    "other_rules": "Its own benchmark allows something that this site's rules forbid. {cause}",
     "other_software": "It did not run on this runner, whose software may not be the run's: {other_software}. {cause}",
     "host_clock": "The timer fell back from device events to the host's clock.",
-    "no_calibration": "The runner timed no calibration.",
-    "calibration_drifted": "The calibration drifted by {drift:.1f}% during the job; the limit is {drift_limit}%.",
-    "no_figures": "There are no two figures of the {statistic} to compare.",
+    "no_calibration": "The runner did not check that its GPU's speed held steady.",
+    "calibration_drifted": "The runner's speed drifted by {drift:.1f}% during the job; the limit is {drift_limit}%.",
+    "no_figures": "The run or the rerun has no {statistic}, so the two cannot be compared.",
 }
 
 
@@ -68,19 +68,19 @@ def explain_verdict(rerun: Rerun, original: Entry, payload: Payload) -> str:
 def explain_speed_ups(speed_ups: SpeedUps, payload: Payload) -> str:
     """To follow the explanation of a latency that is outside the band."""
     figures = (
-        f"{format_ratio(speed_ups.measured)} here, timed turn by turn with it, "
+        f"{format_ratio(speed_ups.measured)} here, with the two timed in turns, "
         f"against the published {format_ratio(speed_ups.published)}"
     )
     if not speed_ups.holds:
         return f"Its speed-up over the reference differs too: {figures}."
     caveat = f" {_why_untrusted(payload.result)}." if rests_on_the_candidate(payload) else ""
-    return f"Its speed-up over the reference holds: {figures}.{caveat} Only a confirmed latency raises the level."
+    return f"Its speed-up over the reference holds: {figures}.{caveat} Only a confirmed time raises the evidence level."
 
 
 def _why_untrusted(result: Result) -> str:
     if result.protocol.sandbox == "none":
         return "The code ran without a sandbox, where it could have read the runner's signing key"
-    return "The calls are too short for the clock outside the sandbox to bear that out"
+    return "The calls are too short for the clock outside the sandbox to check them"
 
 
 def _differences(original: Entry, payload: Payload) -> list[str]:
@@ -106,6 +106,6 @@ def _method_differences(original: Entry, result: Result) -> Iterator[str]:
         conditions, here = unscoped_notes(original.protocol), unscoped_notes(protocol_of(result))
         yield f"it was timed with “{conditions}”, and here with “{here}”"
     elif theirs.cache is None:
-        yield "its cache policy is not known"
+        yield "it is not known whether its cache was cleared"
     elif theirs.cache != ours.cache:
         yield f"its cache was {theirs.cache}, and is {ours.cache} here"

@@ -32,7 +32,7 @@ def obstacle(run: Run, *, needs_approval: bool = True) -> str:
     plan = plan_for(run)
     assert plan
     if needs_approval and not is_approved(run, plan):
-        return "Its problem is not from an upstream source, and no moderator has approved it."
+        return "Its problem was written by a user, and no moderator has approved that code yet."
     return ""
 
 
@@ -46,9 +46,9 @@ def lasting_obstacle(run: Run) -> str:
     if run.group.workload.is_suite:
         return "Its figure is for a suite of cases, and the runner measures one."
     if run.status != "passed" or run.figure is None:
-        return "It has no passed measurement to confirm."
+        return "It failed or has no time, so there is nothing to confirm."
     if run.latency_ns is None:
-        return "Its figure is no latency, and the runner measures only those."
+        return "Its figure is not a latency, and the runner measures only those."
     if why_not := code_obstacle(run):
         return why_not
     if run.group.statistic not in _STATISTICS:

@@ -125,7 +125,7 @@ def protocol_notes(group: ComparisonGroup) -> str:
     if _has_misnamed_timer(group):
         return (
             "How this run was timed is not known. Its manifest names the timer that the harness uses on NVIDIA GPUs, "
-            "which this device does not have. That text is kept because it is part of the run's digest."
+            "which this device does not have. The manifest cannot be corrected without breaking citations of the run."
         )
     comparability = group.protocol.manifest.spec.comparability
     return _after_timer_note(group, (comparability and comparability.notes) or "")

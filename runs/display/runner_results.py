@@ -47,6 +47,6 @@ def environment_facts(result: Result) -> Facts:
         "sandbox": procedure.sandbox,
         "calibration drift": calibration and f"{calibration.drift_percent:.1f}%",
         "outside clock": supervisor
-        and ("bears out the samples" if supervisor.confirms_samples else "the calls are too short for it to tell"),
+        and ("agrees with the samples" if supervisor.confirms_samples else "the calls are too short for it to check"),
     }
     return [(name, str(value)) for name, value in facts.items() if value]

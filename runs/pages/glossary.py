@@ -29,8 +29,8 @@ TERMS = {
     ),
     "peak memory": "The most GPU memory that was in use at once during a run, as its source reports it.",
     "plan": (
-        "The primitives that one step of a model runs, with their shapes and the fastest known kernel for each; it is"
-        " no benchmark of the whole model."
+        "The primitives that one step of a model runs, with their shapes and the fastest known kernel for each; it is "
+        "no benchmark of the whole model."
     ),
     "prefill": "The phase in which a model reads the whole prompt at once.",
     "decode": "The phase in which a model writes one token at a time for each sequence of a batch.",
@@ -39,47 +39,59 @@ TERMS = {
         "The measured case most like one that nobody has measured; its time is a hint, and counts in no total."
     ),
     "run": "One measurement of one implementation on one workload and machine, which never changes once published.",
-    "operation": "What is computed, such as a matrix product, whatever code computes it.",
+    "operation": (
+        "One source's definition of what is computed, such as a KernelBench problem, whatever code computes it."
+    ),
     "workload": "The concrete shapes, dtypes and settings that an operation was given.",
     "suite": "A list of cases that are measured together, and have one figure between them.",
     "implementation": "One revision of the code that computes an operation.",
-    "protocol": "How the time was taken: the harness, the timer and the statistic.",
+    "protocol": "How the time was taken: the benchmark program, its timer and the statistic that it reports.",
     "environment": "The GPU and the software that a run used.",
     "metric": "What a run's primary figure measures, and in which unit: a latency, a score or a rate.",
     "score": "One time for a whole suite of cases, such as their geometric mean, where lower is better.",
     "rate": "Work done in a second, such as GB/s or TFLOPS, where higher is better.",
     "comparison group": (
-        "The runs with the same operation, workload, protocol, environment, metric and statistic; only these are "
-        "ranked together."
+        "The runs that did the same work and were timed in the same way, on the same hardware and software; only these"
+        " are ranked against each other."
     ),
-    "comparison key": "The hash of all that the runs of a comparison group have in common.",
-    "source-native": "Figures taken as their source published them, which share a rank only when they are equal.",
+    "comparison key": "The id of a comparison group, which is a hash of all that its runs have in common.",
+    "source-native": (
+        "The figures are ranked just as their source published them, so two share a rank only when they are equal."
+    ),
     "strict": (
-        "Figures from this site's own harness, which share a rank when their 95% intervals overlap or they "
-        "are within 2%."
+        "The figures were timed by this site's own program, and two share a rank when their 95% intervals overlap or "
+        "they are within 2%."
     ),
-    "rank": "A run's place in its comparison group, fastest first; equal runs share one and none is skipped.",
-    "record": "A figure that beat the leader of its comparison group in its day, or was the group's first.",
+    "rank": "A run's place in its comparison group, fastest first; equal runs share a place, as in 1, 2, 2, 3.",
+    "record": "A figure that was the best in its comparison group on the day it was measured.",
     "fastest known": (
-        "The best figure that any source has for the same computation, sizes, dtype and pass on one GPU model, though"
-        " sources time in different ways."
+        "The best figure that any source has for the same computation, sizes, dtype and pass on one GPU model, though "
+        "sources time in different ways."
     ),
     "baseline": "The implementation that a source compares the others with, such as PyTorch in eager mode.",
-    "speed-up": "How many times as fast a run is as its group's baseline or, without one, its leader.",
-    "caveat": "A reason to read a figure with care, derived from the run and its neighbours.",
+    "speed-up": (
+        "How many times as fast a run is as its group's baseline or, in a group without one, as its fastest run."
+    ),
+    "caveat": "A reason to read a figure with care, such as noisy samples or a rival too close to tell apart.",
     "manifest": "The JSON document that states exactly what was measured.",
-    "digest": "The SHA-256 of a manifest's canonical form, which changes if any fact in it does.",
+    "digest": (
+        "A SHA-256 fingerprint of a manifest, which changes if any fact in it does, so that you can check what you "
+        "cite."
+    ),
     "superseded": "Replaced by a newer measurement from the same source and machine; the old run keeps its page.",
     "retracted": "Withdrawn for a stated reason; the run keeps its page and leaves all ranks and lists.",
-    "disputed": "A moderator has found a doubt about the run worth showing; it keeps its rank until that is settled.",
-    "held for review": (
-        "Faster than a GPU can launch a kernel or read the inputs, and so not ranked until a moderator clears it."
-    ),
+    "disputed": "A moderator doubts the figure; the run keeps its rank until the doubt is settled.",
+    "held for review": "The figure looks too fast to be true, so it is not ranked until a moderator has checked it.",
     "note": "A signed-in user's account of trying a run, which never changes its rank or evidence level.",
-    "runner": "A machine that this site's operator has enrolled, and whose signed results the site believes.",
-    "rerun": "A runner's measurement of a published run, on matching hardware, which is published as a run of its own.",
-    "freshness": "A run counts as not re-observed recently when its latest observation is over 180 days old.",
+    "runner": "A machine that this site trusts to measure runs again, and that signs each result.",
+    "rerun": (
+        "A runner's new measurement of a published run, on the same GPU model, which is published as a run of its own."
+    ),
+    "freshness": "A run is “not re-observed recently” when nobody has measured it in the last 180 days.",
     "evidence level": "How far a figure has been checked: Reported, Reproducible, Verified or Replicated.",
+    "upstream": (
+        "The repository or dataset that a source publishes its figures in, and that this site copies them from."
+    ),
     **evidence.MEANINGS,
 }
 

@@ -6,5 +6,5 @@ from runs.policy import evidence
 
 
 def methodology(request: HttpRequest) -> HttpResponse:
-    terms = {term: meaning for term, meaning in TERMS.items() if term not in evidence.MEANINGS}
+    terms = {term: meaning for term, meaning in sorted(TERMS.items()) if term not in evidence.MEANINGS}
     return render(request, "runs/methodology.jinja", {"terms": terms, "levels": evidence.MEANINGS})

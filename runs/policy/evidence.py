@@ -8,10 +8,10 @@ from itertools import combinations
 from runs.manifests.environment import EnvironmentBody
 
 MEANINGS = {
-    "reported": "A source or a person published the number.",
-    "reproducible": "The source code, the raw samples and a complete environment are stored too.",
-    "verified": "A runner enrolled by this site's operator measured it again on matching hardware, and confirmed it.",
-    "replicated": "Two such runners, with different keys and different devices, confirmed it.",
+    "reported": "A source or a person published the number. This site has not confirmed it.",
+    "reproducible": "This site also holds the code, the raw timings and the software versions that a repeat needs.",
+    "verified": "A machine that this site trusts measured it again on the same GPU model, and confirmed it.",
+    "replicated": "Two such machines, each with a GPU of its own, confirmed it.",
 }
 FRESH_FOR = timedelta(days=180)
 
@@ -52,10 +52,10 @@ def next_step(level: str, *, has_source: bool, has_samples: bool, environment_co
         if not environment_complete:
             missing.append("the driver and framework versions")
         listed = f"{', '.join(missing[:-1])} and {missing[-1]}" if len(missing) > 1 else "".join(missing)
-        return f"Reproducible needs {listed}. A confirming rerun would make it Verified."
+        return f"To count as Reproducible it needs {listed}. A rerun that confirms it would make it Verified."
     return {
-        "reproducible": "Verified needs a confirming rerun by one of this site's runners.",
-        "verified": "Replicated needs a second confirmation, from another runner and device.",
+        "reproducible": "To count as Verified it needs a rerun that confirms it, on a machine that this site trusts.",
+        "verified": "To count as Replicated it needs a second confirmation, from another machine and GPU.",
     }.get(level, "")
 
 

@@ -83,7 +83,7 @@ def verdict(runs: Sequence[Run]) -> str | None:
         return None
     ranked = sorted((run for run in runs if run.may_lead), key=lambda run: run.position or 0)
     if len(ranked) < 2:
-        return "There is no winner: fewer than two of these runs may lead. Their warnings say why."
+        return "There is no winner: fewer than two of these runs can be ranked first. Their warnings say why."
     first, second = ranked[:2]
     winner, runner_up = first.implementation.title, second.implementation.title
     if first.rank == second.rank:

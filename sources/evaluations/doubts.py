@@ -50,7 +50,7 @@ def about_conditions(rows: Sequence[Row], baseline: Baseline, dtype: str) -> Ite
         message = "Neither file names its host. The speed-ups hold only if both are from one machine."
         yield Doubt("host_unknown", message)
     if not dtype or not any(reference.dtype for reference in baseline.references.values()):
-        message = "The files record no precision. State both, to have them checked against each other."
+        message = "The files record no precision. State both, so that they can be checked to match."
         if baseline.host:
             usual = [reference.dtype for reference in baseline.references.values()]
             message = f"The file records no precision. The baseline is in {max(usual, key=usual.count) or 'its own'}."
@@ -79,7 +79,9 @@ def about_problems(
     titles = {row.problem: row.reference.title for row in tried if row.reference}
     usual = {number: problem.operation.title for number, problem in known.items()}
     if problems := [n for n, title in titles.items() if is_another_problem(level, n, title, usual.get(n))]:
-        message = "The baseline has another problem than today's KernelBench under a number. Its speed-up holds only"
+        message = (
+            "Under one number, the baseline has a different problem from today's KernelBench. Its speed-up holds only"
+        )
         yield Doubt("other_name", f"{message} if the evaluation ran that problem too.", problems)
     if problems := [row.problem for row in rows if row.sample and row.sample.runtime_ms and not row.runtime_ms]:
         message = "No GPU launches a kernel in so short a time. It gives no speed-up, and misses every fast_p."

@@ -39,11 +39,11 @@ def level(run):
 
 def test_two_runners_replicate_and_each_withdrawal_steps_back(client):
     run, one = publish_measured(), FakeRunner("one")
-    assert "Verified needs a confirming rerun" in words(client.get(run.get_absolute_url()))
+    assert "Verified it needs a rerun that confirms it" in words(client.get(run.get_absolute_url()))
     one.rerun(run)
     one.rerun(run, 1_010_000)
     assert level(run) == "verified"
-    assert "Replicated needs a second confirmation" in words(client.get(run.get_absolute_url()))
+    assert "Replicated it needs a second confirmation" in words(client.get(run.get_absolute_url()))
     two = FakeRunner("two")
     two.rerun(run)
     assert level(run) == "replicated"
@@ -76,7 +76,7 @@ def test_a_confirmation_is_a_fresh_observation():
 
 def test_a_reported_run_says_what_it_lacks(client):
     said = words(client.get(publish_run().get_absolute_url()))
-    assert "Reproducible needs the raw samples and the driver and framework versions." in said
+    assert "Reproducible it needs the raw samples and the driver and framework versions." in said
     assert "It cannot be rerun. The runner measures a PyTorch module" in said
 
 

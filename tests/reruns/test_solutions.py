@@ -158,7 +158,7 @@ def test_sol_execbenchs_inputs_are_made_as_it_makes_them(tmp_path):
         ({"status": "incorrect_numerical"}, "failed", "incorrect numerical"),
         ({"status": "runtime_error"}, "failed", "runtime error"),
         ({"status": "runtime_error", "software": {"triton": "2.0"}}, "inconclusive", "Triton was 1.0 and is 2.0"),
-        ({"status": "policy_violation"}, "inconclusive", "its own benchmark allows"),
+        ({"status": "policy_violation"}, "inconclusive", "Its own benchmark allows"),
     ],
 )
 @pytest.mark.any_database

@@ -32,7 +32,7 @@ def test_a_speed_up_that_holds_is_shown_with_both_figures_and_raises_no_level(cl
     for address in (run.get_absolute_url(), run.reruns.get().run.get_absolute_url()):
         text = words(client.get(address))
         assert "Speed-up holds" in text
-        assert "holds: 3.30× here, timed turn by turn with it, against the published 3.00×" in text
+        assert "holds: 3.30× here, with the two timed in turns, against the published 3.00×" in text
     assert fresh(run).evidence == "reproducible"
 
     runner.rerun(run, 2_000_000, **queued(6_700_000, **OTHER_DRIVER))

@@ -188,7 +188,7 @@ def test_a_serving_framework_is_given_at_its_release_or_commit(client, project, 
 def test_a_version_that_is_no_release_enters_no_command_or_link(client):
     found = shown_for(client, served("vLLM", "torch_flow", "1.0/../../x $(reboot)"))
     assert (found["usable"], found["install"], len(found["links"])) == (False, None, 1)
-    assert "which is not recorded" in found["notes"][0]
+    assert "did not record which" in found["notes"][0]
 
 
 def test_an_entry_to_gpu_mode_names_its_row_in_the_dataset_and_why_its_text_is_not_here(client):
@@ -196,7 +196,7 @@ def test_an_entry_to_gpu_mode_names_its_row_in_the_dataset_and_why_its_text_is_n
     found = shown_for(client, described_as("kernelbot-submission-555004", source))
     assert found["links"][0]["url"] == "https://huggingface.co/datasets/GPUMODE/kernelbot-data"
     assert "“submission_id” is 555004" in found["notes"][0]
-    assert found["usable"] and "export, which holds no code" in found["whyNoSourceText"]
+    assert found["usable"] and "which exports no code" in found["whyNoSourceText"]
 
 
 def test_a_kernelbench_module_is_linked_at_its_commit(client):

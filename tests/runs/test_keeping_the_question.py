@@ -51,8 +51,8 @@ def test_links_from_a_search_keep_its_gpu_and_pass(client, gpu, tmp_path):
 
 
 def test_an_operation_says_so_if_no_group_fits_the_search_that_led_to_it(client):
-    assert "No group has all that you asked for" in words(client.get("/operations/liger-rope?q=t4"))
-    assert "No group has all" not in words(client.get("/operations/liger-rope?q=a100"))
+    assert "Nothing matches all that you asked for" in words(client.get("/operations/liger-rope?q=t4"))
+    assert "Nothing matches all" not in words(client.get("/operations/liger-rope?q=a100"))
 
 
 def test_links_from_a_run_an_implementation_and_a_project_keep_what_they_are_about(client):

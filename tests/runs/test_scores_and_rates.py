@@ -194,7 +194,7 @@ def test_a_note_asks_for_the_kind_of_figure_that_its_run_has():
 
 
 def test_a_rate_is_not_rerun_for_the_reason_that_it_is_a_rate():
-    assert lasting_obstacle(rate(9.0, "Rated")) == "Its figure is no latency, and the runner measures only those."
+    assert lasting_obstacle(rate(9.0, "Rated")) == "Its figure is not a latency, and the runner measures only those."
 
 
 def test_the_sources_own_copy_of_a_score_is_not_shown_again():

@@ -173,7 +173,7 @@ def test_a_long_list_is_searched_a_stretch_at_a_time_and_no_row_is_lost(client, 
     expected = [row["digest"] for row in rows(client, "/runs", "hugging a100 backward")]
     monkeypatch.setattr(word_filter, "ROWS_SEARCHED", 40)
     monkeypatch.setattr(table_filters, "_FEW_OPERATIONS", 0)
-    assert "later pages may have more" in words(client.get("/runs", {"filter": "hugging a100 backward"}))
+    assert "next page may have more" in words(client.get("/runs", {"filter": "hugging a100 backward"}))
     cursor, found = "", []
     while cursor is not None:
         reply = client.get("/api/v1/runs", {"filter": "hugging a100 backward", "limit": 7, "cursor": cursor}).json()

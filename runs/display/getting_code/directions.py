@@ -81,5 +81,5 @@ def _how_to_call(implementation: Implementation) -> list[str]:
 
 def _why_no_text(manifest: ImplementationRevision) -> str:
     if manifest.spec.source:
-        return "Its figures came with the file's digest, and without the file."
+        return "Its figures came with a hash of the file, but not the file itself."
     return "Its figures came without its code."

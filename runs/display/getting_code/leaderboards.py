@@ -16,7 +16,7 @@ def locate(implementation: ImplementationRevision) -> Location | None:
     if named["board"] == "sol":
         return Location(
             notes=(f"It is submission {named['id']} to NVIDIA's SOL-ExecBench leaderboard.",),
-            why_no_text="The export that its figures came by names no file or repository for it.",
+            why_no_text="The data that its figures came from names no file or repository for it.",
             is_usable=False,
         )
     notes = [f"It is submission {named['id']} to GPU MODE."]
@@ -28,6 +28,6 @@ def locate(implementation: ImplementationRevision) -> Location | None:
     return Location(
         links=(_DATASET,),
         notes=tuple(notes),
-        why_no_text="Its figures came by way of the TypeScript KernelIndex's export, which holds no code.",
+        why_no_text="Its figures came through another site, the TypeScript KernelIndex, which exports no code.",
         is_usable=file is not None,
     )

@@ -27,7 +27,7 @@ _REMARKS = {
     "liger_in_place": "It was timed with in_place=True.",
     **dict.fromkeys(
         ["liger_rms_norm", "liger_triton_rms_norm", "liger_cutile_rms_norm"],
-        "It was timed after an addition in PyTorch.",
+        "The time includes an addition in plain PyTorch before it.",
     ),
 }
 
@@ -130,7 +130,7 @@ def _usage_notes(code: TimedCode) -> list[str]:
     if code.backend:
         notes.append(f"Set LIGER_KERNEL_IMPL={code.backend} before Python starts.")
     if code.backend and code.backend not in code.file:
-        notes.append("At that commit, the benchmark reaches no kernel of that backend's own.")
+        notes.append("At that commit, the benchmark calls no kernel written for that backend.")
     return notes
 
 

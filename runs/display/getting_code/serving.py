@@ -59,5 +59,5 @@ def _what_is_named(label: str, project: str) -> str:
     if label in _LINEAR:
         return f"Here {project} just calls PyTorch's linear."
     if label in _VAGUE:
-        return f"The table says only “{label}”: {project} chose the kernel as it ran, and which is not recorded."
+        return f"The table says only “{label}”: {project} chose a kernel as it ran, and did not record which."
     return f"The table calls the kernel “{label}”, and names no file."

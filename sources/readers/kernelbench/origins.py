@@ -25,14 +25,14 @@ _NO_HISTORY = (
 )
 _UNCOMMITTED = (
     "The origin of this figure is unknown: it was not committed, "
-    "so it is bound to the problem as that was at the import."
+    "so it is taken to be for the problem as it stood when it was imported."
 )
 _LOCAL = "This figure comes from a local copy of KernelBench. It is not known to be upstream's."
 _STATED_DATE = "The date was stated by the importer."
 _FILE_DATE = "The timing file names no date, so the date is that of its last change on disk."
 _STATED_DTYPE = "The timing file does not record its precision; {dtype} was stated by the importer."
 _STATED_GPU = "The entry names no GPU; it was stated by the importer."
-_MODULE_IN_NO_COMMIT = "The module's text is in no known commit, so upstream's link may show another version of it."
+_MODULE_IN_NO_COMMIT = "The problem's code is in no known commit, so upstream's link may show another version of it."
 _EDITED_LOCALLY = "The change to the problem was not committed when this run was imported."
 
 

@@ -39,8 +39,8 @@ _ABSENT = "The catalog did not hold this KernelBench problem, so it is known onl
 _ANOTHER = "KernelBench has another problem under this number, so this one has a page of its own."
 _EARLIER = "This is of the problem as it was before upstream changed it on {day}, and is ranked apart from later runs."
 _CHANGED = "Upstream has changed this problem, and the file does not say which revision was run."
-_STATED = "The file does not say which revision of the problem was run; that it is this one was stated with it."
-_IMPLIED = "The file does not say which revision of the problem was run; the catalog's is assumed, for reruns."
+_STATED = "The file does not say which revision of the problem was run. Its sender says that it was this one."
+_IMPLIED = "The file does not say which revision of the problem was run. A rerun uses the one in this catalog."
 
 
 @dataclass(frozen=True)
