@@ -1,6 +1,7 @@
 """Every name that `import_source` takes."""
 
 from sources.kit.reader import Reader
+from sources.kit.stated_primitive import taking_a_primitive
 from sources.readers import (
     aiconfigurator,
     flashinfer,
@@ -18,13 +19,13 @@ READERS: dict[str, Reader] = {
     "flashinfer": flashinfer.READER,
     "kernelbench": kernelbench.READER,
     "liger": liger.READER,
-    "runner-result": runner_result.READER,
+    "runner-result": taking_a_primitive(runner_result.READER),
     "kernelbench-timing": kernelbench.TIMING_READER,
-    "traces": flashinfer.TRACES_READER,
-    "nvbench": nvbench.READER,
+    "traces": taking_a_primitive(flashinfer.TRACES_READER),
+    "nvbench": taking_a_primitive(nvbench.READER),
     "kernelbench-eval": kernelbench.EVAL_READER,
-    "manifests": manifests.READER,
-    "triton-csv": triton_csv.READER,
+    "manifests": taking_a_primitive(manifests.READER),
+    "triton-csv": taking_a_primitive(triton_csv.READER),
     "kernelindex": kernelindex.READER,
     "aiconfigurator": aiconfigurator.READER,
 }

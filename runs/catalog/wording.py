@@ -15,6 +15,7 @@ from runs.manifests.operation import SLUG_LABEL, OperationSpec
 from runs.manifests.provenance import RERUN_SOURCE
 from runs.models import Implementation, Operation, OperationRevision, Project, Run, Workload
 from runs.models.manifests import SITE, WordedManifest, shown_row
+from runs.vocabulary.mappings import case_of, stated
 
 R = TypeVar("R", bound=WordedManifest)
 Row = WordedManifest | Operation
@@ -97,6 +98,8 @@ class Wording:
             return self._add(model(key=voices.own_key(manifest.digest, owner), owner=owner), manifest, entry, parents)
         elif row.owner == owner and row.is_personal and _is_new_submission(entry):
             self._rename(row, manifest, entry, parents)
+        if isinstance(row, Workload) and row.owner == owner and not entry.published_at:
+            self._restate(row, entry, parents)
         return row
 
     def _needs_own_row(self, shown: WordedManifest, manifest: Manifest, owner: str, parents: Columns) -> bool:
@@ -142,6 +145,16 @@ class Wording:
             manifest = voices.with_metadata(manifest, name=name, title=manifest.title)
         if _words(manifest) != _words(row.manifest):
             self._reword(row, manifest, entry, parents)
+
+    def _restate(self, row: Workload, entry: Entry, parents: Columns) -> None:
+        """Its owner may add or correct its primitive, unless that would relabel another's run or another source's."""
+        case = stated.case_of(entry.workload, entry.operation)
+        # What a source's mapping knows of a workload comes before any statement.
+        if case is None or case.key == row.case_key or case != case_of(entry.workload, entry.operation):
+            return
+        runs = Run.objects.filter(group__workload=row.key)
+        if not runs.exclude(owner=row.owner, source=entry.source.slug).exists():
+            self._reword(row, stated.with_statement(row.manifest, case), entry, parents)
 
     def _siblings_of(self, row: WordedManifest, manifest: Manifest) -> list[Any]:
         """The other voices' rows for the same manifest."""

@@ -14,7 +14,7 @@ from sources.submissions.decisions import DECIDE, approve, reject
 
 _AUDIENCE = "The submitter is sent this."
 _COUNTS = {"new": "new", "superseded": "superseding", "skipped": "skipped"}
-_RARE_COUNTS = {"renamed": "renamed", "retractedBefore": "retracted before"}
+_RARE_COUNTS = {"renamed": "renamed", "restated": "given a primitive", "retractedBefore": "retracted before"}
 
 
 @admin.register(Submission)

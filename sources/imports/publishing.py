@@ -13,8 +13,9 @@ from kernelindex.lib.large_set import LargeSet
 from runs.catalog.lifecycle import append_event
 from runs.catalog.transactions import writing
 from runs.manifests.entry import Entry, Skipped
-from runs.models import CatalogState, Run
+from runs.models import CatalogState, Run, Workload
 from runs.publish import Outcome, Publication
+from runs.vocabulary.mappings import stated
 from sources.imports.options import ImportOptions
 from sources.kit.reader import Progress, Reading, no_progress
 from sources.models import Upstream
@@ -63,6 +64,8 @@ class Publishing:
         self.report = ImportReport(reading.revision, self._publication.outcome)
         self._seen = _Seen(options.source, options.is_from_upstream or reading.is_whole, reading.covers)
         self._entries = self._sift(progress)
+        # By the workload's digest, the key of the case that `--set primitive` makes of it.
+        self._stated_cases: dict[str, str] = {}
 
     def next_piece(self, size: int) -> list[Entry]:
         """Empty once fewer are left, which `finish` publishes."""
@@ -84,7 +87,7 @@ class Publishing:
             self.publish(self._entries)
             # Only now, since a reader that streams counts as it goes.
             report.left_out = {reason: count for reason, count in self._reading.left_out.items() if count}
-            report.notices = self._reading.notices
+            report.notices = [*self._reading.notices, *_ignored_statements(self._stated_cases)]
             if not seen.sources:
                 seen.add_source(source_of(options.source))
             # A skipped entry without an external id could be any of the missing runs.
@@ -101,8 +104,10 @@ class Publishing:
             self._seen.add(result)
             if isinstance(result, Skipped):
                 self.report.skipped.append(result)
-            else:
-                yield result
+                continue
+            if "primitive" in self._options.settings and (case := stated.case_of(result.workload, result.operation)):
+                self._stated_cases[result.workload.digest] = case.key
+            yield result
 
     def _end_samples(self) -> None:
         """A source is complete after the import that its schedule asks for, or one with all its runs and more."""
@@ -184,6 +189,16 @@ def _mark_vanished(seen: _Seen, options: ImportOptions, reading: Reading) -> int
     if options.is_from_upstream:
         append_event(Run, back, "reappeared", f"{place} lists this result again.")
     return len(append_event(Run, gone, "vanished", f"{place} no longer lists this result."))
+
+
+def _ignored_statements(cases: Mapping[str, str]) -> list[str]:
+    ignored = sum(
+        case_key != cases[digest]
+        for digests in batched(cases)
+        for digest, case_key in Workload.objects.filter(key__in=digests).values_list("key", "case_key")
+    )
+    sentence = f"Workloads that keep their description, since a source maps them or other runs share them: {ignored:,}."
+    return [f"--set primitive: {sentence}"] if ignored else []
 
 
 def _doubt(report: ImportReport, known: int) -> str:

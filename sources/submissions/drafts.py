@@ -83,7 +83,7 @@ def send_for_review(submission: Submission, revision: int) -> None:
     """Sending the same revision twice is no error, and tells the moderators once."""
     require_good_standing(submission.user)
     previewed = Submission.objects.filter(id=submission.id, revision=revision)
-    changes_something = Q(preview__new__gt=0) | Q(preview__renamed__gt=0)
+    changes_something = Q(preview__new__gt=0) | Q(preview__renamed__gt=0) | Q(preview__restated__gt=0)
     if not previewed.filter(changes_something, state=State.READY).update(state=State.PENDING, sent_at=timezone.now()):
         if previewed.exclude(state__in=DRAFT_STATES).exists():
             return

@@ -18,6 +18,8 @@ from runs.models import Artifact, Implementation, Run
 from runs.models.manifests import SITE
 from sources.models import Submission
 from sources.submissions.forecast import Forecast, Prospect
+from sources.submissions.standings import Standings
+from sources.submissions.statements import Statements
 
 ROWS_SHOWN = 200
 CLAIMS_SHOWN = 200
@@ -28,6 +30,7 @@ def make_preview(results: Iterable[Entry | Skipped]) -> tuple[dict[str, Any], li
     """Returns the counts with the claims and the first rows, and every skipped entry."""
     skipped: list[tuple[str, str]] = []
     forecast = Forecast(detailed=ROWS_SHOWN)
+    statements, standings = Statements(), Standings(detailed=ROWS_SHOWN)
     renamed: dict[str, str] = {}
     # From the whole file, since anything could stand after the rows that are shown.
     claims: dict[tuple[str, str], None] = {}
@@ -36,6 +39,8 @@ def make_preview(results: Iterable[Entry | Skipped]) -> tuple[dict[str, Any], li
         entries = [result for result in batch if isinstance(result, Entry)]
         forecast.add(entries)
         wording = Wording(entries)
+        statements.add(entries, wording)
+        standings.add(entries, wording)
         renamed |= {row.key: row.title for row in wording.reworded if isinstance(row, Implementation)}
         for implementation in dict.fromkeys(wording.of(entry).implementation for entry in entries):
             claims |= dict.fromkeys(_claims_of(implementation))
@@ -50,8 +55,13 @@ def make_preview(results: Iterable[Entry | Skipped]) -> tuple[dict[str, Any], li
         "renamed": len(renamed),
         "skipped": len(skipped),
         "renamings": [{"from": title, "to": renamed[key]} for key, title in former.values_list("key", "title")],
-        "claims": _first_of_each_kind(claims),
+        "restated": len(statements.restated),
+        "statementsIgnored": len(statements.ignored),
+        "casesStatedTwice": statements.cases_stated_twice,
+        "claims": _first_of_each_kind([*statements.claims(), *standings.claims(), *claims]),
         "rows": _rows(prospects),
+        "withPrimitive": standings.count,
+        "standings": standings.finish(),
     }, skipped
 
 

@@ -14,7 +14,7 @@ from kernelindex.lib.text import printable
 from runs.manifests.entry import Entry, Skipped
 from runs.models.manifests import find_manifest
 from sources.imports.options import ImportOptions
-from sources.kit import answers
+from sources.kit import answers, stated_primitive
 from sources.kit.privacy import names_a_home
 from sources.kit.reader import Progress, Question, ReadError, ReadRequest
 from sources.models import Submission
@@ -40,8 +40,10 @@ class SubmissionFiles:
     request: ReadRequest
 
     def questions(self) -> list[Question]:
-        own = [question for question in READERS[self.format].ask(self.request) if question.key != answers.MACHINE.key]
-        return sorted([*own, answers.MACHINE, LICENCE], key=lambda question: not question.is_required)
+        reader = READERS[self.format]
+        own = [question for question in reader.ask(self.request) if question.key != answers.MACHINE.key]
+        about_primitive = [question for question in stated_primitive.QUESTIONS if question.key in reader.settings]
+        return sorted([*own, answers.MACHINE, LICENCE, *about_primitive], key=lambda question: not question.is_required)
 
     def results(self) -> Iterator[Entry | Skipped]:
         request, reader, user = self.request, READERS[self.format], self.submission.user

@@ -19,6 +19,7 @@ from runs.models.run_queries import RunQuerySet
 from runs.pages import columns
 from runs.queries import table_filters
 from runs.queries.lookup import find_run
+from runs.vocabulary.mappings import stated
 from sources.models import Submission
 from sources.registry import READERS
 from sources.submissions import decisions, drafts, retraction
@@ -73,16 +74,20 @@ def _own_submission(request: HttpRequest, submission_id: UUID) -> Submission:
 def submission_page(request: HttpRequest, submission_id: UUID) -> HttpResponse:
     find = _own_submission if request.method == "POST" else _visible_submission
     submission = find(request, submission_id)
-    form = AnswersForm(submission.questions, posted(request), initial=submission.answers)
-    if form.is_valid():
+    about_file = [question for question in submission.questions if question.key not in stated.LABELS]
+    about_primitive = [question for question in submission.questions if question.key in stated.LABELS]
+    form = AnswersForm(about_file, posted(request), initial=submission.answers)
+    primitive_form = AnswersForm(about_primitive, posted(request), initial=submission.answers)
+    if form.is_valid() and primitive_form.is_valid():
         try:
-            drafts.answer(submission, form.cleaned_data)
+            drafts.answer(submission, form.cleaned_data | primitive_form.cleaned_data)
         except drafts.StateChanged as refusal:
             messages.error(request, str(refusal))
         return redirect(submission)
     context: dict[str, Any] = {
         "submission": submission,
         "form": form,
+        "primitive_form": primitive_form,
         "is_own": submission.user_id == request.user.pk,
         "files": submission.files.defer("content").order_by("is_kernel", "name"),
         "page": Paginator(submission.skipped, _SKIPPED_PER_PAGE).get_page(request.GET.get("page")),
