@@ -109,7 +109,8 @@ def test_the_preview_gives_each_standing_and_approval_puts_the_runs_among_the_fa
 
     approve(administrator(), [submission], "It looks right")
     best = FastestKnown.objects.get(case_key="gemm/forward/bf16//4096,4096,4096")
-    assert (best.best.implementation.title, best.runner_up.rank, best.best.rank) == ("Fast", 2, 1)
+    assert (best.maker, best.runner_up_maker) == ("Fast (submitted)", "Library")
+    assert (best.best.rank, best.runner_up.rank) == (1, 1)
 
 
 def rows_of(client, submission):

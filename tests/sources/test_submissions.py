@@ -198,7 +198,7 @@ def test_a_packed_or_large_file_is_read_in_the_background():
     address = user.post("/submit", {"file": as_file(gzip.compress(json.dumps(make_result()).encode()))}).url
     assert "Being read" in words(user.get(address))
     work()
-    assert [field["name"] for field in page(user.get(address)).select(".field [name]")] == ["machine", "licence"]
+    assert [field["name"] for field in page(user.get(address)).select(".field [required]")] == ["machine", "licence"]
 
 
 @pytest.mark.any_database
