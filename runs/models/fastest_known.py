@@ -64,6 +64,8 @@ class FastestKnown(models.Model):
     group_count = models.PositiveIntegerField()
     floor_ns = models.FloatField(null=True)
     floor_share = models.FloatField(null=True)
+    # "compute" or "memory", and empty where the floor is unknown.
+    bound = models.TextField(blank=True, default="")
     fits_cache = models.BooleanField()
 
     objects = FastestKnownQuerySet.as_manager()

@@ -8,10 +8,11 @@ from django.db.models import Q, QuerySet
 
 from kernelindex.lib.web.paging import BadParameter
 from runs.manifests.run import STATUSES
-from runs.models import Device, Run
+from runs.models import Device, Operation, Run
 from runs.models.manifests import FROM_ITS_DESCRIBER, OperationQuerySet
 from runs.policy import caveats, evidence
 from runs.search.answers import understand
+from runs.vocabulary.primitives import PRIMITIVES
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])
 _NAMES = {"q": "search", "hardware": "GPU", "externalId": "external id", "comparisonKey": "comparison key"}
@@ -38,6 +39,7 @@ def _choices(values: Any) -> list[tuple[str, str]]:
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
     operation = filters.CharFilter("operation_id", max_length=200, help_text="An operation's slug")
+    primitive = filters.ChoiceFilter(method="of_primitive", choices=_choices(PRIMITIVES))
     hardware = filters.CharFilter(
         method="on_hardware", max_length=200, help_text="A product, a product with its form factor, or a GPU's slug"
     )
@@ -49,6 +51,11 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     externalId = filters.CharFilter("external_id", max_length=500, help_text="The source's own name for the result")
     comparisonKey = filters.CharFilter("group_id", max_length=200)
     caveat = filters.ChoiceFilter(method="with_caveat", choices=_choices(caveats.MESSAGES))
+
+    def of_primitive(self, runs: QuerySet[Run], name: str, slug: str) -> QuerySet[Run]:
+        # The operations narrow it through an index, but not every workload of theirs need map.
+        operations = Operation.objects.with_term(f"primitive:{slug}")
+        return runs.filter(operation__in=operations, group__workload__case_key__startswith=f"{slug}/")
 
     def on_hardware(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
         devices = Device.objects.filter(Q(slug=value) | Q(name=value) | Q(product=value))

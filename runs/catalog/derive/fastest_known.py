@@ -84,5 +84,6 @@ def _columns(rivals: list[_Rival], case: PrimitiveCase, group: ComparisonGroup) 
         "group_count": len({rival.group_key for rival in rivals}),
         "floor_ns": floor.ns if floor else None,
         "floor_share": floor.ns / best.latency_ns if floor else None,
+        "bound": floor.bound if floor else "",
         "fits_cache": bool(floor and floor.fits_cache),
     }

@@ -70,9 +70,17 @@ def operation_changes(slugs: Collection[str]) -> Iterator[Change]:
 def _facets_of(slugs: Collection[str]) -> dict[str, set[str]]:
     facets: dict[str, set[str]] = defaultdict(set)
     groups = ComparisonGroup.objects.filter(operation__in=slugs, listed_count__gt=0)
-    for slug, *texts in groups.values_list("operation", "terms", "workload__terms", "environment__terms").iterator():
-        facets[slug].update("".join(texts).split())
+    columns = ("operation", "workload__case_key", "terms", "workload__terms", "environment__terms")
+    for slug, case_key, own_terms, *others in groups.values_list(*columns).iterator():
+        facets[slug].update("".join([own_terms, *others]).split())
+        if case_key:
+            facets[slug].update(_primitive_terms(case_key.partition("/")[0], own_terms))
     return facets
+
+
+def _primitive_terms(primitive: str, group_terms: str) -> list[str]:
+    sources = [term.removeprefix("source:") for term in group_terms.split() if term.startswith("source:")]
+    return [f"primitive:{primitive}", *(f"primitive-source:{primitive}/{source}" for source in sources)]
 
 
 def _workload_counts(slugs: Collection[str]) -> dict[str, int]:
