@@ -1,0 +1,100 @@
+"""The fastest known run of a primitive's case, among all its comparison groups. The figures are invented."""
+
+from dataclasses import replace
+
+import pytest
+
+from runs.catalog.lifecycle import restore, retract
+from runs.catalog.verify import find_differences
+from runs.manifests.provenance import Provenance
+from runs.models import FastestKnown
+from runs.publish import publish
+from runs.queries.fastest_known import Leader, leaders_of, matches, selections
+from runs.vocabulary.primitives import PrimitiveCase
+from tests.support.entries import fresh
+from tests.support.primitives import GEMM, H100_SLUG, fastest_known, gemm, make_case_entry, publish_case
+
+pytestmark = pytest.mark.django_db
+
+
+def test_the_lowest_figure_of_any_group_leads_and_the_ranks_stay_apart():
+    crowd = [publish_case(GEMM, 60_000 + n, name) for n, name in enumerate(["Ash", "Birch", "Cedar"])]
+    alone = publish_case(GEMM, 50_000, "Elm", operation="Another source's product")
+    row = fastest_known(GEMM)
+    assert (row.best, row.runner_up, row.lead, row.group_count) == (alone, crowd[0], 1.2, 2)
+    assert row.floor_share == alone.floor_share == alone.roofline.share
+    assert fresh(crowd[0]).rank == alone.rank == 1
+
+
+@pytest.mark.any_database
+def test_other_shapes_dtypes_passes_variants_and_gpus_do_not_compete():
+    others = [gemm(m=65), gemm(dtype="fp16"), gemm(pass_name="backward"), gemm(variant="no-grad")]
+    entries = [make_case_entry(case, 50_000, "Other") for case in others]
+    publish([*entries, make_case_entry(GEMM, 50_000, "Other", gpu="NVIDIA H200")])
+    run = publish_case(GEMM, 90_000)
+    assert (fastest_known(GEMM).best, fastest_known(GEMM).runner_up) == (run, None)
+    assert FastestKnown.objects.count() == 6
+
+
+@pytest.mark.any_database
+def test_a_makers_other_backend_is_no_rival_and_a_submitter_cannot_pose_as_that_maker():
+    publish([make_case_entry(GEMM, 50_000, "Elm (one)"), make_case_entry(GEMM, 51_000, "Elm (another)")])
+    assert (fastest_known(GEMM).maker, fastest_known(GEMM).runner_up) == ("Elm", None)
+    publish_case(GEMM, 40_000, "Elm (mine)", harness="Mine", provenance=Provenance(owner="someone"))
+    assert (fastest_known(GEMM).maker, fastest_known(GEMM).runner_up_maker) == ("Elm (submitted)", "Elm")
+
+
+def test_only_runs_that_may_lead_count():
+    publish_case(GEMM, 30_000, "Failed", status="incorrect_numerical")
+    publish_case(GEMM, 100, "Held")
+    assert fastest_known(GEMM) is None
+    publish_case(GEMM, 40_000, "Elm", external_id="elm")
+    newer = publish_case(GEMM, 50_000, "Elm", external_id="elm", observed="2026-02-01T00:00:00.000Z")
+    assert fastest_known(GEMM).best == newer
+    slower = publish_case(GEMM, 60_000, "Ash", harness="Another")
+    retract(newer, "Wrong")
+    assert fastest_known(GEMM).best == slower
+    restore(fresh(newer), "Right after all")
+    assert fastest_known(GEMM).best == newer
+    assert list(find_differences()) == []
+
+
+def test_leaders_are_ordered_by_contested_shapes():
+    races = {1: (50_000, 100_000), 2: (50_000, 400_000), 3: (60_000, 50_000)}
+    entries = [
+        make_case_entry(gemm(m), latency, name)
+        for m, latencies in races.items()
+        for name, latency in zip(("Elm", "Ash"), latencies, strict=True)
+    ]
+    publish(entries + [make_case_entry(gemm(m), 50_000, "Unopposed") for m in (4, 5, 6)])
+    (selection,) = selections("gemm")
+    assert (selection.shapes, selection.contested) == (6, 3)
+    assert leaders_of(selection.rows()) == [
+        Leader("Elm", shapes=2, contested=2, lead=pytest.approx(4)),
+        Leader("Ash", shapes=1, contested=1, lead=pytest.approx(1.2)),
+        Leader("Unopposed", shapes=3, contested=0, lead=None),
+    ]
+
+
+def test_a_case_is_matched_exactly_or_by_the_nearest_of_its_pass(django_assert_num_queries):
+    publish(make_case_entry(case) for case in (GEMM, gemm(k=16384), gemm(m=1, dtype="fp8", variant="block-scales")))
+    asked = [
+        GEMM,
+        gemm(k=14336),
+        gemm(dtype="fp16"),
+        gemm(m=1, dtype="fp8"),
+        replace(GEMM, pass_name="backward"),
+        gemm(m=10**6),
+        PrimitiveCase("rmsnorm", {"tokens": 64, "hidden": 4096}, "bf16"),
+    ]
+    with django_assert_num_queries(3):
+        found = [(match.kind, *match.differences) for match in matches(asked, H100_SLUG)]
+    assert found == [
+        ("exact",),
+        ("nearest", "k = 16384, not 14336"),
+        ("nearest", "bf16, not fp16"),
+        ("nearest", "block scales"),
+        ("none",),
+        ("none",),
+        ("none",),
+    ]
