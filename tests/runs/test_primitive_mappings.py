@@ -1,5 +1,6 @@
 """Which primitive each source's real results are. The expected axes are read from the sources' own scripts."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from runs.vocabulary.primitives import PASSES, PRIMITIVES, VARIANTS, PrimitiveCa
 from sources.readers.aiconfigurator.names import PRECISIONS
 from tests.sources.flashinfer import reading as flashinfer
 from tests.support import aiconfigurator, liger, typescript_export
+from tests.support.entries import make_entry
 from tests.support.needs import shared
 
 
@@ -22,13 +24,17 @@ def real_entries():
     return [
         *liger.read(shared("data/liger/all_benchmark_data.csv")).entries,
         *flashinfer.entries(flashinfer.read(shared("data/flashinfer"))),
-        *typescript_export.read(typescript_export.the_slice()).entries,
+        *typescript_export.read(typescript_export.the_slice())[1],
     ]
 
 
 def key_of(entry):
     case = case_of(entry.workload, entry.operation)
     return case.key if case else None
+
+
+def with_axes(workload, axes):
+    return workload.model_copy(update={"spec": workload.spec.model_copy(update={"axes": axes})})
 
 
 def keys_of(entries, slug, sizes):
@@ -41,7 +47,6 @@ def keys_of(entries, slug, sizes):
 MAPPED = """
 liger-rms-norm | m=2048 h=4096 | rmsnorm/forward/bf16//2048,4096
 liger-layer-norm | m=4096 n=1024 | layernorm/full/fp32//4096,1024
-liger-layer-norm | t=1024 seq_len=8192 | layernorm/forward/bf16//1024,4096
 liger-fused-add-rms-norm | m=2048 h=1024 | fused-add-rmsnorm/backward/fp32//2048,1024
 liger-softmax | m=2048 n=128 | softmax/forward/bf16//2048,128
 liger-rope | h=512 seq_len=2048 | rope/forward/bf16//2048,32,8,16
@@ -51,8 +56,6 @@ liger-tiled-geglu | bsz=2 t=1024 | geglu-mlp/full/bf16//2048,2048,4096
 liger-megatron-swiglu | ffn_local=1024 | swiglu/forward/bf16//8192,1024
 liger-megatron-rms-norm | h=1024 | rmsnorm/forward/bf16//4096,1024
 liger-cross-entropy | b=8 v=4096 | cross-entropy/forward/fp32//16384,4096
-liger-cross-entropy | bt=1024 | cross-entropy/forward/fp32/no-grad/1024,128256
-liger-cross-entropy | bsz=1 seq_len=2048 | cross-entropy/full/fp32//2048,32000
 liger-fused-linear-cross-entropy | bt=4096 | fused-linear-cross-entropy/full/bf16//4096,128256,4096
 liger-fused-moe | t=128 | moe/forward/bf16/uniform/128,2048,768,128,8,1,1
 flashinfer-gemm-n256-k7168 | m=14104 | gemm/forward/fp16//14104,256,7168
@@ -61,12 +64,12 @@ flashinfer-fused-add-rmsnorm-h2048 | batch_size=6 | fused-add-rmsnorm/forward/bf
 flashinfer-gqa-ragged-prefill-causal-h32-kv8-d128 | total_q=7 | attention-prefill/forward/bf16//1,7,32,8,128,0
 flashinfer-gqa-paged-decode-h32-kv8-d128-ps1 | batch_size=64 | attention-decode/forward/bf16/uneven/64,921,32,8,128,0
 flashinfer-mla-paged-decode-h16-ckv512-kpe64-ps1 | batch_size=64 | mla-decode/forward/bf16/uneven/64,974,16
-gpumode-amd-fp8-mm | m=1024 n=1536 k=7168 | gemm/forward/fp8/block-scales/1024,1536,7168
 """
 NOT_MAPPED = {
     "another rotation": ("liger-llama4-rope", ""),
     "prompts of unknown lengths": ("flashinfer-gqa-ragged-prefill-causal-h32-kv4-d128", "len_indptr=34"),
     "a prompt that is partly cached": ("flashinfer-gqa-paged-prefill-causal-h32-kv8-d128-ps1", "total_q=1"),
+    "a whole layer with a shared expert": ("gpumode-amd-moe", ""),
     "sparse attention": ("flashinfer-dsa-sparse-attention-h16-ckv512-kpe64-topk2048-ps64", ""),
 }
 
@@ -91,6 +94,32 @@ def test_versions_and_backends_have_one_maker(real_entries):
     assert makers["Megatron (fused)"] == "Megatron"
     assert makers["torch.compile"] == "torch.compile"
     assert makers["gpt-o3_triton_35b90e"] == "gpt-o3"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "mode", "swept", "config", "key"),
+    [
+        ("layer_norm", "forward", ("T", 1024), {"hidden_size": 64}, "layernorm/forward/bf16//1024,64"),
+        ("softmax", "full", ("BT", 1024), {"hidden_size": 64}, "softmax/full/bf16//1024,64"),
+        ("cross_entropy", "no-grad-forward", ("BT", 8), {"vocab_size": 64}, "cross-entropy/forward/bf16/no-grad/8,64"),
+        ("cross_entropy", "full", ("model_config", "llama_2_7b"), {}, "cross-entropy/full/bf16//8192,32000"),
+        ("cross_entropy", "full", ("model_config", "unheard_of"), {}, None),
+        ("megatron_cross_entropy", "full", ("V", 64), {"S": 8, "B": 1, "TP": 2}, None),
+    ],
+)
+def test_in_ligers_newer_rows_the_sweep_overrides_the_length(tmp_path, kernel, mode, swept, config, key):
+    config = json.dumps({"bsz": 1, "seq_len": 8192, "dtype": "torch.bfloat16", **config})
+    row = liger.row(
+        x=swept[1], x_name=swept[0], kernel_name=kernel, kernel_operation_mode=mode, extra_benchmark_config_str=config
+    )
+    (entry,) = liger.read(liger.write_table(tmp_path / liger.MAIN, [row])).entries
+    assert key_of(entry) == key
+
+
+def test_gpu_modes_fp8_product_is_a_gemm_whatever_its_seed():
+    entry = make_entry(operation="gpumode-amd-fp8-mm")
+    workload = with_axes(entry.workload, {"m": 1024, "n": 1536, "k": 7168, "seed": 1})
+    assert case_of(workload, entry.operation).key == "gemm/forward/fp8/block-scales/1024,1536,7168"
 
 
 def served(folder, row=None, **where):
@@ -137,7 +166,7 @@ def test_a_manifest_that_only_resembles_a_sources_gives_a_sound_case_or_none(rea
     entry = data.draw(st.sampled_from(real_entries[::25]))
     sizes = st.sampled_from([-1, 0, 1, 7, 2**53 - 1])
     axes = data.draw(st.fixed_dictionaries({}, optional=dict.fromkeys(entry.workload.spec.axes, sizes)))
-    workload = entry.workload.model_copy(update={"spec": entry.workload.spec.model_copy(update={"axes": axes})})
+    workload = with_axes(entry.workload, axes)
     case, work = case_of(workload, entry.operation), work_of(workload, entry.operation)
     assert case is None or (min(case.sizes) >= 0 and PrimitiveCase.from_key(case.key) == case)
     assert work is None or work.bytes > 0
