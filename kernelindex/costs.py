@@ -19,6 +19,8 @@ MAX_BATCH_BYTES = 100_000
 MAX_FORM_BYTES = 500_000
 _UPLOADS = ("/submit", "/api/v1/submissions")
 _API_QUESTIONS = ("/api/v1/compare", "/api/v1/resolve/kernel")
+# These take a config.json, and only read.
+_PLANS = ("/api/v1/models/plan", "/models/pasted")
 _BATCH = "/api/v1/resolve/kernel/batch"
 _LARGEST_BODIES = {
     "/score": MAX_UPLOAD_BYTES,
@@ -40,7 +42,7 @@ def work_of(method: str, path: str, query: str) -> Work:
     if method not in ("GET", "HEAD", "OPTIONS"):
         if path in ("/score", "/score.csv", _BATCH):
             return Work.COSTLY
-        return Work.READ if path in _API_QUESTIONS else Work.WRITE
+        return Work.READ if path in _API_QUESTIONS + _PLANS else Work.WRITE
     if path.startswith(_LINKS_THAT_WRITE):
         return Work.WRITE
     is_download = asks_for("format", query) and not path.startswith("/api/")

@@ -31,6 +31,8 @@ def memory_figures(gpu: Gpu | None) -> list[CitedFigure]:
     if gpu and gpu.l2_bytes:
         sizes = {"L2 cache": gpu.l2_bytes, "L3 cache": gpu.l3_bytes}
         caches = [CitedFigure(name, f"{size / MIB:g} MiB", gpu.l2_from) for name, size in sizes.items() if size]
+    if gpu and gpu.memory_bytes:
+        return [CitedFigure("memory", f"{gpu.memory_bytes / 2**30:.0f} GiB", gpu.memory_from), bandwidth, *caches]
     return [bandwidth, *caches]
 
 

@@ -19,9 +19,15 @@ def devices_named(text: str, devices: Iterable[Device]) -> list[Device]:
     words = set(gpu_words(text))
     if words:
         found = [device for device in devices if words <= {*gpu_words(device.name), *_words_of(device.gpu)}]
-        if found or any(words <= _words_of(gpu) for gpu in GPUS):
+        if found or gpus_named(text):
             return found
     raise BadParameter("gpu", f"This site knows no GPU called “{text[:50]}”. Give a slug, or a name like h100.")
+
+
+def gpus_named(text: str) -> list[Gpu]:
+    """Those of the site's table, whether or not the catalog has runs of them."""
+    words = set(gpu_words(text))
+    return [gpu for gpu in GPUS if words <= _words_of(gpu)]
 
 
 def _words_of(gpu: Gpu | None) -> set[str]:

@@ -38,6 +38,8 @@ class Gpu:
     l3_bytes: int | None = None
     peaks: tuple[Peak, ...] = ()
     note: str | None = None
+    memory_bytes: int | None = None
+    memory_from: str | None = None
 
     @property
     def cache_bytes(self) -> int | None:
@@ -48,6 +50,7 @@ class Gpu:
 def _gpu(
     hardware: dict[str, Any],
     spellings: list[str],
+    memory_mebibytes: int | None = None,
     l2_mebibytes: float | None = None,
     l3_mebibytes: float | None = None,
     rates: Sequence[dict[str, Any]] = (),
@@ -56,6 +59,7 @@ def _gpu(
     return Gpu(
         Hardware(**hardware),
         tuple(spellings),
+        memory_bytes=memory_mebibytes * MIB if memory_mebibytes else None,
         l2_bytes=round(l2_mebibytes * MIB) if l2_mebibytes else None,
         l3_bytes=round(l3_mebibytes * MIB) if l3_mebibytes else None,
         peaks=tuple(

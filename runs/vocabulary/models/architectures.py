@@ -23,7 +23,7 @@ class Architecture:
     has_sparse_attention: bool = False
     # Its window is a chunk, which does not slide, and only the layers that have one rotate their queries and keys.
     has_chunked_attention: bool = False
-    # Every this many layers one attends in full, and the others to a window or linearly. For configs without `layer_types`.
+    # Every this many layers one attends in full, where a config has no `layer_types`.
     full_attention_interval: int = 0
     # What the transformers library assumes for a field that a config leaves out.
     defaults: dict[str, object] = field(default_factory=dict)

@@ -10,7 +10,9 @@ from runs.vocabulary.models.steps import activations_of, has_fp8_cache, steps_of
 
 _BYTES = {"fp32": 4, "bf16": 2, "fp16": 2, "fp8": 1, "nvfp4": 0.5, "mxfp4": 0.5, "int4": 0.5}
 # Activations, scales and the runtime need the rest.
-USABLE_SHARE = 0.9
+_USABLE_SHARE = 0.9
+# Only for choosing a split where a GPU's memory is unknown.
+_COMMON_MEMORY_BYTES = 80 * 2**30
 
 
 class Footprint(NamedTuple):
@@ -23,7 +25,7 @@ class Footprint(NamedTuple):
         return self.weights_bytes + self.cache_bytes
 
     def fits(self, memory_bytes: int) -> bool:
-        return self.bytes <= USABLE_SHARE * memory_bytes
+        return self.bytes <= _USABLE_SHARE * memory_bytes
 
 
 def footprint_of(sizes: Sizes, setting: Setting) -> Footprint:
@@ -58,7 +60,6 @@ def fitting_split(sizes: Sizes, setting: Setting, memory_bytes: int | None, usua
     """The least of the usual splits that fits, or else of any power of two. If none does, the widest."""
     powers_of_two = [tp for tp in possible_splits(sizes) if tp.bit_count() == 1]
     candidates = [tp for tp in (*usual, *powers_of_two) if tp % setting.ep == 0] or [setting.ep]
-    if memory_bytes is None:
-        return max(usual, default=1) if setting.ep == 1 else candidates[0]
-    fitting = (tp for tp in candidates if footprint_of(sizes, replace(setting, tp=tp)).fits(memory_bytes))
+    memory = memory_bytes or _COMMON_MEMORY_BYTES
+    fitting = (tp for tp in candidates if footprint_of(sizes, replace(setting, tp=tp)).fits(memory))
     return next(fitting, candidates[-1])

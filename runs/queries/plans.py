@@ -1,0 +1,115 @@
+"""A model's steps, each with the best that has been measured of it on one GPU."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from runs.models import FastestKnown, Run
+from runs.models.fastest_known import primitive_url
+from runs.policy.roofline import floor_of
+from runs.policy.work import work_of_case
+from runs.queries.fastest_known import Match, matches
+from runs.queries.plan_requests import Target
+from runs.vocabulary.models.footprint import Footprint, footprint_of
+from runs.vocabulary.models.omissions import UnplannedLayer, left_out, unplanned_layers
+from runs.vocabulary.models.setting import Setting
+from runs.vocabulary.models.sizes import Sizes
+from runs.vocabulary.models.steps import Step, steps_of
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    step: Step
+    match: Match
+    # Of the case that the model needs, once. None if the GPU has no known peak for it.
+    floor_ns: float | None
+    # The primitive's page at that case.
+    address: str
+
+    @property
+    def found(self) -> FastestKnown | None:
+        return self.match.found
+
+    @property
+    def is_exact(self) -> bool:
+        return self.match.kind == "exact"
+
+    @property
+    def measured_ns(self) -> int | None:
+        """Of all its repeats."""
+        return self.step.count * self.found.latency_ns if self.found and self.is_exact else None
+
+    @property
+    def estimated_ns(self) -> float | None:
+        """Of all its repeats, if it reached the same share of its floor as the nearest case."""
+        if self.is_exact or not (self.found and self.found.floor_share and self.floor_ns):
+            return None
+        return self.step.count * self.floor_ns / self.found.floor_share
+
+    @property
+    def whole_floor_ns(self) -> float | None:
+        return None if self.floor_ns is None else self.step.count * self.floor_ns
+
+
+@dataclass(frozen=True)
+class Plan:
+    sizes: Sizes
+    setting: Setting
+    target: Target
+    steps: list[PlannedStep]
+
+    @property
+    def exact(self) -> list[PlannedStep]:
+        return [each for each in self.steps if each.is_exact]
+
+    @property
+    def gaps(self) -> list[PlannedStep]:
+        """The steps without an exact match, the largest floor first."""
+        inexact = (each for each in self.steps if not each.is_exact)
+        return sorted(inexact, key=lambda each: -(each.whole_floor_ns or 0))
+
+    @property
+    def measured_ns(self) -> int | None:
+        """Only of the exact steps."""
+        return sum(each.measured_ns or 0 for each in self.exact) or None
+
+    @cached_property
+    def floor_ns(self) -> float | None:
+        """None unless every step has a floor, since a share of part of it would flatter."""
+        floors = [each.whole_floor_ns for each in self.steps]
+        return None if None in floors else sum(floor or 0 for floor in floors)
+
+    def share_of_floor(self, steps: list[PlannedStep]) -> float | None:
+        """How much of the whole plan's floor is these steps'."""
+        return sum(each.whole_floor_ns or 0 for each in steps) / self.floor_ns if self.floor_ns else None
+
+    @property
+    def runs(self) -> list[Run]:
+        found = [each.found for each in self.steps if each.found]
+        return [run for row in found for run in (row.best, row.runner_up) if run]
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        return footprint_of(self.sizes, self.setting)
+
+    @property
+    def fits(self) -> bool | None:
+        memory = self.target.memory_bytes
+        return self.footprint.fits(memory) if memory else None
+
+    @property
+    def unplanned(self) -> list[UnplannedLayer]:
+        return list(unplanned_layers(self.sizes))
+
+    @property
+    def left_out(self) -> list[str]:
+        return list(left_out(self.sizes, self.setting))
+
+
+def plan_for(sizes: Sizes, setting: Setting, target: Target) -> Plan:
+    """In three queries at most."""
+    steps, planned = steps_of(sizes, setting), []
+    for step, match in zip(steps, matches([step.case for step in steps], target.slug), strict=True):
+        work = work_of_case(step.case)
+        floor = floor_of(work, target.name) if work else None
+        planned.append(PlannedStep(step, match, floor.ns if floor else None, primitive_url(step.case, target.slug)))
+    return Plan(sizes, setting, target, planned)
