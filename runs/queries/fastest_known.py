@@ -1,7 +1,7 @@
 """Reading across sources: what has been measured of a primitive, who leads it, and what answers a given case."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import exp, log
 from typing import Any, Literal
@@ -47,7 +47,10 @@ class Selection:
 
 def selections(primitive: str | None = None) -> list[Selection]:
     """The most contested first."""
-    rows = FastestKnown.objects.filter(primitive=primitive) if primitive else FastestKnown.objects.all()
+    return selections_of(FastestKnown.objects.filter(primitive=primitive) if primitive else FastestKnown.objects.all())
+
+
+def selections_of(rows: QuerySet[FastestKnown]) -> list[Selection]:
     counted = rows.values("primitive", "device_id", "dtype", "pass_name", "variant", device_name=F("device__name"))
     found = [Selection(**row) for row in counted.annotate(shapes=Count("*"), contested=Count("runner_up"))]
     return sorted(found, key=_most_contested_first)
@@ -70,8 +73,22 @@ class Leader:
 
 def leaders_of(rows: QuerySet[FastestKnown]) -> list[Leader]:
     """Whoever wins the most contested shapes first. Being the only one measured wins nothing."""
+    return _in_order(_totals(rows, "maker"))
+
+
+def leaders_by_primitive(rows: QuerySet[FastestKnown]) -> dict[str, list[Leader]]:
+    totals = defaultdict(list)
+    for primitive, *total in _totals(rows, "primitive", "maker"):
+        totals[primitive].append(total)
+    return {primitive: _in_order(each) for primitive, each in totals.items()}
+
+
+def _totals(rows: QuerySet[FastestKnown], *fields: str) -> Iterable[Sequence[Any]]:
     log_of_lead = Ln(Cast("runner_up_ns", FloatField()) / F("latency_ns"))
-    totals = rows.order_by().values_list("maker").annotate(Count("id"), Count("runner_up"), mean=Avg(log_of_lead))
+    return rows.order_by().values_list(*fields).annotate(Count("id"), Count("runner_up"), mean=Avg(log_of_lead))
+
+
+def _in_order(totals: Iterable[Sequence[Any]]) -> list[Leader]:
     leaders = [
         Leader(maker, shapes, contested, None if mean is None else exp(mean))
         for maker, shapes, contested, mean in totals
