@@ -44,7 +44,7 @@ class OperationList(FilteredListView):
     def get(self, request: Request) -> OperationPage:
         page = self.page(Operation.objects.listed(), ["slug"])
         tags = defaultdict(list)
-        kinds = Q(term__startswith="source:") | Q(term__startswith="dtype:") | Q(term__startswith="device:")
+        kinds = Q(*(Q(term__startswith=kind) for kind in ("source:", "dtype:", "device:", "model:")), _connector=Q.OR)
         for slug, term in OperationTerm.objects.filter(kinds, operation__in=page.rows).values_list("operation", "term"):
             tags[slug].append(term)
         return {"operations": [_row(row, tags[row.slug]) for row in page.rows], **as_json.listing(page)}

@@ -46,13 +46,18 @@ def store_credits(entries: list[Entry]) -> None:
 
 
 def store_wording(wording: Wording) -> set[str]:
-    """Returns the groups in which an implementation, a project or a workload has new words."""
+    """Returns the groups in which an operation, an implementation, a project or a workload has new words."""
     for model in (Operation, OperationRevision, Project, Workload, Implementation):
         bulk.insert(model, [row for row in wording.added if isinstance(row, model)])
     for row in wording.reworded:
         row.save(force_update=True)
     groups: set[str] = set()
-    paths = {Implementation: "implementation", Project: "implementation__project", Workload: "group__workload"}
+    paths = {
+        Implementation: "implementation",
+        Project: "implementation__project",
+        Workload: "group__workload",
+        OperationRevision: "group__workload__revision",
+    }
     for model, path in paths.items():
         if keys := [row.key for row in wording.reworded if isinstance(row, model)]:
             groups.update(Run.objects.filter(**{f"{path}__in": keys}).values_list("group", flat=True))

@@ -16,6 +16,7 @@ from runs.manifests.provenance import RERUN_SOURCE
 from runs.models import Implementation, Operation, OperationRevision, Project, Run, Workload
 from runs.models.manifests import SITE, WordedManifest, shown_row
 from runs.vocabulary.mappings import case_of, stated
+from runs.vocabulary.models.tags import tagged_models, with_more_models
 
 R = TypeVar("R", bound=WordedManifest)
 Row = WordedManifest | Operation
@@ -94,6 +95,8 @@ class Wording:
         if owner == SITE:
             if row.owner != SITE or row.is_borrowed:
                 self._take_over(row, manifest, entry, parents)
+            elif isinstance(row, OperationRevision):
+                self._retag(row, manifest, entry, parents)
         elif self._needs_own_row(row, manifest, owner, parents):
             return self._add(model(key=voices.own_key(manifest.digest, owner), owner=owner), manifest, entry, parents)
         elif row.owner == owner and row.is_personal and _is_new_submission(entry):
@@ -137,6 +140,14 @@ class Wording:
             row.project = None
         self._reword(row, manifest, entry, parents)
         self.overruled.add(entry.operation.digest)
+
+    def _retag(self, row: OperationRevision, manifest: Manifest, entry: Entry, parents: Columns) -> None:
+        """A source adds models to an operation as they come out. Its other words stay as they were first published."""
+        if given := tagged_models(manifest.metadata.labels):
+            stored = row.manifest.metadata.labels
+            labels = with_more_models(stored, given)
+            if labels != stored:
+                self._reword(row, voices.with_metadata(row.manifest, labels=labels), entry, parents)
 
     def _rename(self, row: WordedManifest, manifest: Manifest, entry: Entry, parents: Columns) -> None:
         """Its `name` stays, since its address is made of that."""

@@ -1,14 +1,19 @@
 """The operations that their source has tagged with a model, read from the index."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from runs.models import Operation, OperationTerm
+from django.db.models import Window
+from django.db.models.functions import RowNumber
+
+from runs.models import ComparisonGroup, Device, Operation, OperationTerm, Run
 from runs.models.index import totals_by_value
 from runs.vocabulary.models import Model, find_model
 from runs.vocabulary.models.tags import TAG_PREFIX
 
 MOST_OPERATIONS = 200
+_MOST_RUNS_OF_A_GROUP = 10
 
 
 class Tag(NamedTuple):
@@ -36,5 +41,31 @@ def operations_tagged_for(model: Model) -> list[Operation]:
     return operations_tagged(tags_meaning(model, operation_counts()))
 
 
-def tags_of(names: Iterable[str]) -> list[Tag]:
-    return [Tag(name, find_model(name)) for name in names]
+def tags_of(operation: Operation) -> list[Tag]:
+    """One for each model, although a source may spell it in several ways."""
+    terms = operation.terms.filter(term__startswith=TAG_PREFIX).values_list("term", flat=True)
+    tags = {}
+    for name in sorted(term.removeprefix(TAG_PREFIX) for term in terms):
+        model = find_model(name)
+        tags[model.slug if model else name] = Tag(model.title if model else name, model)
+    return list(tags.values())
+
+
+def runs_by_device(operations: list[Operation]) -> dict[str, Counter[Device]]:
+    """For each operation's slug, how many listed runs it has on each."""
+    devices, counts = Device.objects.in_bulk(), defaultdict[str, Counter[Device]](Counter)
+    terms = OperationTerm.objects.filter(operation__in=operations, term__startswith="device:")
+    for slug, term, runs in terms.values_list("operation", "term", "runs"):
+        counts[slug][devices[term.removeprefix("device:")]] = runs
+    return counts
+
+
+def runs_of_largest_groups(operations: list[Operation], device: Device) -> list[Run]:
+    """For each operation, the best runs that may lead of its group with the most ranked runs on this device."""
+    groups = ComparisonGroup.objects.filter(
+        operation__in=operations, environment__device=device, leader_id__isnull=False
+    )
+    place = Window(RowNumber(), partition_by="operation", order_by=("-ranked_count", "key"))
+    largest = list(groups.annotate(place=place).filter(place=1).values_list("key", flat=True))
+    ranked = Run.objects.filter(group__in=largest, rank__isnull=False, position__lte=_MOST_RUNS_OF_A_GROUP)
+    return [run for run in ranked.order_by("group", "position").for_results() if run.may_lead]

@@ -5,9 +5,14 @@ from typing import NamedTuple
 
 from django.db.models import Case, Q, When
 
+from runs.models import FastestKnown
+from runs.models.fastest_known import fastest_known_id
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
+from runs.queries.plan_requests import DEFAULT_GPU
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
+from runs.vocabulary.gpus import find_gpu
+from runs.vocabulary.models.needs import needed_cases
 
 
 class Place(NamedTuple):
@@ -25,10 +30,19 @@ def _on_the_home_page() -> Q:
     return Q(id__in=[record.run.id for record in newest_records(RECORDS_ON_HOME_PAGE)])
 
 
+def _on_model_pages() -> Q:
+    """Their exact matches, as the pages first show them."""
+    gpu = find_gpu(DEFAULT_GPU)
+    needs = needed_cases(gpu.memory_bytes if gpu else None)
+    rows = FastestKnown.objects.filter(id__in=[fastest_known_id(need.case.key, DEFAULT_GPU) for need in needs])
+    return Q(id__in=rows.values("best"))
+
+
 # The most seen first.
 PLACES = [
     Place("leads the answer to a suggested search", _answering_suggested_searches),
     Place("is on the home page", _on_the_home_page),
+    Place("is the fastest known for a step of a listed model", _on_model_pages),
     Place("ranks first among several", lambda: Q(group__ranked_count__gt=1)),
 ]
 

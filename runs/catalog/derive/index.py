@@ -1,5 +1,6 @@
 """The search index and the counts, an operation at a time."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ from django.db.models import Case, Count, Max, Q, Sum, When
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, apply, compare, compare_by_key
 from runs.catalog.derive.words import word_changes
-from runs.models import ComparisonGroup, Operation, OperationTerm, Run, Term
+from runs.models import ComparisonGroup, Operation, OperationRevision, OperationTerm, Run, Term
 from runs.models.index import EVERYTHING
-from runs.models.manifests import FROM_ITS_DESCRIBER
+from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
 from runs.search.titles import title_length, title_terms
+from runs.vocabulary.models.tags import TAG_PREFIX, tagged_models
 
 
 @dataclass
@@ -75,6 +77,10 @@ def _facets_of(slugs: Collection[str]) -> dict[str, set[str]]:
         facets[slug].update("".join([own_terms, *others]).split())
         if case_key:
             facets[slug].update(_primitive_terms(case_key.partition("/")[0], own_terms))
+    # Only the site's own sources put an operation on a model's page.
+    revisions = OperationRevision.objects.filter(operation__in=slugs, owner=SITE)
+    for slug, metadata in revisions.values_list("operation", "metadata"):
+        facets[slug].update(TAG_PREFIX + name for name in tagged_models(json.loads(metadata).get("labels")))
     return facets
 
 

@@ -21,7 +21,6 @@ def tagged_models(labels: Mapping[str, str] | None) -> list[str]:
     return sorted(name for key, name in (labels or {}).items() if _LABEL.fullmatch(key) and _NAME.fullmatch(name))
 
 
-def with_tagged_models(labels: Mapping[str, str] | None, names: Iterable[str]) -> dict[str, str]:
-    """With these in place of those that it had."""
+def with_more_models(labels: Mapping[str, str] | None, names: Iterable[str]) -> dict[str, str]:
     others = {key: text for key, text in (labels or {}).items() if not _LABEL.fullmatch(key)}
-    return others | model_labels(TAG_PREFIX + name for name in names)
+    return others | model_labels(TAG_PREFIX + name for name in (*tagged_models(labels), *names))

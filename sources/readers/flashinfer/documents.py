@@ -47,6 +47,10 @@ def _read_figure(value: object) -> object:
     return value
 
 
+def _texts_or_nothing(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
 def _text_or_nothing(value: object) -> str:
     """For a field that only reruns need, and that is no reason to skip a trace."""
     return value if isinstance(value, str) else ""
@@ -94,6 +98,7 @@ class Definition(BaseModel):
     outputs: dict[Name, DefinedArgument]
     reference: Prose = ""
     custom_inputs_entrypoint: Annotated[str, BeforeValidator(_identifier_or_nothing)] = ""
+    tags: Annotated[list[str], BeforeValidator(_texts_or_nothing)] = []
 
 
 class Input(BaseModel):

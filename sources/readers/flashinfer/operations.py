@@ -13,6 +13,7 @@ from runs.manifests.identity import digest_of_bytes, make_name
 from runs.manifests.operation import SLUG_LABEL, Argument, Axis, OperationSpec, ScalarType, TensorType
 from runs.manifests.workload import Scalar, Tensor, TensorData, WorkloadCase
 from runs.vocabulary.families import family_of_op_type
+from runs.vocabulary.models.tags import model_labels
 from sources.kit import build
 from sources.kit.reader import BadResult
 from sources.readers.flashinfer.documents import DefinedArgument, DefinedAxis, Definition, Workload
@@ -46,8 +47,9 @@ def operation_of(definition: Definition, source_slug: str) -> OperationSpec:
     axes = distinct_tokens(definition.axes)
     slug = make_name(shortened(f"{source_slug}-{definition.name}", 100))
     description, reference = as_description(definition.description), as_artifact(definition.reference)
+    labels = {SLUG_LABEL: slug, **model_labels(definition.tags)}
     return build.operation(
-        Metadata(name=slug, title=definition.name, description=description, labels={SLUG_LABEL: slug}),
+        Metadata(name=slug, title=definition.name, description=description, labels=labels),
         family=family_of_op_type(token(definition.op_type or "other")),
         axes={axes[name]: _axis(axis) for name, axis in definition.axes.items()},
         inputs=_arguments(definition.inputs, axes),
