@@ -35,6 +35,8 @@ ROUTES = [
     "/api/v1/implementations/{implementation}", "/api/v1/projects/{project}", "/api/v1/hardware", "/api/v1/sources",
     "/api/v1/records", "/api/v1/records?cursor={deep_record}", "POST /api/v1/compare", "POST /api/v1/resolve/kernel",
     "/api/v1/feed", "/api/v1/coverage",
+    "/models", "/models/llama-3.1-8b?gpu={device}", "/models/deepseek-v3?gpu={device}&phase=training",
+    "/api/v1/models", "/api/v1/models/llama-3.1-8b",
     "/admin/health/", "/admin/runs/run/", "/admin/runs/run/?p=100", "/admin/runs/run/?q={family}",
     "/admin/runs/run/?is_disputed__exact=1", "/admin/runs/run/{run}/change/", "/admin/runs/operation/",
 ]  # fmt: skip

@@ -84,6 +84,7 @@ def worst_requests() -> Iterator[tuple[str, Request]]:
         "API compare: the longest list": Request("/api/v1/compare", _empty_lists("runs", MAX_QUESTION_BYTES), _JSON),
         "API resolve: the most axes": Request("/api/v1/resolve/kernel", json.dumps(axes).encode(), _JSON),
         "API batch: the most misspelt words": Request("/api/v1/resolve/kernel/batch", batch, _JSON),
+        "API plan: the longest list": Request("/api/v1/models/plan", _empty_lists("config", MAX_FORM_BYTES), _JSON),
         "Enrolling: the longest body": Request("/api/v1/runner/enroll", _empty_lists("device", MAX_BODY_BYTES), runner),
         "A note without a key": Request("/api/v1/runs/0/attestations", _empty_lists("body", MAX_FORM_BYTES), _JSON),
         "Signing in: the longest password": upload("/accounts/login/", {}, login="a", password="x" * text),

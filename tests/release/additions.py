@@ -9,8 +9,9 @@ def without_additions_since(release):
     """Gives a function of a reader's name and its entry."""
 
     def as_released(reader, entry):
-        remove = _REMOVERS.get(release.name, {}).get(reader)
-        return remove(entry) if remove else entry
+        for remove in _REMOVERS.get(release.name, {}).get(reader, ()):
+            entry = remove(entry)
+        return entry
 
     return as_released
 
@@ -21,6 +22,13 @@ def _without_the_reference(entry):
     return replace(entry, artifacts=kept)
 
 
+def _without_model_labels(entry):
+    metadata = entry.operation.metadata
+    labels = {key: value for key, value in (metadata.labels or {}).items() if not key.startswith("model_")}
+    metadata = metadata.model_copy(update={"labels": labels or None})
+    return replace(entry, operation=entry.operation.model_copy(update={"metadata": metadata}))
+
+
 def _without_input_labels(entry):
     metadata = entry.workload.metadata
     added = ("input_maker", "values_of_", "spelling_of_")
@@ -29,4 +37,9 @@ def _without_input_labels(entry):
     return replace(entry, workload=entry.workload.model_copy(update={"metadata": metadata}))
 
 
-_REMOVERS = {"9d333d0": {"flashinfer": _without_the_reference, "traces": _without_input_labels}}
+_REMOVERS = {
+    "9d333d0": {
+        "flashinfer": [_without_the_reference, _without_model_labels],
+        "traces": [_without_input_labels, _without_model_labels],
+    }
+}

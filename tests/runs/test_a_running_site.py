@@ -49,6 +49,7 @@ def kinds_of_page(server):
             "/submit",
         ),
         *(f"/operations/{run['operation']}" for run in (old, swept, scored)),
+        *("/models", "/models/llama-3.1-8b"),
         *("/operations/serving-gemm", "/wanted", "/runners/new"),
         f"/operations/{swept['operation']}/cases",
         f"/implementations/{measured['implementation']}",

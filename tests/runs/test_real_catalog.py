@@ -179,6 +179,8 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
     for run in filter(lambda run: run.latency_ns, a_few(Run, 300)):
         check("/runs/{idOrDigest}", f"/runs/{run.digest}")
         assert client.get(f"/api/v1/manifests/{run.group.protocol_id}").json()["kind"] == "BenchmarkProtocol"
+    for tag in check("/models", "/models")["kernel"][::4]:
+        assert check("/models/{slug}", f"/models/{tag['model']}")["stats"]["operations"] == tag["operations"]
     assert check("/projects/{slug}", "/projects/liger-kernel")["stats"]["runs"] > 600
 
     wanted = {
@@ -274,7 +276,12 @@ BUDGETS = {
     "/compare?{eight}": 2,
     "/runs/{run}/badge.svg": 1,
     "/sitemaps/runs-0.xml": 3,
+    "/models": 0,
+    "/models/llama-3.1-8b?gpu=b200": 7,
+    "/models/deepseek-v3?phase=training": 7,
     "/api": 2,
+    "/api/v1/models": 1,
+    "/api/v1/models/llama-3.1-8b": 8,
     "/api/v1/search?q=rmsnorm+h100": 7,
     "/api/v1/operations": 2,
     "/api/v1/operations/liger-fused-neighborhood-attention": 9,

@@ -116,6 +116,8 @@ class Sizes(BaseModel):
                 raise Contradiction(f"{{heads}} is not a multiple of {{{name}}}")
         if self.linear_layers and not self.traits.has_linear_attention:
             raise Contradiction("some layers have linear attention, which {architecture} lacks")
+        if self.window_layers and self.kv_rank:
+            raise Contradiction("{window} is given, but no primitive has latent attention with a window")
         if self.top_k > self.experts:
             raise Contradiction("{top_k} is more than {experts}")
         if self.full_layers < 0:
