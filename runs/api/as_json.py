@@ -33,6 +33,31 @@ def level(run: Run) -> json_types.Level:
     return cast(json_types.Level, run.evidence)
 
 
+def primitive_case(workload: Workload) -> json_types.PrimitiveCase | None:
+    if not (case := workload.primitive_case):
+        return None
+    return {
+        "slug": case.primitive,
+        "pass": case.pass_name,
+        "axes": dict(case.axes),
+        "dtype": case.dtype or None,
+        "variant": case.variant or None,
+    }
+
+
+def roofline(run: Run) -> json_types.Roofline | None:
+    if not (found := run.roofline):
+        return None
+    return {
+        "flops": found.work.total_flops,
+        "bytes": found.work.bytes,
+        "floorNs": found.floor.ns,
+        "bound": found.floor.bound,
+        "fraction": found.share,
+        "fitsCache": found.floor.fits_cache,
+    }
+
+
 def named(row: Operation | Implementation) -> json_types.Named:
     return {"name": row.title, "slug": row.slug}
 
@@ -142,6 +167,9 @@ def _result(run: Run, in_group: json_types.RunInGroup, notes: int) -> json_types
         "framework": framework(run),
         "language": implementation.manifest.spec.callable.language,
         "speedUp": run.speed_up,
+        "floorFraction": run.floor_share,
+        "fitsCache": run.fits_cache,
+        "peakMemoryBytes": run.peak_memory_bytes,
         "solScore": None,
         "baseline": implementation.is_baseline,
         "match": "exact",

@@ -37,6 +37,23 @@ class Primary(TypedDict):
     uncertainty: Interval | None
 
 
+# `pass` is a keyword. `dtype` is null where the source does not say.
+PrimitiveCase = TypedDict(
+    "PrimitiveCase", {"slug": str, "pass": str, "axes": dict[str, int], "dtype": str | None, "variant": str | None}
+)
+
+
+class Roofline(TypedDict):
+    """An estimate. `fraction` is the floor over the latency, and can pass 1, above all where `fitsCache`."""
+
+    flops: int
+    bytes: int
+    floorNs: float
+    bound: Literal["compute", "memory"]
+    fraction: float
+    fitsCache: bool
+
+
 class Licence(TypedDict):
     declared: str | None
     concluded: str | None
@@ -100,6 +117,9 @@ class Result(RunInGroup):
     framework: str | None
     language: str
     speedUp: float | None
+    floorFraction: float | None
+    fitsCache: bool
+    peakMemoryBytes: int | None
     solScore: None
     baseline: bool
     match: Literal["exact", "compatible"]

@@ -25,6 +25,9 @@ class RunDossier(TypedDict):
     evidence: json_types.Level
     lifecycle: Json
     primary: json_types.Primary | None
+    peakMemoryBytes: int | None
+    primitive: json_types.PrimitiveCase | None
+    roofline: json_types.Roofline | None
     sourceNativeMetrics: dict[str, float] | None
     cohort: Json
     implementation: dict[str, str | None]
@@ -63,6 +66,9 @@ def run_dossier(run: Run) -> RunDossier:
         "evidence": as_json.level(run),
         "lifecycle": _lifecycle(run),
         "primary": as_json.primary(run),
+        "peakMemoryBytes": run.peak_memory_bytes,
+        "primitive": as_json.primitive_case(group.workload),
+        "roofline": as_json.roofline(run),
         "sourceNativeMetrics": spec.source_native.metrics if spec.source_native else None,
         "cohort": {
             "comparisonKey": group.key,

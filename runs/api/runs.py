@@ -26,6 +26,9 @@ class RunRow(TypedDict):
     gpu: str
     status: str
     primary: json_types.Primary | None
+    floorFraction: float | None
+    fitsCache: bool
+    peakMemoryBytes: int | None
     evidence: json_types.Level
     sourceAvailable: bool
     source: str
@@ -71,6 +74,9 @@ def _row(run: Run) -> RunRow:
         "gpu": run.group.environment.gpu,
         "status": run.status,
         "primary": as_json.primary(run),
+        "floorFraction": run.floor_share,
+        "fitsCache": run.fits_cache,
+        "peakMemoryBytes": run.peak_memory_bytes,
         "evidence": as_json.level(run),
         "sourceAvailable": run.has_source,
         "source": run.source_id,

@@ -16,7 +16,7 @@ from runs.manifests.provenance import Provenance
 from runs.manifests.suite import AnyWorkload, dtypes_of
 from runs.models import Workload
 from runs.policy import caveats, evidence
-from runs.policy.bandwidth import input_bytes, is_faster_than_possible, reads_all_inputs
+from runs.policy.bandwidth import bytes_to_read, is_faster_than_possible
 from runs.policy.makers import maker_of
 from runs.policy.ranking import is_strict
 from runs.policy.work import work_of
@@ -70,7 +70,6 @@ def workload_columns(workload: AnyWorkload, operation: OperationSpec) -> Columns
     # Recorded workloads can agree in every axis and differ in their data.
     if uuid := workload.label("uuid"):
         label += f" · case {uuid[:8]}"
-    bytes_read = input_bytes(spec) if reads_all_inputs(operation.spec.family, spec) else 0
     case, work = case_of(workload, operation), work_of(workload, operation)
     return {
         "case_key": case.key if case else "",
@@ -81,7 +80,6 @@ def workload_columns(workload: AnyWorkload, operation: OperationSpec) -> Columns
         "swept_axis": workload.label("swept_axis"),
         "shapes": shapes_label(spec) if spec.axes else "",
         "dtypes": "/".join(dtypes),
-        "bytes_read": _storable_integer(bytes_read) or 0,
         "terms": as_text(workload_terms(operation, spec)),
     }
 
@@ -153,7 +151,7 @@ def run_columns(entry: Entry) -> Columns:
     low, high = (timing and timing.latency_ns.confidence95) or (None, None)
     statistics, former = spec.latency_statistics(), entry.provenance.former
     files = {role: ref.digest for role, ref in spec.artifacts().items()}
-    family, workload = entry.operation.spec.family, entry.workload.spec
+    size = bytes_to_read(entry.workload, entry.operation)
     return {
         "group_id": entry.comparison_key,
         "device_id": device_slug(hardware),
@@ -182,7 +180,7 @@ def run_columns(entry: Entry) -> Columns:
         "problem_changed": entry.provenance.problem_changed,
         "noisy": caveats.is_noisy(spec),
         "spread_unknown": caveats.is_spread_unknown(spec),
-        "faster_than_possible": latency is not None and is_faster_than_possible(latency, family, workload, hardware),
+        "faster_than_possible": latency is not None and is_faster_than_possible(latency, size, hardware),
     }
 
 

@@ -64,7 +64,7 @@ def format_memory(size: float) -> str:
 
 
 def memory_against(size: int | None, other: int | None, whose: str) -> str:
-    """Such as "31% of the baseline's" or "1.4× the baseline's". Empty unless both are known."""
+    """Such as "31% of the baseline's", or how many times as much. Empty unless both are known."""
     if not (size and other):
         return ""
     if size * _SAME_MEMORY < other:

@@ -200,8 +200,6 @@ class Workload(WordedManifest):
     swept_axis = models.TextField(blank=True)
     shapes = models.TextField(blank=True)
     dtypes = models.TextField(blank=True)
-    # 0 where they are unknown, or the operation need not read them all.
-    bytes_read = models.BigIntegerField()
     terms = models.TextField()
     # Each is empty where it is unknown.
     case_key = models.TextField(blank=True, default="")

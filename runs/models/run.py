@@ -23,7 +23,6 @@ from runs.models.manifests import Implementation, Operation, StoredManifest, cre
 from runs.models.run_queries import RunQuerySet
 from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
-from runs.policy.bandwidth import Bandwidth, achieved_bandwidth
 from runs.policy.ranking import Contender
 from runs.policy.roofline import Roofline
 
@@ -101,6 +100,7 @@ class Run(StoredManifest, WithHistory):
     too_close_to_call = models.BooleanField(default=False)
     # The floor over its latency, for sorting. Only a ranked run has it.
     floor_share = models.FloatField(null=True)
+    fits_cache = models.BooleanField(default=False)
     record_at = models.DateTimeField(null=True)
     # The figure of the record that this one broke.
     beaten_figure = models.FloatField(null=True)
@@ -122,6 +122,9 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["device", "id"], name="run_by_device"),
             models.Index(fields=["record_at", "id"], name="run_records", condition=Q(record_at__isnull=False)),
             models.Index(fields=["holder_since", "id"], name="run_holders", condition=Q(holder_since__isnull=False)),
+            models.Index(
+                fields=["floor_share", "id"], name="run_by_floor_share", condition=Q(floor_share__isnull=False)
+            ),
             models.Index(fields=["implementation"], name="run_by_implementation"),
             models.Index(fields=["external_id"], name="run_by_external_id"),
             models.Index(fields=["id"], name="run_withheld", condition=Q(is_withheld=True)),
@@ -206,12 +209,6 @@ class Run(StoredManifest, WithHistory):
     def where(self) -> str:
         gpu = self.group.environment.gpu
         return f"{gpu} at {self.machine}" if self.machine else gpu
-
-    @property
-    def bandwidth(self) -> Bandwidth | None:
-        if not (self.rank and self.latency_ns):
-            return None
-        return achieved_bandwidth(self.group.workload.bytes_read, self.latency_ns, self.group.environment.gpu)
 
     @cached_property
     def roofline(self) -> Roofline | None:

@@ -45,6 +45,7 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
         columns.RESULT,
         columns.RANK,
         columns.SPEED_UP,
+        replace(columns.SHARE, is_wide=True),
         columns.OBSERVED,
         *columns.IN_FILES,
     ]

@@ -14,6 +14,7 @@ from runs.pages import columns
 from runs.pages.charts import sweep_chart
 from runs.pages.group_picker import GroupPicker
 from runs.pages.highlighting import listing_of
+from runs.pages.primitive_links import primitive_link
 from runs.pages.size_picker import SizePicker
 from runs.queries import table_filters
 from runs.queries.filters import OperationFilter, filtered, in_words
@@ -35,6 +36,7 @@ _GROUP_COLUMNS = [
     Column("rank", "Rank", "rank", sort="position"),
     Column("implementation", "Implementation", "implementation.title", sort="implementation__title"),
     columns.RESULT,
+    columns.SHARE,
     *(Column(name, "", name) for name in ("min_ns", "max_ns", "p20_ns", "p80_ns")),
     columns.SPEED_UP,
     columns.OPERATION,
@@ -96,7 +98,7 @@ def _choice_of_group(asked: QueryDict) -> dict[str, str]:
 
 
 def group_list(request: HttpRequest, slug: str) -> HttpResponse:
-    """The leader of each group. Rows are of different groups, so they cannot be sorted by speed."""
+    """The leader of each group. Rows are of different groups, so they sort by share of the floor, not by speed."""
     operation = find_operation(slug)
     leaders = Run.objects.filter(operation=operation, position=1).for_lists()
     shown = [
@@ -105,6 +107,7 @@ def group_list(request: HttpRequest, slug: str) -> HttpResponse:
         Column("fastest", "Fastest", lambda run: run.implementation.title if run.may_lead else "none", is_wide=True),
         columns.RESULT,
         columns.SPEED_UP,
+        replace(columns.SHARE, is_wide=True),
         Column("runs", "Runs", "group.listed_count", COUNT, sort="group__listed_count", is_wide=True),
         *columns.IN_FILES,
     ]
@@ -147,6 +150,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         chart=sweep_chart(sweep, chosen.key) if sweep and sweep.series else None,
         records=list(Run.objects.records().filter(group=group).for_tables().few_newest_first()[:_RECORDS_SHOWN]),
         other_groups=_leaders_of_other_groups(chosen, groups),
+        primitive_link=primitive_link(group),
         method=facts.method_of(group),
         suite=facts.suite_facts(group.workload.manifest.spec),
         revisions=_revisions(operation, groups),

@@ -18,6 +18,7 @@ _COLUMNS = [
     columns.WORKLOAD,
     columns.GPU,
     columns.RESULT,
+    columns.SHARE,
     Column("gain", "Gain", "record_gain", columns.RATIO, is_wide=True),
     replace(columns.OBSERVED, key="date", label="Date", format=columns.date_format("record_at"), sort="record_at"),
     *columns.IN_FILES,

@@ -3,13 +3,14 @@ from django.shortcuts import redirect, render
 from pydantic_core import to_json
 
 from kernelindex.lib.web.tables import Table
-from runs.display import facts
+from runs.display import facts, floor_arithmetic
 from runs.display.citation import Citation
 from runs.display.formatting import format_half_interval
 from runs.display.getting_code.directions import directions_to
 from runs.models import Run, Source
 from runs.pages import columns
 from runs.pages.highlighting import listing_of
+from runs.pages.primitive_links import primitive_link
 from runs.pages.standings import neighbours_of
 from runs.policy import evidence
 from runs.queries import table_filters
@@ -22,8 +23,8 @@ from runs.sections import SECTIONS
 
 def run_list(request: HttpRequest) -> HttpResponse:
     runs = filtered(RunFilter, request.GET, Run.objects.listed()).for_lists()
-    shown = [columns.OPERATION, columns.IMPLEMENTATION, columns.GPU, columns.RESULT, columns.RANK, columns.OBSERVED]
-    shown += [columns.WORKLOAD, *columns.IN_FILES]
+    shown = [columns.OPERATION, columns.IMPLEMENTATION, columns.GPU, columns.RESULT, columns.SHARE, columns.RANK]
+    shown += [columns.OBSERVED, columns.WORKLOAD, *columns.IN_FILES]
     chosen = in_words(RunFilter, request.GET)
     table = Table(request, "runs", runs, shown, "-observed", table_filters.RUNS, other_filters=chosen)
     return table.respond("runs/runs.jinja", sources=largest(Source.objects.all(), "source"))
@@ -36,12 +37,17 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
     spec, group, implementation = run.manifest.spec, run.group, run.implementation
     listing = listing_of(implementation.source_file, implementation.manifest.spec.callable.language)
     upstream = group.workload.revision.manifest.reference_file
-    files = files_of(run)
+    files, neighbours = files_of(run), neighbours_of(run)
     context = {
         "run": run,
         "half_interval": _half_interval(run),
         "source_metrics": facts.source_metrics_line(spec),
-        "neighbours": neighbours_of(run),
+        "neighbours": neighbours,
+        "baseline": next((other for other in neighbours if other.id == group.baseline_id), None),
+        "arithmetic": floor_arithmetic.arithmetic_of(run),
+        "rates": floor_arithmetic.rates_of(run),
+        "why_no_floor": "" if run.roofline else floor_arithmetic.why_no_floor(run),
+        "primitive_link": primitive_link(group),
         "correctness": facts.correctness_facts(spec),
         "workload": facts.workload_facts(group.workload),
         "measurements": facts.measurement_facts(spec),

@@ -1,13 +1,15 @@
 """The time that a GPU needs just to launch a kernel, and to read an operation's inputs."""
 
 import re
-from dataclasses import dataclass
 from math import prod
 
 from runs.manifests.environment import Hardware
-from runs.manifests.suite import AnyWorkloadBody
+from runs.manifests.operation import OperationSpec
+from runs.manifests.suite import AnyWorkload, AnyWorkloadBody
+from runs.policy.work import certain_reads
 from runs.vocabulary.dtypes import BYTES_PER_ELEMENT
 from runs.vocabulary.gpus import find_gpu
+from runs.vocabulary.mappings import case_of
 
 # Families that need every element of their inputs. A gather, paged attention or a whole model may not.
 _READS_EVERYTHING = frozenset(
@@ -40,8 +42,16 @@ def reads_all_inputs(family: str, workload: AnyWorkloadBody) -> bool:
     return family in _READS_EVERYTHING and not _window_skips_elements(workload)
 
 
-def is_faster_than_possible(latency_ns: int, family: str, workload: AnyWorkloadBody, hardware: Hardware) -> bool:
-    return is_shorter_than_a_launch(latency_ns, hardware) or _outruns_memory(latency_ns, family, workload, hardware)
+def bytes_to_read(workload: AnyWorkload, operation: OperationSpec) -> int:
+    """What no algorithm can avoid reading, by its primitive or by its family. 0 where nothing is certain."""
+    case = case_of(workload, operation)
+    by_family = input_bytes(workload.spec) if reads_all_inputs(operation.spec.family, workload.spec) else 0
+    return max(by_family, certain_reads(case) if case else 0)
+
+
+def is_faster_than_possible(latency_ns: int, size: int, hardware: Hardware) -> bool:
+    """`size` is from `bytes_to_read`."""
+    return is_shorter_than_a_launch(latency_ns, hardware) or _outruns_memory(latency_ns, size, hardware)
 
 
 def is_shorter_than_a_launch(latency_ns: int, hardware: Hardware) -> bool:
@@ -49,37 +59,14 @@ def is_shorter_than_a_launch(latency_ns: int, hardware: Hardware) -> bool:
     return latency_ns < SHORTEST_LAUNCH_NS and not _CPU_NAME.search(f"{hardware.architecture} {hardware.name}")
 
 
-def _outruns_memory(latency_ns: int, family: str, workload: AnyWorkloadBody, hardware: Hardware) -> bool:
+def _outruns_memory(latency_ns: int, size: int, hardware: Hardware) -> bool:
     gpu = find_gpu(hardware.name)
     if not (gpu and gpu.peak_gigabytes_per_second and gpu.cache_bytes):
         return False
-    if not reads_all_inputs(family, workload):
-        return False
-    size, devices = input_bytes(workload), hardware.count or 1
+    devices = hardware.count or 1
     # A gigabyte a second is a byte a nanosecond. What the call before left in the cache need not be read again.
     reachable = (latency_ns * gpu.peak_gigabytes_per_second + gpu.cache_bytes) * devices
     return size > _CACHE_MULTIPLE * gpu.cache_bytes * devices and size > reachable
-
-
-@dataclass(frozen=True)
-class Bandwidth:
-    """A lower bound, since it counts each input once and no output."""
-
-    gigabytes_per_second: float
-    peak: int
-    # Such inputs can come from the cache, which the peak says nothing about.
-    fits_cache: bool
-
-    @property
-    def percent_of_peak(self) -> float:
-        return 100 * self.gigabytes_per_second / self.peak
-
-
-def achieved_bandwidth(bytes_read: int, latency_ns: int, gpu_name: str) -> Bandwidth | None:
-    gpu = find_gpu(gpu_name)
-    if not (bytes_read and gpu and gpu.peak_gigabytes_per_second):
-        return None
-    return Bandwidth(bytes_read / latency_ns, gpu.peak_gigabytes_per_second, bytes_read <= (gpu.cache_bytes or 0))
 
 
 def _window_skips_elements(workload: AnyWorkloadBody) -> bool:

@@ -40,7 +40,7 @@ _TENSORS_MOVED = {
 }
 _WEIGHT_VECTORS = {"rmsnorm": 1, "fused-add-rmsnorm": 1, "layernorm": 2}
 # Fused losses work out their gradients in the forward pass, so their backward pass alone has no floor.
-_LOSSES = ("cross-entropy", "fused-linear-cross-entropy")
+LOSSES = ("cross-entropy", "fused-linear-cross-entropy")
 # MLA's cache has a latent vector of 512 and a rotary part of 64 for each token.
 _LATENT, _LATENT_KEY = 512, 576
 _MLA_KEY, _MLA_VALUE = 192, 128
@@ -49,13 +49,15 @@ _MLA_KEY, _MLA_VALUE = 192, 128
 class Term(NamedTuple):
     name: str
     factors: list[Factor]
+    # How many of its bytes no algorithm can avoid reading.
+    certain_reads: float = 0
 
     @property
     def value(self) -> float:
         return prod(number for number, _ in self.factors)
 
     def __str__(self) -> str:
-        product = " × ".join(f"{number:,.12g} {unit}".strip() for number, unit in self.factors)
+        product = " × ".join(f"{number:,.15g} {unit}".strip() for number, unit in self.factors)
         return f"{self.name} ({product})" if self.name else product
 
 
@@ -97,14 +99,15 @@ class _Operands:
 
     def _read(self, name: str, factors: tuple[Factor, ...], size: float) -> Term:
         gradient = [] if self.case.pass_name == "forward" else [(2, "with the gradient")]
-        return Term(name, [*factors, (size, "B"), *gradient])
+        tensor = Term(name, [*factors, (size, "B")])
+        return Term(name, [*tensor.factors, *gradient], certain_reads=tensor.value)
 
 
 Formula = tuple[list[Term], list[Term]]
 
 
 def terms_of(case: PrimitiveCase) -> Terms | None:
-    if not _bytes_of(case.dtype) or (case.primitive in _LOSSES and case.pass_name == "backward"):
+    if not _bytes_of(case.dtype) or (case.primitive in LOSSES and case.pass_name == "backward"):
         return None
     activation_dtype = next((dtype for code, dtype in _ACTIVATION_DTYPES.items() if case.has(code)), case.dtype)
     flops, traffic = _FORMULAS[case.primitive](_Operands(case, activation_dtype))
@@ -143,6 +146,8 @@ def _moe(of: _Operands) -> Formula:
     visits = (axes["tokens"] * axes["top_k"] / axes["ep"], "tokens routed to this GPU's experts")
     hit = (max(1, experts_hit(of.case) // axes["ep"]), "experts hit")
     traffic = [of.input("input", tokens, hidden), of.weights(hit, *expert), of.output(tokens, hidden)]
+    # The routing is only estimated, and it decides which tokens and experts this GPU reads.
+    traffic = [term._replace(certain_reads=0) for term in traffic]
     return [of.products(visits, *expert)], traffic
 
 
@@ -153,9 +158,11 @@ def _row_by_row(of: _Operands) -> Formula:
     else:
         row = of.sizes("vocabulary" if case.primitive == "cross-entropy" else "hidden")
     count = _TENSORS_MOVED[case.primitive][case.pass_name]
-    traffic = [
-        Term("inputs and outputs", [(count, "tensors" if count > 1 else "tensor"), *of.sizes("tokens"), *row, size])
-    ]
+    if case.primitive == "fused-add-rmsnorm" and case.has("no-residual-output"):
+        count -= 1
+    tensor = Term("", [*of.sizes("tokens"), *row, size])
+    tensors = (count, "tensors" if count > 1 else "tensor")
+    traffic = [Term("inputs and outputs", [tensors, *tensor.factors], certain_reads=tensor.value)]
     if vectors := _WEIGHT_VECTORS.get(case.primitive):
         traffic.append(of.weights((vectors, ""), *row) if vectors > 1 else of.weights(*row))
     return [], traffic

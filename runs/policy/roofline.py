@@ -6,12 +6,17 @@ from typing import Literal
 from runs.policy.work import Work
 from runs.vocabulary.gpus import find_gpu
 
+# A launch takes a few microseconds, which no floor counts. Below this, they are much of the time.
+LAUNCH_BOUND_NS = 20_000
+# Weights that fill the cache exactly are common, and the small tensors beside them do not push them out.
+_CACHE_SLACK = 1.1
+
 
 @dataclass(frozen=True)
 class Floor:
     compute_ns: float
     memory_ns: float
-    # Such data can come from the cache, which is faster than the memory floor allows.
+    # Memory sets the floor, but the data can come from the cache, which is faster.
     fits_cache: bool
 
     @property
@@ -51,8 +56,7 @@ def floor_of(work: Work, gpu_name: str) -> Floor | None:
     if not work.flops.keys() <= teraflops.keys():
         return None
     # A TFLOP/s is 1,000 FLOPs a nanosecond, and a GB/s is one byte.
-    return Floor(
-        compute_ns=sum(flops / (1000 * teraflops[dtype]) for dtype, flops in work.flops.items()),
-        memory_ns=work.bytes / gpu.peak_gigabytes_per_second,
-        fits_cache=work.bytes <= (gpu.cache_bytes or 0),
-    )
+    compute_ns = sum(flops / (1000 * teraflops[dtype]) for dtype, flops in work.flops.items())
+    memory_ns = work.bytes / gpu.peak_gigabytes_per_second
+    is_cached = work.bytes <= _CACHE_SLACK * (gpu.cache_bytes or 0)
+    return Floor(compute_ns, memory_ns, fits_cache=is_cached and memory_ns >= compute_ns)

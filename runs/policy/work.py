@@ -1,6 +1,7 @@
 """The arithmetic and the memory traffic that a workload needs at the least. docs/roofline.md has the method."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -8,6 +9,8 @@ from typing import Self
 from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
 from runs.policy.formulas import Term, terms_of
+from runs.vocabulary.dtypes import BYTES_PER_ELEMENT
+from runs.vocabulary.kernelbench_counts import ModuleCounts, counts_of
 from runs.vocabulary.mappings import case_of
 from runs.vocabulary.primitives import PrimitiveCase
 
@@ -36,8 +39,10 @@ class Work:
 
 
 def work_of(workload: AnyWorkload, operation: OperationSpec) -> Work | None:
-    case = case_of(workload, operation)
-    return work_of_case(case) if case else None
+    if case := case_of(workload, operation):
+        return work_of_case(case)
+    counted = counts_of(workload.spec, operation)
+    return work_of_module(*counted) if counted else None
 
 
 def work_of_case(case: PrimitiveCase) -> Work | None:
@@ -47,9 +52,26 @@ def work_of_case(case: PrimitiveCase) -> Work | None:
     return Work(flops, _total(terms.bytes), _formula(terms.flops), _formula(terms.bytes))
 
 
+def work_of_module(counts: ModuleCounts, dtype: str) -> Work:
+    """By PyTorch's defaults, cuDNN computes fp32 in TF32, and matrix products do not."""
+    products = Term("matrix products", [(counts.product_flops, "")])
+    cudnn = Term("convolutions and recurrent layers", [(counts.cudnn_flops, "")])
+    flops = Counter({dtype: counts.product_flops}) + Counter({"tf32" if dtype == "fp32" else dtype: counts.cudnn_flops})
+    floats = {"inputs": counts.input_floats, "weights": counts.weight_floats, "outputs": counts.output_floats}
+    traffic = [Term(name, [(count, "values"), (BYTES_PER_ELEMENT[dtype], "B")]) for name, count in floats.items()]
+    traffic.append(Term("integers", [(counts.integer_bytes, "B")]))
+    return Work(dict(flops), _total(traffic), _formula([products, cudnn]), _formula(traffic))
+
+
+def certain_reads(case: PrimitiveCase) -> int:
+    """The bytes that any algorithm must read for it."""
+    terms = terms_of(case)
+    return round(sum(term.certain_reads for term in terms.bytes)) if terms else 0
+
+
 def _total(terms: list[Term]) -> int:
     return round(sum(term.value for term in terms))
 
 
 def _formula(terms: list[Term]) -> str:
-    return " + ".join(map(str, terms))
+    return " + ".join(str(term) for term in terms if term.value)

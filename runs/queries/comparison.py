@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from runs.display import facts, warnings
 from runs.display.figures import metric_with_unit
-from runs.display.formatting import format_ratio
+from runs.display.floor_arithmetic import rates_of
+from runs.display.formatting import format_latency, format_ratio
+from runs.display.roofline import share_in_words
 from runs.manifests.operation import OperationSpec
 from runs.models import Run
 from runs.policy.ranking import indistinguishable
@@ -122,8 +124,17 @@ def _identity(run: Run) -> facts.Facts:
     ]
 
 
+def _against_the_floor(run: Run) -> facts.Facts:
+    found = [("throughput", rates)] if (rates := rates_of(run)) else []
+    if roofline := run.roofline:
+        found.append(("floor", f"{format_latency(roofline.floor.ns)}, {roofline.floor.bound}-bound"))
+        found.append(("share of the floor", share_in_words(roofline.share, roofline.floor.fits_cache)))
+    return found
+
+
 _SECTIONS: dict[str, Callable[[Run], facts.Facts]] = {
     "Measurements": lambda run: facts.measurement_facts(run.manifest.spec),
+    "Estimates": _against_the_floor,
     "Identity": _identity,
     "Workload": lambda run: facts.workload_facts(run.group.workload),
     "Protocol": facts.protocol_facts,
@@ -133,7 +144,8 @@ MATERIAL_SECTIONS = ("Workload", "Protocol", "Environment")
 
 
 def side_by_side(runs: Sequence[Run]) -> list[tuple[str, list[Row]]]:
-    return [(title, _rows([dict(read(run)) for run in runs])) for title, read in _SECTIONS.items()]
+    sections = [(title, _rows([dict(read(run)) for run in runs])) for title, read in _SECTIONS.items()]
+    return [(title, rows) for title, rows in sections if rows]
 
 
 def _rows(columns: list[dict[str, str]]) -> list[Row]:

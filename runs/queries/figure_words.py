@@ -9,8 +9,9 @@ from django.db.models import F, FloatField, Q
 from django.db.models.functions import Cast, NullIf
 from django.db.models.lookups import GreaterThanOrEqual, LessThan
 
-from kernelindex.lib.web.word_filter import Matcher, any_of, shown_if
+from kernelindex.lib.web.word_filter import Matcher, any_of, label, shown_if
 from runs.display.formatting import format_ratio, latency_parts, rate_number
+from runs.display.roofline import BEATS_THE_ESTIMATE, FITS_IN_CACHE, MEMORY_UNITS, memory_parts, share_number
 from runs.manifests.metrics import LATENCY, RATE_UNITS, SCORE
 
 _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?"
@@ -20,6 +21,9 @@ _IS_RATE = ~Q(metric_code__in=[LATENCY.code, SCORE.code])
 _RATIO = re.compile(rf"({_NUMBER})[×x]?")
 _NANOSECONDS = {"ns": range(10**3), "µs": range(10**3, 10**6), "ms": range(10**6, 10**9), "s": range(10**9, 10**18)}
 _STEPS_IN_ONE = 10**9
+_SHARE = re.compile(rf"({_NUMBER})%?")
+_MEMORY = re.compile(rf"({_NUMBER})?({'|'.join(MEMORY_UNITS).lower()})?")
+_BYTES = {"kib": range(1, 2**20), "mib": range(2**20, 2**30), "gib": range(2**30, 2**53)}
 
 
 def primary_figure(word: str) -> Q:
@@ -39,6 +43,27 @@ def _rate(word: str) -> Q:
         return in_unit
     span = _shown_as(number, range(_STEPS_IN_ONE**2), lambda steps: rate_number(steps / _STEPS_IN_ONE))
     return Q(figure__gte=span.start / _STEPS_IN_ONE, figure__lt=span.stop / _STEPS_IN_ONE) & in_unit
+
+
+def floor_share(word: str) -> Q:
+    """With the remark that stands under it."""
+    if parts := _SHARE.fullmatch(word):
+        span = _shown_as(parts[1], range(_STEPS_IN_ONE**2), lambda steps: share_number(steps / _STEPS_IN_ONE))
+        return Q(floor_share__gte=span.start / _STEPS_IN_ONE, floor_share__lt=span.stop / _STEPS_IN_ONE)
+    remarks = {FITS_IN_CACHE: Q(fits_cache=True), BEATS_THE_ESTIMATE: Q(fits_cache=False, floor_share__gt=1)}
+    return any_of(*(label(remark, condition)(word) for remark, condition in remarks.items()))
+
+
+def peak_memory(word: str) -> Q:
+    if word.lower() == "peak":
+        return Q(peak_memory_bytes__gt=0)
+    if not (parts := _MEMORY.fullmatch(word.lower())):
+        return Q()
+    number, unit = parts.groups()
+    spans = [_BYTES[unit]] if unit else list(_BYTES.values())
+    if number:
+        spans = [_shown_as(number, span, lambda size: memory_parts(size)[0]) for span in spans]
+    return any_of(*(Q(peak_memory_bytes__gte=span.start, peak_memory_bytes__lt=span.stop) for span in spans if span))
 
 
 def gain_over(other: str) -> Matcher:

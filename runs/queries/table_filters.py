@@ -20,7 +20,7 @@ from kernelindex.lib.web.word_filter import (
 )
 from runs.models import Device, OperationWords, Run
 from runs.policy.evidence import MEANINGS
-from runs.queries.figure_words import gain_over, latency, primary_figure
+from runs.queries.figure_words import floor_share, gain_over, latency, peak_memory, primary_figure
 from runs.queries.warning_words import operation_warning, warning_tags
 from runs.search.query import parse
 
@@ -99,7 +99,7 @@ _IMPLEMENTATION = text("implementation__title")
 _WORKLOAD = _workload("group__workload__label")
 _WHERE = [text("group__environment__gpu", "machine"), label("at", ~Q(machine=""))]
 _RUN_TEXTS = [_operation("operation__"), _IMPLEMENTATION, _WORKLOAD, *_WHERE]
-_RESULT = [primary_figure, warning_tags]
+_RESULT = [primary_figure, peak_memory, floor_share, warning_tags]
 _SPEED_UP = shown_if(_IS_RANKED, gain_over("group__baseline_figure"))
 
 RUNS = _of_the_catalog(_runs_of, _RUN_TEXTS, [*_RESULT, count("rank"), date("observed_at")])
@@ -137,6 +137,8 @@ RUNS_OF_A_GROUP = WordFilter(
         warning_tags,
         *(label(level, Q(evidence=level)) for level in MEANINGS if level != "reported"),
         primary_figure,
+        peak_memory,
+        floor_share,
         shown_if(_HAS_EXTREMES, latency("min_ns"), latency("max_ns")),
         shown_if(~_HAS_EXTREMES, latency("p20_ns"), latency("p80_ns")),
         label("baseline", _IS_BASELINE),

@@ -186,6 +186,7 @@ VARIANTS = {
     "with-router": "with the choice of experts",
     f"{POWER_LAW}1.01": "power-law 1.01 routing",
     f"{POWER_LAW}1.2": "power-law 1.2 routing",
+    "no-residual-output": "without writing the new residual",
     "no-grad": "without gradients",
 }
 # A shape's label leaves out an axis that has this value, and a submitter need not state it.

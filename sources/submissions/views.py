@@ -32,6 +32,7 @@ _RUN_COLUMNS = [
     columns.IMPLEMENTATION,
     columns.GPU,
     columns.RESULT,
+    columns.SHARE,
     columns.RANK,
     columns.OBSERVED,
     *columns.IN_FILES,

@@ -43,6 +43,7 @@ DERIVED_COLUMNS = {
     "runs_run.holds_record",
     "runs_run.record_at",
     "runs_term.groups",
+    "runs_workload.bytes_read",
     "runs_workload.terms",
 }
 

@@ -2,7 +2,7 @@ import pytest
 
 from runs.policy.bandwidth import is_faster_than_possible
 from runs.vocabulary.gpus import MIB, hardware_named
-from tests.support.entries import make_entry, publish_run
+from tests.support.entries import publish_run
 from tests.support.web import page
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
@@ -55,16 +55,14 @@ def test_the_api_gives_the_figures_with_their_sources(client):
 
 @pytest.mark.parametrize(("mebibytes", "is_held"), [(200, False), (2048, True)])
 def test_inputs_that_fit_amds_third_cache_may_beat_its_bandwidth(mebibytes, is_held):
-    workload = make_entry(size=mebibytes * MIB // 4).workload.spec
-    assert is_faster_than_possible(20_000, "activation", workload, hardware_named("MI300X")) is is_held
+    assert is_faster_than_possible(20_000, mebibytes * MIB, hardware_named("MI300X")) is is_held
 
 
 @pytest.mark.parametrize(("latency_ns", "is_held"), [(335_000, False), (240_000, True)])
 def test_the_part_of_large_inputs_that_stays_in_the_cache_need_not_cross_the_bus(latency_ns, is_held):
     """TensorRT-LLM reads a weight of this size at 100.4% of this card's bandwidth."""
-    workload = make_entry(size=513 * MIB // 4).workload.spec
     hardware = hardware_named("NVIDIA RTX PRO 6000 Blackwell Server Edition")
-    assert is_faster_than_possible(latency_ns, "gemm", workload, hardware) is is_held
+    assert is_faster_than_possible(latency_ns, 513 * MIB, hardware) is is_held
 
 
 def test_a_gpus_most_measured_operations_come_first(client):

@@ -2,9 +2,11 @@ import pytest
 
 from runs.catalog.upgrade import derive_again_if_outdated
 from runs.models import CatalogState, Run
-from runs.policy.bandwidth import is_shorter_than_a_launch
+from runs.policy.bandwidth import bytes_to_read, is_faster_than_possible, is_shorter_than_a_launch
 from runs.vocabulary.gpus import cpu_named, hardware_named
+from runs.vocabulary.primitives import PrimitiveCase
 from tests.support.entries import publish_run, stored
+from tests.support.primitives import fastest_known, gemm, make_case_entry, publish_case
 
 pytestmark = pytest.mark.any_database
 
@@ -33,3 +35,35 @@ def test_an_upgrade_holds_a_stored_run_that_was_ranked(db):
     derive_again_if_outdated()
     run = stored(run.to_entry())
     assert (run.is_held, run.rank) == (True, None)
+
+
+def decode(batch):
+    axes = {"batch": batch, "context": 4096, "heads": 32, "kv_heads": 8, "head_dim": 128, "window": 0}
+    return PrimitiveCase("attention-decode", axes, "bf16")
+
+
+_EXPERTS = {"tokens": 64, "hidden": 7168, "intermediate": 2048, "experts": 256, "top_k": 8, "tp": 1, "ep": 1}
+
+
+@pytest.mark.parametrize(
+    ("case", "latency", "is_held"),
+    [
+        pytest.param(decode(64), 353_573, False, id="near the floor"),
+        pytest.param(decode(64), 310_000, False, id="over it by less than the cache holds"),
+        pytest.param(decode(64), 250_000, True, id="a cache of keys and values that memory cannot deliver"),
+        pytest.param(decode(2), 2_000, False, id="fits in cache"),
+        pytest.param(gemm(m=16384, n=16384, k=16384), 1_000_000, False, id="beats the compute floor"),
+        pytest.param(gemm(m=32768, n=32768, k=32), 100_000, False, id="only the output is large"),
+        pytest.param(PrimitiveCase("moe", _EXPERTS, "bf16"), 100_000, False, id="the routing is not known"),
+    ],
+)
+def test_a_primitives_run_is_held_only_if_no_algorithm_could_read_its_data_in_time(case, latency, is_held):
+    entry = make_case_entry(case)
+    size = bytes_to_read(entry.workload, entry.operation)
+    assert is_faster_than_possible(latency, size, entry.environment.spec.hardware) is is_held
+
+
+def test_a_held_run_of_a_primitive_has_no_share_and_is_not_the_fastest_known(db):
+    honest, wrong = publish_case(decode(64), 353_573, "Honest"), publish_case(decode(64), 250_000, "Wrong")
+    assert (wrong.is_held, wrong.floor_share) == (True, None)
+    assert fastest_known(decode(64)).best == honest

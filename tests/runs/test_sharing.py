@@ -65,14 +65,6 @@ def test_records_follow_the_lead_and_a_retraction(client):
     assert "100.0 µs" not in client.get(f"/runs/{run.id}/badge.svg").text
 
 
-def test_bandwidth_shows_only_where_it_is_known(client):
-    known, unknown = (
-        publish_run(4_000_000, size=10**9, family=family, operation=family) for family in ("softmax", "embedding")
-    )
-    assert "1,000.0 GB/s, 50.0% of the GPU's peak 2,000 GB/s" in words(client.get(known.get_absolute_url()))
-    assert "GB/s" not in words(client.get(unknown.get_absolute_url()))
-
-
 def test_comparing_shows_how_the_source_differs(client):
     runs = [publish_run(name=name, code=f"import torch\n{name}()\n".encode()) for name in ("old", "new")]
     shown = page(client.get("/compare", {"run": [run.id for run in runs]}))

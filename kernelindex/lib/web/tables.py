@@ -37,6 +37,7 @@ class Cell(NamedTuple):
     link: str
     tags: Sequence[Any]
     classes: str
+    note: str
 
 
 class Row(NamedTuple):
@@ -68,6 +69,10 @@ class Column:
     tags: Callable[[Any], Sequence[Any]] | None = None
     # A relation that only files show, and so only they load.
     prefetch: str = ""
+    # Stands in small print under the value on a page.
+    note: Callable[[Any], str] | None = None
+    # Scripts may read a file's columns by position, so a column that was added later comes after the others.
+    is_last_in_files: bool = False
 
     @cached_property
     def classes(self) -> str:
@@ -80,7 +85,8 @@ class Column:
     def cell(self, row: Any) -> Cell:
         value = self.read(row)
         text = "–" if value in (None, "") else self.format.on_page(value)
-        return Cell(text, self.link(row) if self.link else "", self.tags(row) if self.tags else [], self.classes)
+        link, tags = self.link(row) if self.link else "", self.tags(row) if self.tags else []
+        return Cell(text, link, tags, self.classes, self.note(row) if self.note else "")
 
     def in_file(self, row: Any) -> Any:
         value = self.read(row)
@@ -180,15 +186,20 @@ class Table:
             rows += part
             if not cursor:
                 break
-        response = download(self.file_stem, self.request.GET["format"], [column.key for column in self.columns], rows)
+        names = [column.key for column in self._columns_in_files]
+        response = download(self.file_stem, self.request.GET["format"], names, rows)
         if cursor:
             response["Link"] = f'<{settings.SITE_URL}{self.address(cursor=cursor)}>; rel="next"'
         return response
 
+    @cached_property
+    def _columns_in_files(self) -> list[Column]:
+        return sorted(self.columns, key=lambda column: column.is_last_in_files)
+
     def _part_of_file(self, cursor: str | None) -> tuple[list[list[Any]], str | None]:
         page = self.page(ROWS_PER_FILE // _PARTS_OF_A_FILE, cursor)
         prefetch_related_objects(page.rows, *{column.prefetch for column in self.columns if column.prefetch})
-        return [[column.in_file(row) for column in self.columns] for row in page.rows], page.next_cursor
+        return [[column.in_file(row) for column in self._columns_in_files] for row in page.rows], page.next_cursor
 
 
 def _joined(columns: Sequence[Column], row: Any) -> str:

@@ -106,6 +106,7 @@ def _changes_within(
                 "position": positions.get(digest),
                 "too_close_to_call": digest in close,
                 "floor_share": floor.ns / run.latency_ns if floor and run.latency_ns and digest in ranks else None,
+                "fits_cache": bool(floor and floor.fits_cache and digest in ranks),
                 **records[digest],
                 "evidence": level,
                 "confirmed_at": max((each.at for each in confirmations[run.id]), default=None),

@@ -3,10 +3,17 @@
 from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
 from runs.manifests.workload import WorkloadCase
-from runs.vocabulary.mappings import aiconfigurator, flashinfer, gpu_mode, liger, stated
+from runs.vocabulary.mappings import aiconfigurator, flashinfer, gpu_mode, kernelbench, liger, stated
 from runs.vocabulary.primitives import AXIS_DEFAULTS, PRIMITIVES, PrimitiveCase
 
-_MAPPINGS = (aiconfigurator.case_of, liger.case_of, flashinfer.case_of, gpu_mode.case_of, stated.case_of)
+_MAPPINGS = (
+    aiconfigurator.case_of,
+    liger.case_of,
+    flashinfer.case_of,
+    gpu_mode.case_of,
+    kernelbench.case_of,
+    stated.case_of,
+)
 # No tensor is longer, and the formulas then stay within what a float can hold.
 LARGEST_SIZE = 2**40
 

@@ -19,8 +19,11 @@ def _gemm(sizes: Sizes, dtype: str, name: re.Match[str]) -> PrimitiveCase:
 
 
 def _norm(sizes: Sizes, dtype: str, name: re.Match[str]) -> PrimitiveCase:
-    primitive = "fused-add-rmsnorm" if name["add"] else "rmsnorm"
-    return PrimitiveCase(primitive, {"tokens": sizes["batch_size"], "hidden": sizes["hidden_size"]}, dtype)
+    """Its fused definition returns only the normalised sum, and not the sum itself."""
+    primitive, variant = ("fused-add-rmsnorm", "no-residual-output") if name["add"] else ("rmsnorm", "")
+    return PrimitiveCase(
+        primitive, {"tokens": sizes["batch_size"], "hidden": sizes["hidden_size"]}, dtype, variant=variant
+    )
 
 
 def _decode(sizes: Sizes, dtype: str, name: re.Match[str]) -> PrimitiveCase | None:
