@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from runs.vocabulary.models.footprint import parameter_count
+from runs.display.roofline import format_memory
+from runs.vocabulary.models.footprint import Footprint, parameter_count
 from runs.vocabulary.models.setting import WEIGHTS, Setting
 from runs.vocabulary.models.sizes import Sizes
 
@@ -31,6 +32,12 @@ def setting_in_words(setting: Setting) -> str:
         "prefill": f"Prefill of {sequences}",
         "training": f"One forward and backward pass over {sequences}",
     }[setting.phase]
+
+
+def memory_in_words(footprint: Footprint, memory_bytes: int | None) -> str:
+    cache = f" and the KV cache {format_memory(footprint.cache_bytes)}" if footprint.cache_bytes else ""
+    available = f", of {format_memory(memory_bytes)}" if memory_bytes else ""
+    return f"Weights take about {format_memory(footprint.weights_bytes)}{cache}{available}."
 
 
 def attention_in_words(sizes: Sizes) -> str:

@@ -94,7 +94,12 @@ def _plan_page(request: HttpRequest, sizes: Sizes, model: Model | None) -> HttpR
         asked = validated(PlanParameters, {name: value for name, value in chosen.items() if value})
         context["target"] = target = target_named(asked.get("gpu", ""), devices)
         plan = plan_for(sizes, setting_of(asked, sizes, target, model.usual_tp if model else ()), target)
-        context |= {"plan": plan, "bar": time_bar(plan), "what_is_run": words.setting_in_words(plan.setting)}
+        context |= {
+            "plan": plan,
+            "bar": time_bar(plan),
+            "what_is_run": words.setting_in_words(plan.setting),
+            "memory_needed": words.memory_in_words(plan.footprint, target.memory_bytes),
+        }
     except BadParameter as error:
         context["problem"] = str(error)
     gpus = {device.slug: device.name for device in devices if device.has_primitives}

@@ -15,6 +15,9 @@ from runs.vocabulary.models.setting import Setting
 from runs.vocabulary.models.sizes import Sizes
 from runs.vocabulary.models.steps import Step, steps_of
 
+# A small kernel mostly waits for its launch, so one of a very different size says little about its time.
+_FARTHEST_SCALE = 8
+
 
 @dataclass(frozen=True)
 class PlannedStep:
@@ -41,9 +44,11 @@ class PlannedStep:
     @property
     def estimated_ns(self) -> float | None:
         """Of all its repeats, if it reached the same share of its floor as the nearest case."""
-        if self.is_exact or not (self.found and self.found.floor_share and self.floor_ns):
+        if self.is_exact or not (self.found and self.found.floor_ns and self.floor_ns):
             return None
-        return self.step.count * self.floor_ns / self.found.floor_share
+        scale = self.floor_ns / self.found.floor_ns
+        is_similar = 1 / _FARTHEST_SCALE <= scale <= _FARTHEST_SCALE
+        return self.step.count * self.found.latency_ns * scale if is_similar else None
 
     @property
     def whole_floor_ns(self) -> float | None:
