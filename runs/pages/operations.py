@@ -19,6 +19,7 @@ from runs.pages.size_picker import SizePicker
 from runs.queries import table_filters
 from runs.queries.filters import OperationFilter, filtered, in_words
 from runs.queries.lookup import find_operation
+from runs.queries.model_tags import tags_of
 from runs.queries.operation_groups import GroupRow, OperationGroups
 from runs.queries.sweeps import sweep_through
 from runs.queries.totals import largest
@@ -155,6 +156,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         suite=facts.suite_facts(group.workload.manifest.spec),
         revisions=_revisions(operation, groups),
         listing=listing_of(group.workload.revision.reference_file, "python"),
+        model_tags=tags_of(group.workload.revision),
     )
 
 

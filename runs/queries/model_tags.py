@@ -7,12 +7,13 @@ from typing import NamedTuple
 from django.db.models import Window
 from django.db.models.functions import RowNumber
 
-from runs.models import ComparisonGroup, Device, Operation, OperationTerm, Run
+from runs.models import ComparisonGroup, Device, Operation, OperationRevision, OperationTerm, Run
 from runs.models.index import totals_by_value
+from runs.models.manifests import SITE
 from runs.vocabulary.models import Model, find_model
-from runs.vocabulary.models.tags import TAG_PREFIX
+from runs.vocabulary.models.tags import TAG_PREFIX, tagged_models
 
-MOST_OPERATIONS = 200
+_MOST_OPERATIONS = 200
 _MOST_RUNS_OF_A_GROUP = 10
 
 
@@ -34,18 +35,18 @@ def tags_meaning(model: Model, names: Iterable[str]) -> list[str]:
 def operations_tagged(names: Iterable[str]) -> list[Operation]:
     terms = OperationTerm.objects.filter(term__in=[TAG_PREFIX + name for name in names])
     tagged = Operation.objects.filter(slug__in=terms.values("operation"))
-    return list(tagged.order_by("family", "sort_key", "slug")[:MOST_OPERATIONS])
+    return list(tagged.order_by("family", "sort_key", "slug")[:_MOST_OPERATIONS])
 
 
 def operations_tagged_for(model: Model) -> list[Operation]:
     return operations_tagged(tags_meaning(model, operation_counts()))
 
 
-def tags_of(operation: Operation) -> list[Tag]:
+def tags_of(revision: OperationRevision) -> list[Tag]:
     """One for each model, although a source may spell it in several ways."""
-    terms = operation.terms.filter(term__startswith=TAG_PREFIX).values_list("term", flat=True)
+    names = tagged_models(revision.manifest.metadata.labels) if revision.owner == SITE else []
     tags = {}
-    for name in sorted(term.removeprefix(TAG_PREFIX) for term in terms):
+    for name in names:
         model = find_model(name)
         tags[model.slug if model else name] = Tag(model.title if model else name, model)
     return list(tags.values())

@@ -7,7 +7,7 @@ from runs.models import Operation, Run
 from runs.vocabulary.models.tags import model_labels
 from sources.imports.importing import import_source
 from tests.support.hub import definition, write_dataset
-from tests.support.web import conforming, page
+from tests.support.web import conforming, page, words
 
 TAGS = ["status:verified", "model:llama-3.1-70b", "model:Llama-3.3-70B", "model:other-7b"]
 
@@ -36,6 +36,9 @@ def test_an_operation_gains_its_tags_at_the_next_import_and_keeps_its_runs(clien
     chips = page(client.get("/models/llama-3.1-70b")).select("#tagged ~ ul a")
     assert [chip["href"] for chip in chips] == [operation.get_absolute_url()]
     assert not page(client.get("/models/llama-3.1-8b")).select("#tagged")
+    shown = client.get(operation.get_absolute_url())
+    assert "Its source says that it is used by Llama 3.1 70B, other-7b." in words(shown)
+    assert page(shown).find("a", string="Llama 3.1 70B")["href"] == "/models/llama-3.1-70b"
     assert "model:other-7b" in client.get("/api/v1/operations?tag=model:other-7b").json()["operations"][0]["tags"]
 
 
