@@ -29,7 +29,7 @@ QUESTIONS = (
     Question(
         "precision",
         "Precision of the primitive",
-        "Needed only if the results have no precision, or several.",
+        "Needed unless the file names exactly one.",
         choices=tuple((name, name) for name in stated.PRECISIONS),
         is_required=False,
     ),
@@ -80,6 +80,6 @@ def _labelled(entry: Entry, given: stated.Statement) -> Entry | Skipped:
         case = stated.read_statement(statement, entry.workload)
     except stated.BadStatement as error:
         if given:
-            raise ReadError(public(f"--set {error.part}, for {entry.operation.title!r}: {error}")) from None
+            raise ReadError(public(f"--set {error.part}: for a result of {entry.operation.title!r}, {error}")) from None
         return skipped(entry.run.title, f"its label {stated.LABELS[error.part]}: {error}")
     return replace(entry, workload=stated.with_statement(entry.workload, case))

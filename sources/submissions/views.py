@@ -19,11 +19,10 @@ from runs.models.run_queries import RunQuerySet
 from runs.pages import columns
 from runs.queries import table_filters
 from runs.queries.lookup import find_run
-from runs.vocabulary.mappings import stated
 from sources.models import Submission
 from sources.registry import READERS
 from sources.submissions import decisions, drafts, retraction
-from sources.submissions.forms import AnswersForm, RetractionForm
+from sources.submissions.forms import Answers, RetractionForm
 
 _SKIPPED_PER_PAGE = 100
 _RUN_COLUMNS = [
@@ -75,20 +74,16 @@ def _own_submission(request: HttpRequest, submission_id: UUID) -> Submission:
 def submission_page(request: HttpRequest, submission_id: UUID) -> HttpResponse:
     find = _own_submission if request.method == "POST" else _visible_submission
     submission = find(request, submission_id)
-    about_file = [question for question in submission.questions if question.key not in stated.LABELS]
-    about_primitive = [question for question in submission.questions if question.key in stated.LABELS]
-    form = AnswersForm(about_file, posted(request), initial=submission.answers)
-    primitive_form = AnswersForm(about_primitive, posted(request), initial=submission.answers)
-    if form.is_valid() and primitive_form.is_valid():
+    answers = Answers(submission.questions, posted(request), initial=submission.answers)
+    if (given := answers.given()) is not None:
         try:
-            drafts.answer(submission, form.cleaned_data | primitive_form.cleaned_data)
+            drafts.answer(submission, given)
         except drafts.StateChanged as refusal:
             messages.error(request, str(refusal))
         return redirect(submission)
     context: dict[str, Any] = {
         "submission": submission,
-        "form": form,
-        "primitive_form": primitive_form,
+        "answers": answers,
         "is_own": submission.user_id == request.user.pk,
         "files": submission.files.defer("content").order_by("is_kernel", "name"),
         "page": Paginator(submission.skipped, _SKIPPED_PER_PAGE).get_page(request.GET.get("page")),

@@ -51,11 +51,11 @@ def test_a_statement_gives_a_case_that_its_labels_keep_under_the_same_digest(sta
     [
         ({"primitive": "conv"}, "primitive", "'conv' is none of gemm, "),
         ({"axes": "m=1"}, "primitive", "name one, or leave out axes"),
-        ({"primitive": "rmsnorm", "axes": "tokens=m"}, "axes", "needs hidden=…; the results have m = 16, n = 32"),
+        ({"primitive": "rmsnorm", "axes": "tokens=m"}, "axes", "needs hidden=…; the result has m = 16, n = 32"),
         ({"primitive": "gemm", "axes": "rows=1"}, "axes", "no axis 'rows'; its axes are m, n, k"),
-        ({"primitive": "gemm", "axes": "m=rows"}, "axes", "'rows' is no whole number.*seq_len = 100"),
+        ({"primitive": "gemm", "axes": "m=rows"}, "axes", "'rows' is neither a whole number.*seq_len = 100"),
         ({"primitive": "gemm", "axes": "m=4,096"}, "axes", "'096' should be an axis and its size"),
-        ({"primitive": "gemm", "axes": "m=1.5"}, "axes", "'1.5' is no whole number"),
+        ({"primitive": "gemm", "axes": "m=1.5"}, "axes", "'1.5' is neither a whole number"),
         ({"primitive": "gemm", "axes": "m=1, M=2"}, "axes", "m is given twice"),
         ({"primitive": "gemm", "axes": "m=0"}, "axes", "m should be from 1 to"),
         ({"primitive": "gemm", "axes": "m=9999999*9999999"}, "axes", "m should be from 1 to"),
@@ -67,7 +67,7 @@ def test_a_statement_gives_a_case_that_its_labels_keep_under_the_same_digest(sta
         ),
         ({"primitive": "gemm", "pass": "sideways"}, "pass", "none of forward, backward, full"),
         ({"primitive": "gemm", "variant": "turbo"}, "variant", "'turbo' is none of"),
-        ({"primitive": "gemm", "precision": "fp8"}, "precision", "contradicts the results, which are in bf16"),
+        ({"primitive": "gemm", "precision": "fp8"}, "precision", "contradicts the result, which is in bf16"),
         ({"primitive": "gemm", "precision": "int64"}, "precision", "'int64' is none of"),
     ],
 )
@@ -78,7 +78,7 @@ def test_a_statement_that_cannot_hold_is_refused_with_its_part_and_cause(stateme
 
 
 def test_the_precision_is_never_guessed():
-    for dtypes, cause in (((), "name no dtype"), (("fp8_e4m3", "fp32"), "inputs are in fp32, fp8")):
+    for dtypes, cause in (((), "names no dtype"), (("fp8_e4m3", "fp32"), "inputs are in fp32, fp8")):
         with pytest.raises(BadStatement, match=cause):
             read_statement({"primitive": "gemm"}, workload(dtypes, m=1, n=2, k=3))
         assert (

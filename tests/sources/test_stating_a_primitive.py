@@ -67,12 +67,12 @@ def test_manifests_state_it_by_labels_and_wrong_labels_skip_their_run(tmp_path):
     (path := tmp_path / "manifests.json").write_bytes(as_file(documents).read())
     entries, [skipped] = own_files.read("manifests", path)
     assert {entry.workload.label("stated_axes") for entry in entries} == {"tokens=2, hidden=64", "tokens=2, hidden=32"}
-    assert (skipped.item, "label stated_axes: softmax also needs tokens=…" in skipped.reason) == ("Wrong", True)
+    assert (skipped.item, "label stated_axes: softmax needs tokens=…" in skipped.reason) == ("Wrong", True)
 
 
 @pytest.mark.django_db
 def test_an_operator_states_and_corrects_it_and_a_wrong_statement_publishes_nothing(tmp_path):
-    with pytest.raises(ReadError, match="--set axes, for 'Mine': m should be from 1"):
+    with pytest.raises(ReadError, match="--set axes: for a result of 'Mine', m should be from 1"):
         import_table(tmp_path, "M,Mine\n64,20.5\n9999999999999,30.5\n", **GEMM)
     assert not Run.objects.exists()
     for settings, expected in (
@@ -97,7 +97,7 @@ def test_the_preview_gives_each_standing_and_approval_puts_the_runs_among_the_fa
     form = page(user.get(uploaded(user, table, "table.csv").get_absolute_url()))
     assert form.select("#id_primitive option[selected]")[0]["value"] == ""
     wrong = previewed(user, table, "table.csv", **TABLE, primitive="gemm")
-    assert "gemm also needs n=…, k=…; the results have m = 4096" in words(user.get(wrong.get_absolute_url()))
+    assert "gemm needs n=…, k=…; the result has m = 4096" in words(user.get(wrong.get_absolute_url()))
 
     submission = sent(user, table, "table.csv", **TABLE, **GEMM)
     fast, slow, impossible, _ = (" ".join(row.text.split()) for row in rows_of(user, submission))
@@ -114,7 +114,7 @@ def test_the_preview_gives_each_standing_and_approval_puts_the_runs_among_the_fa
 
 
 def rows_of(client, submission):
-    return page(client.get(submission.get_absolute_url())).select(".standings tbody tr")
+    return page(client.get(submission.get_absolute_url())).select(".against tbody tr")
 
 
 @pytest.mark.django_db

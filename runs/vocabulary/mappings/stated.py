@@ -122,10 +122,10 @@ def _dtype(statement: Statement, workload: WorkloadCase) -> str:
     stated, own = _stated_precision(statement), {DTYPES.get(dtype, dtype) for dtype in workload.spec.dtypes}
     listed = ", ".join(sorted(own))
     if listed in PRECISIONS and stated not in (None, listed, *_UNLISTED_PRECISIONS):
-        raise BadStatement("precision", f"{stated} contradicts the results, which are in {listed}")
+        raise BadStatement("precision", f"{stated} contradicts the result, which is in {listed}")
     if stated or listed in PRECISIONS:
         return stated or listed
-    cause = f"the inputs are in {listed}" if own else "the results name no dtype"
+    cause = f"its inputs are in {listed}" if own else "the file names no dtype"
     raise BadStatement("precision", f"{cause}; say which of {', '.join(PRECISIONS)} the primitive is computed in")
 
 
@@ -155,7 +155,7 @@ def _axes(statement: Statement, primitive: Primitive, workload: WorkloadCase) ->
     formulas = same_names | formulas
     if missing := [name for name in primitive.axes if name not in formulas and name not in AXIS_DEFAULTS]:
         how = ", ".join(f"{name}=…" for name in missing)
-        raise BadStatement("axes", f"{primitive.slug} also needs {how}; {_what_it_has(sizes)}")
+        raise BadStatement("axes", f"{primitive.slug} needs {how}; {_what_it_has(sizes)}")
     axes = {name: AXIS_DEFAULTS[name] for name in primitive.axes if name not in formulas}
     for name, factors in formulas.items():
         axes[name] = prod(_size_of(factor, sizes) for factor in factors)
@@ -188,11 +188,11 @@ def _size_of(factor: str, sizes: Mapping[str, int]) -> int:
         return int(factor)
     names = _names_for(factor, sizes)
     if len(names) != 1:
-        raise BadStatement("axes", f"{factor!r} is no whole number, and not one axis of theirs; {_what_it_has(sizes)}")
+        raise BadStatement("axes", f"{factor!r} is neither a whole number nor an axis; {_what_it_has(sizes)}")
     return sizes[names[0]]
 
 
 def _what_it_has(sizes: Mapping[str, int]) -> str:
     listed = ", ".join(f"{name} = {size}" for name, size in list(sizes.items())[:_SIZES_LISTED])
     more = " and more" if len(sizes) > _SIZES_LISTED else ""
-    return f"the results have {listed}{more}" if sizes else "the results have no sizes of their own"
+    return f"the result has {listed}{more}" if sizes else "the result has no sizes of its own"
