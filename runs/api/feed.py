@@ -111,6 +111,7 @@ class Feed(CatalogView):
             *map(_record_entry, records[:MOST_OF_A_KIND]),
             *map(_correction_entry, corrections[:MOST_OF_A_KIND]),
         ]
+        _add_models([entry["match"] for entry in entries])
         entries.sort(key=lambda entry: entry["at"], reverse=True)
         by_date = groupby(entries, key=lambda entry: entry["at"].partition("T")[0])
         return {
@@ -128,6 +129,12 @@ def _start_after(since: datetime | None) -> datetime:
         return now - WINDOW
     since = min(since, now)
     return since + timedelta(microseconds=1000 - since.microsecond % 1000)
+
+
+def _add_models(subjects: list[Subjects]) -> None:
+    tags = changes.model_tags({each["operation"] for each in subjects if each["operation"]})
+    for each in subjects:
+        each["models"] = tags.get(each["operation"] or "", [])
 
 
 def _subjects(run: Run, *others: Run) -> Subjects:

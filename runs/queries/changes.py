@@ -1,6 +1,7 @@
 """What the catalog has learnt since an instant: broken records, new runs and corrections."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
@@ -8,8 +9,9 @@ from uuid import UUID
 
 from django.db.models import Count, OuterRef, Q, Subquery
 
-from runs.models import Device, Run, RunEvent, Source
+from runs.models import Device, OperationTerm, Run, RunEvent, Source
 from runs.models.run_queries import RunQuerySet
+from runs.vocabulary.models.tags import TAG_PREFIX
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,15 @@ def corrections(start: datetime, most: int) -> list[Correction]:
     found = [Correction(runs[run_id], at, reason=reason) for run_id, at, reason in retracted]
     found += [Correction(runs[run_id], at, successor=successor) for run_id, at, successor in superseded]
     return sorted(found, key=lambda correction: correction.at, reverse=True)[:most]
+
+
+def model_tags(operations: Collection[str]) -> dict[str, list[str]]:
+    """By operation, the models that its source has tagged it with."""
+    terms = OperationTerm.objects.filter(operation__in=operations, term__startswith=TAG_PREFIX)
+    tags = defaultdict(list)
+    for operation, term in sorted(terms.values_list("operation", "term")):
+        tags[operation].append(term.removeprefix(TAG_PREFIX))
+    return tags
 
 
 def _with_names() -> RunQuerySet:

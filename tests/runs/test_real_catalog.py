@@ -181,6 +181,7 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
         assert client.get(f"/api/v1/manifests/{run.group.protocol_id}").json()["kind"] == "BenchmarkProtocol"
     for tag in check("/models", "/models")["kernel"][::4]:
         assert check("/models/{slug}", f"/models/{tag['model']}")["stats"]["operations"] == tag["operations"]
+    assert any(entry["match"]["models"] for day in check("/feed", "/feed")["days"] for entry in day["entries"])
     assert check("/projects/{slug}", "/projects/liger-kernel")["stats"]["runs"] > 600
 
     wanted = {
@@ -291,7 +292,7 @@ BUDGETS = {
     "/api/v1/hardware": 2,
     "/api/v1/sources": 4,
     "/api/v1/coverage": 8,
-    "/api/v1/feed": 8,
+    "/api/v1/feed": 9,
 }
 
 
