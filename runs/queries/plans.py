@@ -67,6 +67,12 @@ class Plan:
         return [each for each in self.steps if each.is_exact]
 
     @property
+    def attention(self) -> PlannedStep | None:
+        """The attention step to name first: one that was measured exactly, or else one with a nearest case."""
+        found = [each for each in self.steps if each.step.role == "attention" and each.found]
+        return min(found, key=lambda each: not each.is_exact, default=None)
+
+    @property
     def gaps(self) -> list[PlannedStep]:
         """The steps without an exact match, the largest floor first."""
         inexact = (each for each in self.steps if not each.is_exact)

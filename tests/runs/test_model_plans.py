@@ -79,9 +79,9 @@ def test_the_bar_draws_only_exact_steps_as_measured(client):
     ]
     # Seven eighths of the nearest case's weights, 32 times.
     assert parts["3 Down about 2.24 ms, estimated"] == "estimated"
-    far = post(client, model="llama 3 8b", batch=4096)["steps"][0]
+    far = post(client, model="llama 3 8b", batch=32768)["steps"][0]
     assert far["match"] == "nearest"
-    assert not page(client.get(LLAMA, {"batch": 4096})).select(".parts .estimated")
+    assert not page(client.get(LLAMA, {"batch": 32768})).select(".parts .estimated")
 
 
 def test_the_address_chooses_the_gpu_and_the_setting(client):
@@ -90,6 +90,9 @@ def test_the_address_chooses_the_gpu_and_the_setting(client):
     assert "Prefill of 2 sequences of 512 tokens, on each of 2 × NVIDIA H100" in shown
     assert "there is no total" in shown
     assert "Left out: communication between GPUs; sampling" in shown
+    longer = text_of(page(client.get(LLAMA, {"length": 5000})).select_one(".headline"))
+    assert "The nearest has context = 4096, not 5000. Its fastest is: Quick" in longer
+    assert "Fastest known" not in longer
     assert "unlikely to fit" in words(client.get(LLAMA, {"gpu": "l4", "tp": 1}))
 
 

@@ -26,6 +26,7 @@ def visits(client_of):
     for path in (
         "/models",
         "/models/llama-3.1-8b?gpu=gb300",
+        "/models/llama-3.1-8b?gpu=gb300&length=5000",
         "/models/llama-3.1-8b?tp=3",
         "/models/llama-3.1-8b?gpu=nothing",
         "/models/qwen3.5-397b-a17b?phase=training&gpu=l4&weights=nvfp4&tp=2",
