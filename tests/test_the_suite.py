@@ -58,6 +58,14 @@ def test_sites_that_copy_a_template_are_migrated_and_share_nothing(migrated_site
         assert other.rows("SELECT name FROM django_migrations")
 
 
+@pytest.mark.any_database
+def test_a_forked_command_has_the_libraries_loaded_and_the_sites_own_settings(migrated_site):
+    """multiprocessing passes over an import that fails, and the suite would only get slower."""
+    code = "import sys; print('celery.apps.beat' in sys.modules, settings.SETTINGS_MODULE, settings.DATA_DIR)"
+    printed = migrated_site.python(f"from django.conf import settings; {code}")
+    assert printed == f"True kernelindex.settings {migrated_site.data_dir}"
+
+
 def run_without_any_part(folder, *tests, env=None):
     """The lines that pytest prints on a machine with nothing but the locked packages."""
     (folder / "without_pytorch.py").write_text("import sys; sys.modules['torch'] = None")

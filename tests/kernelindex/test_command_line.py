@@ -2,6 +2,7 @@ import os
 import re
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -74,7 +75,8 @@ def test_a_closed_pipe_is_one_message(site):
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer, "w") as pipe:
-        assert "output was closed" in only_message(site.run("help", stdout=pipe))
+        result = subprocess.run(**site.invocation("help"), stdout=pipe, stderr=subprocess.PIPE, text=True)
+    assert "output was closed" in only_message(result)
 
 
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])

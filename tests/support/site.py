@@ -22,6 +22,7 @@ from urllib.parse import urlsplit
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from tests.support.forking import Forked
 from tests.support.needs import PROJECT, UPSTREAM_VARIABLES, program, uses_postgresql
 
 # Only a hang takes this long, even on a busy machine.
@@ -53,7 +54,8 @@ def only_message(result):
 class Site:
     """A data directory and a database, and no upstream, for the length of a `with` block.
 
-    Both are empty, unless `database` names a `Template` to copy.
+    Both are empty, unless `database` names a `Template` to copy. An empty site starts a new Python for each command.
+    One with a template is not about starting, and has its commands `Forked`.
     In `env`, here and in the methods, None unsets a variable.
     """
 
@@ -85,19 +87,20 @@ class Site:
     def __exit__(self, *exception):
         self._cleanup.close()
 
-    def run(self, *args, env=None, **options):
+    def run(self, *args, env=None):
         """Runs a command to its end. Gives the CompletedProcess, with stdout and stderr as text."""
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        return subprocess.run(**self._invocation(args, env), text=True, timeout=PATIENCE_SECONDS, **options)
+        stdout, stderr = self._new_log(), self._new_log()
+        process = self._launch(args, env, stdout, stderr)
+        try:
+            status = process.wait(PATIENCE_SECONDS)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(args, status, stdout.read_text(), stderr.read_text())
 
     def spawn(self, *args, env=None):
         """Starts a command in the background. It is stopped with the site at the latest."""
-        log = self.folder / f"{uuid.uuid4().hex}.log"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                **self._invocation(args, env), stdout=output, stderr=output, start_new_session=True
-            )
-        command = Running(process, log)
+        log = self._new_log()
+        command = Running(self._launch(args, env, log, log), log)
         self._cleanup.callback(command.stop)
         return command
 
@@ -133,6 +136,17 @@ class Site:
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
+    def invocation(self, *args, env=None):
+        """A command's `args`, `env` and `cwd`, as `subprocess` takes them."""
+        variables = self.env | (env or {})
+        assert all(map(variables.get, UPSTREAM_VARIABLES)), "without these, a test would contact a real upstream"
+        launcher = ["-m"] if args[0] == "celery" else [PROJECT / "manage.py"]
+        return {
+            "args": [sys.executable, *map(str, [*launcher, *args])],
+            "env": {name: str(value) for name, value in variables.items() if value is not None},
+            "cwd": self.folder,
+        }
+
     def _own_database(self, cleanup):
         """Its DATABASE_URL, which is None for SQLite."""
         if uses_postgresql() and "DATABASE_URL" not in self._extra_env:
@@ -146,21 +160,24 @@ class Site:
             shutil.copy(self._template.sqlite_file(), self.data_dir / _SQLITE_FILE)
         return None
 
-    def _invocation(self, args, env):
-        variables = self.env | (env or {})
-        assert all(map(variables.get, UPSTREAM_VARIABLES)), "without these, a test would contact a real upstream"
-        launcher = ["-m"] if args[0] == "celery" else [PROJECT / "manage.py"]
-        return {
-            "args": [sys.executable, *launcher, *map(str, args)],
-            "env": {name: str(value) for name, value in variables.items() if value is not None},
-            "cwd": self.folder,
-            "stdin": subprocess.DEVNULL,
-        }
+    def _new_log(self):
+        log = self.folder / f"{uuid.uuid4().hex}.log"
+        log.touch()
+        return log
+
+    def _launch(self, args, env, stdout, stderr):
+        invocation = self.invocation(*args, env=env)
+        if self._template:
+            return Forked(**invocation, stdout=stdout, stderr=stderr)
+        with stdout.open("a") as out, stderr.open("a") as err:
+            return subprocess.Popen(
+                **invocation, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
+            )
 
 
 @dataclass
 class Running:
-    process: subprocess.Popen
+    process: subprocess.Popen | Forked
     log: Path
 
     @property
