@@ -1,12 +1,27 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from runs.models import Device
+from runs.models import Device, primitive_url
+from runs.queries import wanted_cases
 from runs.sections import WANTED_SECTIONS
+from runs.vocabulary.primitives import PASSES, PrimitiveCase, variant_label
 
 
 def wanted(request: HttpRequest) -> HttpResponse:
     slug = request.GET.get("gpu")
     device = get_object_or_404(Device, slug=slug) if slug else None
-    sections = [(section.template, section.context(device)) for section in WANTED_SECTIONS]
-    return render(request, "runs/wanted.jinja", {"device": device, "sections": sections})
+    context = {
+        "device": device,
+        "gpus": [each for each in Device.objects.order_by("slug") if each.gpu],
+        "left_to_gain": wanted_cases.most_left_to_gain(device),
+        "needs": wanted_cases.unmeasured_needs(device),
+        "elsewhere": wanted_cases.measured_only_elsewhere(device) if device else [],
+        "sections": [(section.template, section.context(device)) for section in WANTED_SECTIONS],
+        "describe": _describe,
+        "primitive_url": primitive_url,
+    }
+    return render(request, "runs/wanted.jinja", context)
+
+
+def _describe(case: PrimitiveCase) -> str:
+    return " · ".join(filter(None, [case.shape_label, case.dtype, PASSES[case.pass_name], variant_label(case.variant)]))

@@ -14,5 +14,5 @@ def visits(client_of):
     # ResNet-18 has convolutions and a matrix product, which run at different peaks.
     runs += Run.objects.filter(group__workload__work_json__regex='"fp32".*"tf32"')[:1]
     addresses = [address for run in runs for address in (run.get_absolute_url(), run.group.get_absolute_url())]
-    for address in (*addresses, compare_url(runs[3].id, runs[2].id), "/runs?sort=-floor_share"):
+    for address in (*addresses, compare_url(runs[3].id, runs[2].id), "/runs?sort=-floor_share", "/wanted"):
         yield "visitor", address, client_of["visitor"].get(address)
