@@ -236,6 +236,7 @@ SPECTACULAR_SETTINGS = {
 CORS_URLS_REGEX = (
     r"/api/v1/(search|resolve/kernel|compare|runs|operations|records|hardware|sources|openapi\.json"
     r"|resolve/kernel/batch|feed|coverage|models|models/[^/]+"
+    r"|primitives|primitives/[^/]+"
     r"|(runs|operations|implementations|projects|manifests|exports)/[^/]+"
     r"|runs/[^/]+/reproduction|attestations/[^/]+/result)$"
 )

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0007_primitives'),
+        ("runs", "0007_primitives"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='fastestknown',
-            name='bound',
-            field=models.TextField(blank=True, default=''),
+            model_name="fastestknown",
+            name="bound",
+            field=models.TextField(blank=True, default=""),
         ),
     ]

@@ -38,6 +38,12 @@ class FastestKnownQuerySet(models.QuerySet["FastestKnown"]):
         texts = ("spec", "metadata", "provenance_json", "implementation__spec", "implementation__metadata")
         return self.select_related(*related).defer(*(f"{run}__{text}" for run in runs for text in texts))
 
+    def with_rooflines(self) -> Self:
+        """The same, with what the best run's `roofline` needs."""
+        tables = ("best__group__workload", "best__group__environment")
+        texts = [f"{table}__{text}" for table in tables for text in ("spec", "metadata", "terms")]
+        return self.with_runs().select_related(*tables).defer(*texts)
+
 
 class FastestKnown(models.Model):
     """runs.catalog.derive.fastest_known derives all of it."""

@@ -22,6 +22,7 @@ from runs.manifests.suite import AnyWorkload, WorkloadSuite
 from runs.manifests.workload import WorkloadCase
 from runs.models.catalog import DIGEST_LENGTH, Artifact, Credit, Device
 from runs.models.history import WithHistory
+from runs.policy.makers import credited_maker
 from runs.policy.roofline import Floor, floor_of
 from runs.policy.work import Work
 from runs.vocabulary.primitives import PrimitiveCase
@@ -267,6 +268,10 @@ class Implementation(WordedManifest):
 
     def get_absolute_url(self) -> str:
         return path_to("implementation", self.slug)
+
+    @property
+    def credited_maker(self) -> str:
+        return credited_maker(self.maker, is_submitted=self.owner != SITE)
 
     @property
     def authors(self) -> list[str]:

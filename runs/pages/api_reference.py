@@ -48,6 +48,8 @@ def _examples() -> dict[str, dict[str, str]]:
         _example("api_plan", body={"model": "llama-3.1-8b", "gpu": "h100", "phase": "decode", "batch": 64}),
         _example("api_models"),
         _example("api_model", slug="llama-3.1-8b"),
+        _example("api_primitives"),
+        _example("api_primitive", query="?gpu=h100&dtype=bf16&limit=2", slug="gemm"),
         _example("api_runs", query="?status=passed&limit=2"),
         _example("api_operations", query="?family=gemm&limit=5"),
         _example("api_records", query="?limit=2"),

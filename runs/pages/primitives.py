@@ -1,15 +1,180 @@
-from django.http import Http404, HttpRequest, HttpResponse
+"""The list of primitives, and a primitive's page: of many shapes, or of one."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from runs.queries.fastest_known import selections
-from runs.vocabulary.primitives import PRIMITIVES
+from runs.display.getting_code.directions import Directions, directions_to
+from runs.display.looks import looks_of
+from runs.display.methods import method_key, methods_of
+from runs.display.roofline import format_byte_rate, format_flop_rate
+from runs.display.selections import axes_words, choice_words, gpu_words
+from runs.models import Implementation, Run
+from runs.pages.primitive_charts import overview_chart, sweep_chart
+from runs.pages.primitive_picker import Picker, selection_url
+from runs.pages.primitive_table import shapes_table, side_by_side
+from runs.pages.primitive_verdict import verdict
+from runs.policy.roofline import Roofline
+from runs.queries.fastest_known import Match, Selection, leaders_of, matches
+from runs.queries.primitives import samples
+from runs.queries.primitives.answer import Answer
+from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of
+from runs.queries.primitives.groups import rankings_of
+from runs.queries.primitives.leads import leads_of
+from runs.queries.primitives.limits import limits_of
+from runs.queries.primitives.question import with_axes
+from runs.queries.primitives.shapes import on_every_gpu
+from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase, variant_label
+
+_MOST_LEADERS = 8
+_MOST_RELATED = 20
+_MOST_GROUPS_OF_A_SHAPE = 12
+_MOST_RUNS_OF_A_GROUP = 20
+_WORDS = {"axes_words": axes_words, "choice_words": choice_words, "gpu_words": gpu_words}
 
 
 def primitive_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "runs/primitives.jinja", {"primitives": PRIMITIVES.values()})
+    coverage = coverage_of_primitives()
+    return render(request, "runs/primitives.jinja", {"coverage": coverage, **_WORDS})
 
 
 def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
-    if slug not in PRIMITIVES:
-        raise Http404("This site knows no such primitive.")
-    return render(request, "runs/primitive/page.jinja", {"primitive": PRIMITIVES[slug], "selections": selections(slug)})
+    answer = Answer.to(slug, request.GET.dict())
+    primitive, chosen = answer.question.primitive, answer.chosen
+    if file := shapes_table(request, primitive, answer.exact_rows()).as_file():
+        return file
+    context = {
+        "primitive": primitive,
+        "gathered": gathered_for(primitive),
+        "related": list(related_to(primitive)[:_MOST_RELATED]),
+        "siblings": siblings_of(primitive),
+        "chosen": None,
+        **_WORDS,
+    }
+    if chosen is None:
+        return render(request, "runs/primitive/unmeasured.jinja", context)
+    narrowed = answer.narrowed_from(chosen)
+    axes = answer.question.axes if narrowed else {}
+    shown = narrowed or chosen
+    context |= {
+        "chosen": shown,
+        "described": _described(chosen),
+        "axes": axes,
+        "picker": Picker(answer, chosen, axes),
+        "lacking": _lacking(request, answer, chosen),
+        "nearest": None if narrowed else _nearest(answer, chosen),
+        "selection_url": selection_url,
+    }
+    if shown.shapes == 1:
+        return render(request, "runs/primitive/one_shape.jinja", context | _one_shape(answer, chosen, axes))
+    return render(request, "runs/primitive/many_shapes.jinja", context | _many_shapes(request, answer, chosen, axes))
+
+
+def _described(chosen: Selection) -> str:
+    details = [
+        choice_words("dtype", chosen.dtype),
+        choice_words("pass", chosen.pass_name),
+        variant_label(chosen.variant),
+    ]
+    return " · ".join(filter(None, [gpu_words(chosen.device_name), *details]))
+
+
+def _lacking(request: HttpRequest, answer: Answer, chosen: Selection) -> str:
+    """What was asked for, in words, if the page shows something else."""
+    question = answer.question
+    if answer.meets_choices and answer.narrowed_from(chosen):
+        return ""
+    words = [choice_words(name, values[0]) for name, values in question.choices.items() if name != "gpu"]
+    if "gpu" in question.choices:
+        is_other_gpu = "gpu" in question.unmet_by(chosen)
+        words.insert(0, request.GET["gpu"][:50] if is_other_gpu else gpu_words(chosen.device_name))
+    return " · ".join(filter(None, [*words, axes_words(question.axes)]))
+
+
+def _nearest(answer: Answer, chosen: Selection) -> Match | None:
+    """Only a whole shape has a nearest one."""
+    primitive, axes = answer.question.primitive, AXIS_DEFAULTS | dict(answer.question.axes)
+    if not axes.keys() >= set(primitive.axes):
+        return None
+    sizes = {name: axes[name] for name in primitive.axes}
+    case = PrimitiveCase(primitive.slug, sizes, chosen.dtype, chosen.pass_name, chosen.variant)
+    [match] = matches([case], chosen.device_id)
+    return match if match.found else None
+
+
+def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: Mapping[str, int]) -> dict[str, Any]:
+    primitive = answer.question.primitive
+    rows = chosen.rows().filter(with_axes(primitive, axes))
+    table, leaders = shapes_table(request, primitive, rows), leaders_of(rows)
+    leads = leads_of(leaders[:_MOST_LEADERS], rows)
+    fastest = samples.fastest_timings(rows)
+    cases = [timing.case for timing in fastest]
+    sweep = samples.longest_sweep(cases)
+    along = _timings_along(sweep, answer, chosen)
+    looks = looks_of([*(leader.maker for leader in leaders[:_MOST_LEADERS]), *(each.maker for each in fastest + along)])
+    sizes = _sizes_of(cases)
+    is_one_line = sum(len(values) > 1 for values in sizes.values()) == 1 and len(cases) <= samples.MOST_SHAPES_ON_A_LINE
+    return {
+        "verdict": verdict(leaders, leads[0].rivals),
+        "leads": leads,
+        "limit_words": _limit_words,
+        "other_leaders": len(leaders) - len(leads),
+        "directions": _directions(leads[0].example.best),
+        "limits": limits_of(rows),
+        "sizes": sizes,
+        "looks": looks,
+        "sweep": sweep,
+        "sweep_chart": sweep and sweep_chart(along, sweep.axis, chosen.device_name, looks),
+        "overview_chart": None if is_one_line else overview_chart(fastest, chosen.device_name, looks),
+        "table": table,
+        "page": side_by_side(table.shown.rows),
+    }
+
+
+def _one_shape(answer: Answer, chosen: Selection, axes: Mapping[str, int]) -> dict[str, Any]:
+    row = chosen.rows().filter(with_axes(answer.question.primitive, axes)).with_rooflines().earliest("sort_key")
+    rankings = rankings_of([row], _MOST_GROUPS_OF_A_SHAPE, _MOST_RUNS_OF_A_GROUP)[row.id]
+    methods = methods_of(rankings, _MOST_GROUPS_OF_A_SHAPE)
+    neighbours = samples.neighbours_of(row.case, chosen.rows())
+    sweep = samples.longest_sweep(neighbours, through=row.case)
+    along = _timings_along(sweep, answer, chosen)
+    looks = looks_of(timing.maker for timing in along)
+    return {
+        "row": row,
+        "directions": _directions(row.best),
+        "groups": [(ranking, methods[method_key(ranking[0])]) for ranking in rankings],
+        "methods": list(methods.values()),
+        "on_gpus": on_every_gpu(row, {each.device_id for each in answer.selections}),
+        "sizes": _sizes_of(neighbours),
+        "sweep": sweep,
+        "sweep_chart": sweep and sweep_chart(along, sweep.axis, chosen.device_name, looks, row.case.axes[sweep.axis]),
+    }
+
+
+def _timings_along(sweep: samples.Sweep | None, answer: Answer, chosen: Selection) -> list[samples.Timing]:
+    if sweep is None:
+        return []
+    return samples.timings_of_each_maker(chosen.rows().filter(with_axes(answer.question.primitive, sweep.fixed)))
+
+
+def _sizes_of(cases: Sequence[PrimitiveCase]) -> dict[str, list[int]]:
+    sizes = defaultdict(set)
+    for case in cases:
+        for name, size in case.axes.items():
+            sizes[name].add(size)
+    return {name: sorted(values) for name, values in sizes.items()}
+
+
+def _limit_words(roofline: Roofline) -> str:
+    """The throughput of a run that took only the floor."""
+    if roofline.floor.bound == "compute":
+        return format_flop_rate(roofline.flops_per_second / roofline.share)
+    return format_byte_rate(roofline.bytes_per_second / roofline.share)
+
+
+def _directions(run: Run) -> Directions:
+    whole = Implementation.objects.select_related("project", "revision", "source_file").get(pk=run.implementation_id)
+    return directions_to(whole, whole.revision.manifest)

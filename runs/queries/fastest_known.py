@@ -10,7 +10,7 @@ from django.db.models import Avg, Count, F, FloatField, Q, QuerySet
 from django.db.models.functions import Cast, Ln
 
 from runs.models import FastestKnown
-from runs.models.fastest_known import fastest_known_id
+from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id
 from runs.vocabulary.primitives import PrimitiveCase, variant_label
 
 # Distances are in natural logarithms of a size, so 0.69 is one axis twice as large.
@@ -35,7 +35,7 @@ class Selection:
     # Those that at least two makers have a run of.
     contested: int
 
-    def rows(self) -> QuerySet[FastestKnown]:
+    def rows(self) -> FastestKnownQuerySet:
         return FastestKnown.objects.filter(
             primitive=self.primitive,
             device=self.device_id,

@@ -116,6 +116,8 @@ class Table:
     unique: str = "pk"
     # By parameter, in words: what the view has already filtered the rows by.
     other_filters: dict[str, str] = field(default_factory=dict)
+    # For a table far down its page: the id that its own links lead back to.
+    fragment: str = ""
 
     @property
     def sort(self) -> str:
@@ -171,7 +173,11 @@ class Table:
         query = self.request.GET.copy()
         for name, value in changes.items():
             query.setlist(name, [value] if value else [])
-        return f"{self.request.path}?{query.urlencode()}".rstrip("?")
+        return f"{self.request.path}?{query.urlencode()}".rstrip("?") + self.anchor
+
+    @property
+    def anchor(self) -> str:
+        return f"#{self.fragment}" if self.fragment else ""
 
     def respond(self, template: str, **context: Any) -> HttpResponse:
         return self.as_file() or render(self.request, template, {"table": self, **context})
@@ -189,7 +195,7 @@ class Table:
         names = [column.key for column in self._columns_in_files]
         response = download(self.file_stem, self.request.GET["format"], names, rows)
         if cursor:
-            response["Link"] = f'<{settings.SITE_URL}{self.address(cursor=cursor)}>; rel="next"'
+            response["Link"] = f'<{settings.SITE_URL}{self.address(cursor=cursor).removesuffix(self.anchor)}>; rel="next"'
         return response
 
     @cached_property

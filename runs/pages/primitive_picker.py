@@ -1,0 +1,75 @@
+"""The links that choose a primitive's GPU, dtype, pass and variant. Each leads to results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from kernelindex.lib.web.links import path_to
+from runs.display.selections import choice_words, gpu_words
+from runs.queries.fastest_known import Selection
+from runs.queries.primitives.answer import Answer
+from runs.queries.primitives.question import CHOICES, Question, choices_of
+
+_HEADINGS = {"gpu": "GPU", "dtype": "Dtype", "pass": "Pass", "variant": "Variant"}
+
+
+class Choice(NamedTuple):
+    label: str
+    address: str
+    is_current: bool
+    shapes: int
+    # What else changes with it, because nobody has measured that combination.
+    changes: list[str]
+
+
+def selection_url(selection: Selection, axes: Mapping[str, int] | None = None, **others: str) -> str:
+    query = dict(zip(CHOICES, choices_of(selection), strict=True)) | dict(axes or {}) | others
+    return f"{path_to('primitive', selection.primitive)}?{urlencode(query)}"
+
+
+@dataclass(frozen=True)
+class Picker:
+    answer: Answer
+    chosen: Selection
+    axes: Mapping[str, int]
+
+    @property
+    def current(self) -> dict[str, str]:
+        return dict(zip(CHOICES, choices_of(self.chosen), strict=True))
+
+    def rows(self) -> dict[str, list[Choice]]:
+        """Each row offers what was measured with the choices above it."""
+        rows, remaining = {}, self.answer.selections
+        for parameter, field in CHOICES.items():
+            values = {getattr(each, field) for each in remaining}
+            choices = [
+                self._choice(parameter, [each for each in remaining if getattr(each, field) == value])
+                for value in values
+            ]
+            if len(choices) > 1 or parameter in ("gpu", "dtype"):
+                rows[_HEADINGS[parameter]] = sorted(choices, key=_order)
+            remaining = [each for each in remaining if getattr(each, field) == self.current[parameter]]
+        return rows
+
+    def _choice(self, parameter: str, candidates: list[Selection]) -> Choice:
+        as_now = Question(self.answer.question.primitive, {name: [value] for name, value in self.current.items()})
+        target = as_now.closest(candidates, self.answer.narrowed)
+        assert target
+        narrowed = self.answer.narrowed_from(target) if self.axes else None
+        changed = [name for name in as_now.unmet_by(target) if name != parameter]
+        changes = [choice_words(name, getattr(target, CHOICES[name])) for name in changed]
+        if self.axes and not narrowed:
+            changes.append("other shapes")
+        value = getattr(target, CHOICES[parameter])
+        return Choice(
+            label=gpu_words(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
+            address=selection_url(target, self.axes if narrowed else None),
+            is_current=target == self.chosen,
+            shapes=(narrowed or target).shapes,
+            changes=changes,
+        )
+
+
+def _order(choice: Choice) -> tuple[bool, bool, str]:
+    return choice.label != "plain", choice.label != "forward pass", choice.label.lower()

@@ -1,0 +1,116 @@
+"""A primitive's table by shape, and its files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+
+from kernelindex.lib.web.tables import Column, Format, Table, address_column
+from runs.display import warnings
+from runs.display.formatting import format_latency
+from runs.display.methods import Method, method_key, methods_of
+from runs.display.roofline import format_share
+from runs.models import FastestKnown, Run
+from runs.models.fastest_known import FastestKnownQuerySet
+from runs.pages.columns import RATIO
+from runs.queries.primitives.groups import Ranking, rankings_of
+from runs.queries.primitives.shapes import WORDS, sortable
+from runs.vocabulary.primitives import Primitive
+
+_MOST_METHODS = 3
+_MOST_GROUPS = 4
+_MOST_RUNS = 4
+
+
+def _of_roofline(read: Callable[[Any], Any]) -> Callable[[FastestKnown], Any]:
+    return lambda row: read(row.best.roofline) if row.best.roofline else None
+
+
+def _of_runner_up(read: Callable[[Run], Any]) -> Callable[[FastestKnown], Any]:
+    return lambda row: read(row.runner_up) if row.runner_up else None
+
+
+def _warnings(run: Run) -> str:
+    return ". ".join(warnings.sentences_of(run))
+
+
+def _axis(name: str) -> Column:
+    return Column(name, "", lambda row: row.case.axes[name])
+
+
+_SHARE = Format(format_share, in_file=lambda share: round(share, 6), sorts_largest_first=True)
+_LEAD = replace(RATIO, sorts_largest_first=True)
+_SHAPE = Column("shape", "Shape", "case.shape_label", sort="sort_key")
+_COLUMNS = [
+    Column("gpu", "", "device_id"),
+    Column("dtype", "", "dtype"),
+    Column("pass", "", "pass_name"),
+    Column("variant", "", "variant"),
+    Column("maker", "", "maker"),
+    Column("implementation", "", "best.implementation.title"),
+    Column("latency_ns", "Fastest known", "latency_ns", Format(format_latency), sort="latency_ns"),
+    Column("lead", "Lead", "lead", _LEAD, sort="lead_ratio", may_be_unknown=True, is_wide=True),
+    Column("floor_share", "Share of floor", "floor_share", _SHARE, sort="floor_share", may_be_unknown=True),
+    Column("floor_ns", "", _of_roofline(lambda roofline: round(roofline.floor.ns))),
+    Column("bound", "", "bound"),
+    Column("fits_cache", "", "fits_cache"),
+    Column("flops_per_second", "", _of_roofline(lambda roofline: round(roofline.flops_per_second))),
+    Column("bytes_per_second", "", _of_roofline(lambda roofline: round(roofline.bytes_per_second))),
+    Column("peak_memory_bytes", "", "best.peak_memory_bytes"),
+    Column("warnings", "", lambda row: _warnings(row.best)),
+    Column("run", "", lambda row: str(row.best_id)),
+    Column("comparison_key", "", "best.group_id"),
+    Column("runner_up_maker", "", "runner_up_maker"),
+    Column("runner_up_latency_ns", "", "runner_up_ns"),
+    Column("runner_up_peak_memory_bytes", "", _of_runner_up(lambda run: run.peak_memory_bytes)),
+    Column("runner_up_warnings", "", _of_runner_up(_warnings)),
+    Column("runner_up_run", "", _of_runner_up(lambda run: str(run.id))),
+    Column("runner_up_comparison_key", "", _of_runner_up(lambda run: run.group_id)),
+    Column("source", "", "best.source_id"),
+    Column("licence", "", "best.source.licence", prefetch="best__source"),
+    Column("credit", "", "best.source.credit", prefetch="best__source"),
+    address_column(FastestKnown.get_absolute_url),
+]
+
+
+def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQuerySet) -> Table:
+    leader = request.GET.get("leader", "").strip()
+    return Table(
+        request,
+        file_stem=primitive.slug,
+        rows=sortable(rows, leader),
+        columns=[_SHAPE, *map(_axis, primitive.axes), *_COLUMNS],
+        default_sort="shape",
+        word_filter=WORDS,
+        unique="sort_key",
+        other_filters={"leader": f"led by {leader}"} if leader else {},
+        fragment="shapes",
+    )
+
+
+class ShapeRow(NamedTuple):
+    fastest: FastestKnown
+    # For each method, the groups that were timed by it.
+    cells: list[list[Ranking]]
+    # Groups that there is no room for.
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """A page of the table, with a column for each way of timing."""
+
+    methods: list[Method]
+    rows: list[ShapeRow]
+    has_memory: bool
+
+
+def side_by_side(page: list[FastestKnown]) -> SideBySide:
+    rankings = rankings_of(page, _MOST_GROUPS, _MOST_RUNS)
+    methods = methods_of((ranking for each in rankings.values() for ranking in each), _MOST_METHODS)
+    rows = []
+    for row in page:
+        cells = [[ranking for ranking in rankings[row.id] if method_key(ranking[0]) == key] for key in methods]
+        rows.append(ShapeRow(row, cells, has_more=row.group_count > sum(map(len, cells))))
+    return SideBySide(list(methods.values()), rows, has_memory=any(row.best.peak_memory_bytes for row in page))

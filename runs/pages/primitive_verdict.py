@@ -1,0 +1,37 @@
+"""Who leads a primitive's shapes, in a sentence."""
+
+from collections.abc import Sequence
+
+from runs.display.formatting import format_ratio
+from runs.queries.fastest_known import Leader
+
+_MOST_NAMED = 3
+
+
+def verdict(leaders: Sequence[Leader], rivals: Sequence[str]) -> str:
+    """`leaders` are those of two or more shapes, in order, and `rivals` the runners-up of the first."""
+    first = leaders[0]
+    shapes, contested = sum(each.shapes for each in leaders), sum(each.contested for each in leaders)
+    if first.lead is None:
+        if len(leaders) == 1:
+            return f"{first.maker} has no rival: it is the only maker measured in these {shapes:,} shapes."
+        return f"Nobody has a rival: each of these {shapes:,} shapes was measured for one maker only."
+    kind = "shape" if contested == shapes else "contested shape"
+    level = [each.maker for each in leaders if each.contested == first.contested]
+    if len(level) > 1:
+        return f"{_listed(level)} are each the fastest in {first.contested:,} of {contested:,} {kind}s."
+    if contested == 1:
+        where = f"the one {kind}"
+    elif first.contested == contested:
+        where = f"all {contested:,} {kind}s"
+    else:
+        where = f"{first.contested:,} of {contested:,} {kind}s"
+    rival = rivals[0] if len(rivals) == 1 else "the runner-up"
+    average = " on average" if first.contested > 1 else ""
+    return f"{first.maker} is the fastest in {where}: {format_ratio(first.lead)} as fast as {rival}{average}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{len(names):,} makers"
+    return f"{', '.join(names[:-1])} and {names[-1]}"

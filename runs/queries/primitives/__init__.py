@@ -1,0 +1,1 @@
+"""The reads behind the pages and API routes of primitives."""

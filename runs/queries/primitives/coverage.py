@@ -1,0 +1,85 @@
+"""What the catalog has of each primitive, and which sources and operations that comes from."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count, F, QuerySet
+
+from runs.models import FastestKnown, Operation, OperationTerm, Source
+from runs.models.index import pairs_of
+from runs.queries.fastest_known import Leader, Selection, leaders_by_primitive, selections_of
+from runs.queries.primitives.leads import warnings_by_primitive
+from runs.vocabulary.primitives import PRIMITIVES, Primitive
+
+_MOST_OPERATIONS = 200
+
+
+@dataclass(frozen=True)
+class Coverage:
+    primitive: Primitive
+    selections: list[Selection]
+    # Different ones, whatever the GPU, dtype, pass and variant.
+    shapes: int
+    sources: list[Source]
+    leaders: list[Leader]
+    # By maker, and then by a warning's code: how many of its leading runs have it.
+    warnings: dict[str, dict[str, int]]
+
+    @property
+    def gpus(self) -> dict[str, str]:
+        """Names by slug, the most contested first."""
+        return {each.device_id: each.device_name for each in self.selections}
+
+    @property
+    def cases(self) -> int:
+        return sum(each.shapes for each in self.selections)
+
+    @property
+    def contested(self) -> int:
+        return sum(each.contested for each in self.selections)
+
+
+def coverage_of_primitives() -> list[Coverage]:
+    rows = FastestKnown.objects.all()
+    selections, leaders, warnings = selections_of(rows), leaders_by_primitive(rows), warnings_by_primitive(rows)
+    shapes = dict(rows.values_list("primitive").annotate(Count("sort_key", distinct=True)))
+    sources, source_slugs = Source.objects.in_bulk(), pairs_of("primitive-source")
+    return [
+        Coverage(
+            primitive=primitive,
+            selections=[each for each in selections if each.primitive == slug],
+            shapes=shapes.get(slug, 0),
+            sources=[sources[source] for source in source_slugs.get(slug, ())],
+            leaders=leaders.get(slug, []),
+            warnings={maker: counts for (of, maker), counts in warnings.items() if of == slug},
+        )
+        for slug, primitive in PRIMITIVES.items()
+    ]
+
+
+def primitives_on(device_id: str) -> list[tuple[Primitive, int]]:
+    """Each with its number of cases."""
+    rows = FastestKnown.objects.filter(primitive__in=PRIMITIVES, device=device_id)
+    counts = dict(rows.values_list("primitive").annotate(cases=Count("*")))
+    return [(primitive, counts[slug]) for slug, primitive in PRIMITIVES.items() if slug in counts]
+
+
+def gathered_for(primitive: Primitive) -> dict[Source, list[Operation]]:
+    """Each source's operations that map to it, the largest first."""
+    sources = {f"primitive-source:{primitive.slug}/{source.slug}": source for source in Source.objects.all()}
+    operations = Operation.objects.filter(terms__term__in=sources).annotate(term=F("terms__term"))
+    gathered = defaultdict(list)
+    for operation in operations.order_by("-run_count", "slug")[:_MOST_OPERATIONS]:
+        gathered[sources[operation.term]].append(operation)
+    return dict(gathered)
+
+
+def related_to(primitive: Primitive) -> QuerySet[Operation]:
+    """Operations of its families that map to no primitive, the largest first."""
+    mapped = OperationTerm.objects.filter(term__in=[f"primitive:{slug}" for slug in PRIMITIVES]).values("operation")
+    alike = Operation.objects.listed().filter(family__in=primitive.families)
+    return alike.exclude(slug__in=mapped).order_by("-run_count", "sort_key", "slug")
+
+
+def siblings_of(primitive: Primitive) -> list[Primitive]:
+    return [each for each in PRIMITIVES.values() if each != primitive and set(each.families) & set(primitive.families)]

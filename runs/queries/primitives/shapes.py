@@ -1,0 +1,45 @@
+"""Sorting and filtering a primitive's shapes, the same on its page, in its files and in the API."""
+
+from django.db.models import F, FloatField, Q, QuerySet
+from django.db.models.functions import Cast
+
+from kernelindex.lib.web.paging import Page, page_of, with_unknown_last
+from kernelindex.lib.web.word_filter import WordFilter, text, whole_number
+from runs.models import FastestKnown
+from runs.models.fastest_known import SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size
+from runs.queries.figure_words import latency
+
+SORTS = {"shape": "sort_key", "latency_ns": "latency_ns", "lead": "lead_ratio", "floor_share": "floor_share"}
+
+
+def _size(word: str) -> Q:
+    """Of any axis."""
+    size = whole_number(word)
+    return Q() if size is None else Q(sort_key__regex=rf"^(.{{{SIZE_WIDTH}}})*{padded_size(size)}")
+
+
+WORDS = WordFilter([text("maker", "runner_up_maker"), _size, latency("latency_ns")])
+
+
+def sortable(rows: FastestKnownQuerySet, leader: str) -> QuerySet[FastestKnown]:
+    """Loaded for a table. With a `leader`, only the shapes that it leads."""
+    led = rows.filter(maker=leader) if leader else rows
+    return led.with_rooflines().annotate(lead_ratio=Cast("runner_up_ns", FloatField()) / F("latency_ns"))
+
+
+def page_of_shapes(
+    rows: FastestKnownQuerySet, leader: str, words: str, sort: str, cursor: str | None, size: int
+) -> Page[FastestKnown]:
+    """`sort` is a key of SORTS, with a - before it to reverse it."""
+    sign, field = "-" if sort.startswith("-") else "", SORTS[sort.removeprefix("-")]
+    kept = sortable(rows, leader).filter(WORDS.condition(words))
+    if field == "sort_key":
+        return page_of(kept, [sign + field], cursor, size)
+    return with_unknown_last(page_of, kept, [sign + field, f"{sign}sort_key"], cursor, size)
+
+
+def on_every_gpu(row: FastestKnown, device_ids: set[str]) -> list[FastestKnown]:
+    """The same case on each of these GPUs that has it, the fastest first."""
+    ids = [fastest_known_id(row.case_key, device_id) for device_id in device_ids]
+    rows = FastestKnown.objects.filter(id__in=ids).with_rooflines().select_related("device")
+    return list(rows.order_by("latency_ns", "id"))
