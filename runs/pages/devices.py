@@ -5,7 +5,9 @@ from runs.display.gpu_figures import arithmetic_figures, memory_figures
 from runs.models import Device, Operation
 from runs.models.index import totals_of
 from runs.pages.operations import operations_table
+from runs.pages.overview import overview_of
 from runs.queries import table_filters
+from runs.queries.fastest_known import selections
 from runs.queries.totals import with_totals
 
 _COLUMNS = [
@@ -34,6 +36,7 @@ def device_page(request: HttpRequest, slug: str) -> HttpResponse:
         "runs/device.jinja",
         device=device,
         same_card=same_card,
+        overview=overview_of(slug, selections()),
         memory=memory_figures(device.gpu),
         arithmetic=arithmetic_figures(device.gpu),
         totals=totals_of(f"device:{slug}"),

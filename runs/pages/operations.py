@@ -30,7 +30,6 @@ from runs.search.query import MAX_LENGTH
 # Up to this many other groups are shown on the same page.
 _OTHER_GROUPS_SHOWN = 3
 _RUNS_OF_OTHERS = 5
-_MOST_MEASURED_SHOWN = 10
 _RECORDS_SHOWN = 10
 _REVISIONS_SHOWN = 10
 _GROUP_COLUMNS = [
@@ -51,10 +50,6 @@ _GROUP_COLUMNS = [
 def families() -> list[tuple[str, int]]:
     counts = [(family, term.operations) for family, term in totals_by_value("family").items()]
     return sorted(counts, key=lambda pair: (-pair[1], pair[0]))
-
-
-def most_measured() -> QuerySet[Operation]:
-    return Operation.objects.listed().order_by("-run_count", "-slug")[:_MOST_MEASURED_SHOWN]
 
 
 def warning_on(operation: Operation) -> str:

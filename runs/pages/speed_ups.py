@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kernelindex.lib.db.prepared import PreparedQuery
-from kernelindex.lib.web.charts import Axis, Dot, Look, Series
+from kernelindex.lib.web.charts import Axis, Dot, Look, Series, scattered
 from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.links import path_to, url_to
 from runs.display.formatting import format_ratio
@@ -103,9 +103,7 @@ def speed_ups(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _dot(mark: Mark, index: int) -> Dot:
     label = " · ".join([f"{mark.operation}: {format_ratio(mark.speed_up)}", *(each.label for each in mark.warnings)])
-    # Dots are spread over the row's height, so that equal figures do not hide each other.
-    height = 20 + (30 + 23 * index) % 61
-    return Dot(mark.speed_up, height, label, path_to("run", mark.run))
+    return Dot(mark.speed_up, scattered(index), label, path_to("run", mark.run))
 
 
 def _in_file(mark: Mark) -> list[object]:

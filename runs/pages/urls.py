@@ -43,6 +43,7 @@ urlpatterns = [
     re_path(r"^artifacts/(?P<digest>sha256:[0-9a-f]{64})$", require_safe(downloads.artifact), name="artifact"),
     path("runs", _page(runs.run_list), name="runs"),
     path("", _page(home.home), name="home"),
+    path("pick-primitive", _page(home.pick_primitive), name="pick_primitive"),
     path("primitives", _page(primitives.primitive_list), name="primitives"),
     path("primitives/<slug:slug>", _page(primitives.primitive_page), name="primitive"),
     path("models", _page(models.model_list), name="models"),

@@ -7,6 +7,8 @@ from django.db.models import Case, Q, When
 
 from runs.models import FastestKnown
 from runs.models.fastest_known import fastest_known_id
+from runs.queries.fastest_known import selections
+from runs.queries.gpu_overview import gpus_by_coverage, lines_of, usual_selections
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
 from runs.queries.plan_requests import DEFAULT_GPU
 from runs.search.answers import search
@@ -27,7 +29,11 @@ def _answering_suggested_searches() -> Q:
 
 
 def _on_the_home_page() -> Q:
-    return Q(id__in=[record.run.id for record in newest_records(RECORDS_ON_HOME_PAGE)])
+    """The runs whose figures it prints before a GPU is chosen."""
+    measured = selections()
+    lines = lines_of(usual_selections(measured, next(iter(gpus_by_coverage(measured)), "")))
+    records = newest_records(RECORDS_ON_HOME_PAGE)
+    return Q(id__in=[*(line.best.best_id for line in lines if line.best), *(record.run.id for record in records)])
 
 
 def _on_model_pages() -> Q:

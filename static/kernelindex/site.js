@@ -29,12 +29,12 @@ addEventListener("pageshow", (event) => {
 // A page that waits for background work looks again by itself.
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 2000);
 
-// While imports fill the catalog, all below the search box is kept up to date, unless a link there is in use.
+// While imports fill the catalog, all below the search box is kept up to date, unless a link or a form there is in use.
 async function followImports() {
   if (!document.querySelector(".imports")) return;
   const reply = document.hidden ? null : await fetch(location.href).catch(() => null);
   const page = reply?.ok && new DOMParser().parseFromString(await reply.text(), "text/html");
-  if (page && !document.querySelector(".hero ~ * :is(a:hover, :focus-visible)")) {
+  if (page && !document.querySelector(".hero ~ * :is(a:hover, :focus-visible, form :focus)")) {
     for (const part of document.querySelectorAll(".hero ~ *")) part.remove();
     document.querySelector(".hero").after(...page.querySelectorAll(".hero ~ *"));
   }

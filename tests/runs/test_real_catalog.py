@@ -254,7 +254,7 @@ def test_the_sitemap_lists_every_listed_run_and_operation(client):
 
 
 BUDGETS = {
-    "/": 9,
+    "/": 11,
     "/search?q=rmsnorm+h100": 7,
     "/search?q=rmsnrom+h200+7x9": 9,
     "/operations": 3,
@@ -271,7 +271,7 @@ BUDGETS = {
     "/projects": 1,
     "/projects/{project}": 6,
     "/gpus": 1,
-    "/gpus/{device}": 3,
+    "/gpus/{device}": 7,
     "/sources": 4,
     "/sources/liger/speed-ups": 2,
     "/compare?{eight}": 2,

@@ -93,7 +93,7 @@ def paths():
 
 def table_rows(client, path, text=""):
     """By the address that each leads to, the words that it shows."""
-    table = page(client.get(path, {"filter": text})).select_one("tbody")
+    table = page(client.get(path, {"filter": text})).select_one("table:not(.overview) tbody")
     return {row.th.a["href"]: row.get_text(" ").split() for row in table.select("tr")} if table else {}
 
 

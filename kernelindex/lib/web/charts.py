@@ -117,6 +117,11 @@ class Dot(NamedTuple):
     is_hollow: bool = False
 
 
+def scattered(index: int) -> int:
+    """A y for the dots of a strip, spread over its height so that equal figures do not hide each other."""
+    return 20 + (30 + 23 * index) % 61
+
+
 @dataclass(frozen=True)
 class Series:
     # A series without a name is not in the legend.

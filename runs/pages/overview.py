@@ -1,0 +1,100 @@
+"""The picture of one GPU, on the home page and on the GPU's own: a row of dots for each primitive and dtype."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from kernelindex.lib.web.charts import TONES, Axis, Dot, Look, Series, scattered
+from kernelindex.lib.web.links import path_to
+from runs.display.formatting import format_latency
+from runs.display.looks import looks_of
+from runs.display.roofline import share_in_words
+from runs.display.warnings import RunWarning, labels_of, warnings_of
+from runs.models import FastestKnown
+from runs.policy import caveats
+from runs.queries.fastest_known import Selection
+from runs.queries.gpu_overview import SAMPLE_SIZE, Line, lines_of, samples_of, usual_selections
+from runs.vocabulary.primitives import PASSES, PRIMITIVES, variant_label
+
+# A run can beat the estimate. Beyond this share it is drawn at the edge.
+_AXIS = Axis.linear("Share of the floor", 1.08, [0, 0.25, 0.5, 0.75, 1], "{:.0%}".format)
+_OTHER_MAKERS = "Others"
+
+
+@dataclass(frozen=True)
+class Row:
+    line: Line
+    series: list[Series]
+
+    @property
+    def title(self) -> str:
+        each = self.line.selection
+        return ", ".join(filter(None, [PRIMITIVES[each.primitive].title, each.dtype]))
+
+    @property
+    def address(self) -> str:
+        each = self.line.selection
+        choices = {"gpu": each.device_id, "dtype": each.dtype, "pass": each.pass_name, "variant": each.variant}
+        return f"{path_to('primitive', each.primitive)}?{urlencode(choices)}"
+
+    @property
+    def details(self) -> str:
+        each = self.line.selection
+        unusual_pass = "" if each.pass_name == "forward" else PASSES[each.pass_name]
+        return ", ".join(filter(None, [unusual_pass, variant_label(each.variant)]))
+
+    @property
+    def warnings_of_best(self) -> list[RunWarning]:
+        return _without_caveats(self.line.best) if self.line.best else []
+
+    @property
+    def warnings_of_leader(self) -> list[RunWarning]:
+        return _without_caveats(self.line.leader)
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: list[Row]
+    legend: list[Series]
+    axis: Axis = _AXIS
+    most_dots: int = SAMPLE_SIZE
+
+
+def overview_of(device_id: str, selections: Sequence[Selection]) -> Overview:
+    usual = usual_selections(selections, device_id)
+    lines, samples = lines_of(usual), samples_of(usual)
+    drawn = [list(dict.fromkeys(filter(None, [*samples[line.selection], line.best]))) for line in lines]
+    looks = _looks(Counter(row.maker for rows in drawn for row in rows))
+    return Overview(
+        rows=[Row(line, _series(rows, looks)) for line, rows in zip(lines, drawn, strict=True)],
+        legend=[Series(name, (), look) for name, look in looks.items()],
+    )
+
+
+def _without_caveats(row: FastestKnown) -> list[RunWarning]:
+    """Nearly every run has a caveat. A summary leaves those to the dot's label and the page that it links to."""
+    return [warning for warning in warnings_of(row.best) if warning.code not in caveats.MESSAGES]
+
+
+def _looks(dots_by_maker: Counter[str]) -> dict[str, Look]:
+    """The makers with the most dots first. Where colours run out, the rest share one."""
+    names = [maker for maker, _ in dots_by_maker.most_common()]
+    if len(names) > TONES:
+        names = [*names[: TONES - 1], _OTHER_MAKERS]
+    looks = looks_of(names)
+    return {name: looks[name] for name in names}
+
+
+def _series(rows: list[FastestKnown], looks: dict[str, Look]) -> list[Series]:
+    dots = defaultdict(list)
+    for index, row in enumerate(rows):
+        dots[row.maker if row.maker in looks else _OTHER_MAKERS].append(_dot(row, index))
+    return [Series(name, dots[name], look) for name, look in looks.items() if name in dots]
+
+
+def _dot(row: FastestKnown, index: int) -> Dot:
+    assert row.floor_share is not None
+    figures = f"{row.maker}: {format_latency(row.latency_ns)}, {share_in_words(row.floor_share, row.fits_cache)}"
+    label = " · ".join([figures, *labels_of(row.best)]) + f"\n{row.case.shape_label}"
+    return Dot(min(row.floor_share, _AXIS.high), scattered(index), label, row.get_absolute_url())
