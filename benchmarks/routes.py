@@ -24,7 +24,7 @@ ROUTES = [
     "/operations", "/operations?cursor={deep_operation}", "/operations?sort=-runs", "/operations?family={family}",
     "/operations/{operation}", "/operations/{operation}/cases", "/operations/{operation}/records.atom",
     _LARGE, _LARGE + "?cursor={deep_position}", "/compare?run={run}&run={contender}",
-    "/runs", "/runs?cursor={deep_run}", "/runs?filter=nothing",
+    "/runs", "/runs?cursor={deep_run}", "/runs?filter=nothing", "/runs?sort=-floor_share", "/wanted?gpu={device}",
     "/records", "/records?cursor={deep_record}", "/records.atom",
     "/implementations", "/implementations?cursor={deep_implementation}", "/implementations/{implementation}",
     "/projects", "/projects/{project}", "/gpus", "/gpus/{device}", "/reruns", "/wanted", "/api",
