@@ -21,6 +21,7 @@ from runs.queries.filters import OperationFilter, filtered, in_words
 from runs.queries.lookup import find_operation
 from runs.queries.model_tags import tags_of
 from runs.queries.operation_groups import GroupRow, OperationGroups
+from runs.queries.peak_memory import group_with_peak_memory
 from runs.queries.sweeps import sweep_through
 from runs.queries.totals import largest
 from runs.search import retrieval
@@ -136,6 +137,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     related = ("environment", "protocol", "workload__revision__reference_file")
     group = ComparisonGroup.objects.select_related(*related).get(key=chosen.key)
     sweep = sweep_through(chosen, groups)
+    has_memory = any(run.peak_memory_bytes for run in table.shown.rows)
     return table.respond(
         "runs/operation/page.jinja",
         operation=operation,
@@ -146,6 +148,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         chart=sweep_chart(sweep, chosen.key) if sweep and sweep.series else None,
         records=list(Run.objects.records().filter(group=group).for_tables().few_newest_first()[:_RECORDS_SHOWN]),
         other_groups=_leaders_of_other_groups(chosen, groups),
+        group_with_memory=None if has_memory else group_with_peak_memory(operation, group),
         primitive_link=primitive_link(group),
         method=facts.method_of(group),
         suite=facts.suite_facts(group.workload.manifest.spec),

@@ -9,7 +9,7 @@ import pytest
 from kernelindex.lib.web import tables
 from runs.display.roofline import format_memory, format_share, memory_against
 from runs.pages.compare import compare_url
-from tests.support.floors import publish_floors, run_named
+from tests.support.floors import publish_a_loss_in_two_groups, publish_floors, run_named
 from tests.support.shared_catalog import shared_catalog
 from tests.support.web import page, words
 
@@ -74,6 +74,13 @@ def test_peak_memory_stands_beside_the_latency_in_every_table(client):
     assert "3.00 ms 1.00 GiB 25% of baseline" in words(client.get(fused.group.get_absolute_url()))
     assert "3.00 ms Peak memory 1.00 GiB, 25% of the first one's" in words(client.get(compare_url(plain.id, fused.id)))
     assert "3.00 ms 1.00 GiB peak" in words(client.get("/runs"))
+
+
+def test_a_loss_without_a_peak_memory_links_to_the_group_that_has_one(client):
+    publish_a_loss_in_two_groups()
+    timed, weighed = (run_named(name).group.get_absolute_url() for name in ("Timed", "Weighed"))
+    assert page(client.get(timed)).select_one("a:-soup-contains('See the peak memory')")["href"] == weighed
+    assert "See the peak memory" not in words(client.get(weighed))
 
 
 @pytest.mark.any_database

@@ -39,5 +39,13 @@ def publish_floors():
     )
 
 
+def publish_a_loss_in_two_groups():
+    """Only the second has a peak memory."""
+    timed, weighed = (
+        make_entry(name=name, harness=name, operation="Losing", family="loss") for name in ("Timed", "Weighed")
+    )
+    publish([timed, with_peak_memory(weighed, 2**20)])
+
+
 def run_named(name):
     return Run.objects.with_manifests().get(implementation__title=name)
