@@ -19,6 +19,7 @@ from runs.policy import caveats, evidence
 from runs.policy.bandwidth import bytes_to_read, is_faster_than_possible
 from runs.policy.makers import maker_of
 from runs.policy.ranking import is_strict
+from runs.policy.upstream_faults import did_less_work
 from runs.policy.work import work_of
 from runs.search.facets import as_text, hardware_terms, workload_terms
 from runs.vocabulary.gpus import find_gpu, model_key
@@ -178,6 +179,7 @@ def run_columns(entry: Entry) -> Columns:
         "former_id": former.id if former else None,
         "stated_predecessor": former.supersedes if former else None,
         "problem_changed": entry.provenance.problem_changed,
+        "less_work": did_less_work(entry),
         "noisy": caveats.is_noisy(spec),
         "spread_unknown": caveats.is_spread_unknown(spec),
         "faster_than_possible": latency is not None and is_faster_than_possible(latency, size, hardware),

@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     meaning: str
 
 
+_MILD_CAVEATS = {code: meaning for code, meaning in caveats.MESSAGES.items() if code != "less_work"}
 # The gravest first.
 KINDS = {
     "failed": Kind("failed", "bad", "The run did not pass, so it is not ranked."),
@@ -26,6 +27,7 @@ KINDS = {
     "held": Kind("held for review", "bad", "This figure is not ranked until a moderator has looked at it."),
     "disputed": Kind("disputed", "bad", "A moderator doubts this figure, and has not settled the doubt yet."),
     "original_disputed": Kind("original disputed", "bad", "It repeats a run that a moderator doubts."),
+    "less_work": Kind("less work than its rivals", "bad", caveats.MESSAGES["less_work"]),
     "runner_unknown": Kind("runner unknown", "warn", "It cannot rank first: no machine that we trust signed it."),
     "inconclusive": Kind("inconclusive rerun", "warn", "This rerun proves nothing, so it cannot rank first."),
     "original_held": Kind("original held for review", "warn", "It repeats a held run, so it cannot rank first."),
@@ -37,7 +39,7 @@ KINDS = {
     "withheld": Kind("files withheld", "warn", "A moderator has withheld its source text, samples and log."),
     "one_sample": Kind("one sample", "warn", "It was timed only once, so the figure may be luck."),
     "own_machine": Kind("submitter's own machine", "mild", "A user measured it, on a machine of their own."),
-    **{code: Kind(code.replace("_", " "), "mild", meaning) for code, meaning in caveats.MESSAGES.items()},
+    **{code: Kind(code.replace("_", " "), "mild", meaning) for code, meaning in _MILD_CAVEATS.items()},
 }
 # What `warnings_of` and `may_lead` read, beside the run's operation. A run loaded with these costs no query.
 COLUMNS = (

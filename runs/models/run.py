@@ -23,10 +23,10 @@ from runs.models.manifests import Implementation, Operation, StoredManifest, cre
 from runs.models.run_queries import RunQuerySet
 from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
-from runs.policy.ranking import Contender
+from runs.policy.ranking import Contender, is_demoted
 from runs.policy.roofline import Roofline
 
-_RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "noisy", "spread_unknown")
+_RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "spread_unknown")
 
 
 class Run(StoredManifest, WithHistory):
@@ -77,6 +77,7 @@ class Run(StoredManifest, WithHistory):
     former_id = models.UUIDField(null=True)
     stated_predecessor = models.UUIDField(null=True)
     problem_changed = models.BooleanField()
+    less_work = models.BooleanField(default=False)
     noisy = models.BooleanField()
     spread_unknown = models.BooleanField()
     faster_than_possible = models.BooleanField()
@@ -245,7 +246,8 @@ class Run(StoredManifest, WithHistory):
     @property
     def counts_in_history(self) -> bool:
         """A superseded figure was good in its day. Any other reason not to lead says that it never was."""
-        return set(self.reasons_unranked) <= {"SUPERSEDED"} and set(self.doubts).isdisjoint(rerun_doubts.UNSOUND)
+        is_sound = not self.less_work and set(self.doubts).isdisjoint(rerun_doubts.UNSOUND)
+        return is_sound and set(self.reasons_unranked) <= {"SUPERSEDED"}
 
     @property
     def may_lead(self) -> bool:
@@ -254,7 +256,7 @@ class Run(StoredManifest, WithHistory):
 
     @property
     def _is_demoted(self) -> bool:
-        return any(code in rerun_doubts.DEMOTING for code in self.doubts)
+        return is_demoted(self.less_work, self.doubts)
 
     @property
     def counts_from(self) -> datetime:

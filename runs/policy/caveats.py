@@ -6,6 +6,10 @@ MESSAGES = {
     "problem_changed": (
         "Upstream has edited this problem since it was timed. The figure belongs to the older module, not to today's."
     ),
+    "less_work": (
+        "A fault in the source's benchmark gave this kernel a cache of keys without values, and so half as much to "
+        "read as its rivals. It cannot lead."
+    ),
     "too_close_to_call": (
         "The next faster or slower run is within 2% or within the 95% interval of this one. Their order "
         "could be chance."

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 
 from runs.manifests.protocol import BenchmarkProtocol
+from runs.policy.rerun_doubts import DEMOTING
 
 OWN_HARNESS = "kernelindex-runner"
 # The same code drifts this much from one day to the next.
@@ -33,6 +34,11 @@ class Record:
 
 
 Tier = list[Contender]
+
+
+def is_demoted(did_less_work: bool, doubts: Iterable[str]) -> bool:
+    """Then it is ranked after the other runs of its group, and never leads."""
+    return did_less_work or any(code in DEMOTING for code in doubts)
 
 
 def is_strict(protocol: BenchmarkProtocol) -> bool:

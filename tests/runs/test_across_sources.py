@@ -11,6 +11,8 @@ from runs.models import FastestKnown
 from runs.publish import publish
 from runs.queries.fastest_known import Leader, leaders_of, matches, selections
 from runs.vocabulary.primitives import PrimitiveCase
+from sources.imports.importing import import_source
+from tests.support.aiconfigurator import write_table
 from tests.support.entries import fresh
 from tests.support.primitives import GEMM, H100_SLUG, fastest_known, gemm, make_case_entry, publish_case
 
@@ -98,3 +100,13 @@ def test_a_case_is_matched_exactly_or_by_the_nearest_of_its_pass(django_assert_n
         ("none",),
         ("none",),
     ]
+
+
+@pytest.mark.parametrize(("version", "leader"), [("1.0.0", "vLLM"), ("1.3.0rc20", "TensorRT-LLM")])
+def test_decoding_that_was_timed_without_its_values_never_leads(tmp_path, version, leader):
+    write_table(tmp_path, table="generation_attention")
+    write_table(tmp_path, [{"latency": 1.0}], table="generation_attention", framework="trtllm", version=version)
+    import_source("aiconfigurator", str(tmp_path))
+    best = FastestKnown.objects.get().best
+    assert best.implementation.maker == leader
+    assert (best.rank, best.holds_record, best.group.leader_id, best.group.ranked_count) == (1, True, best.id, 2)

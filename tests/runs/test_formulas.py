@@ -45,7 +45,7 @@ def test_decoding_is_bound_by_memory():
         ("gemm/forward/int4/weights-only/2,4,8", {"bf16": 128}, 32 + 16 + 16),
         ("gemm/backward/fp32//2,4,8", {"fp32": 256}, 128 + 256 + 32),
         ("gemm/full/fp32//2,4,8", {"fp32": 384}, 128 + 256 + 64),
-        # Half of 8 × 8 pairs, and with a window of 2 a band of 14.
+        # Half of 64 pairs, and with a window of 2 a band of 14.
         ("attention-prefill/forward/bf16//1,8,4,2,16,0", {"bf16": 4 * 4 * 32 * 16}, 1024 + 1024 + 1024),
         ("attention-prefill/forward/bf16//1,8,4,2,16,2", {"bf16": 4 * 4 * 14 * 16}, 1024 + 1024 + 1024),
         ("attention-decode/forward/bf16/fp8-kv/1,8,4,2,16,2", {"bf16": 4 * 4 * 2 * 16}, 128 + 128 + 128),

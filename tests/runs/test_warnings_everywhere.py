@@ -23,7 +23,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 UNLISTED = {"retracted", "superseded"}
 VOID = {"failed", "retracted", "held", "faster_than_possible", "runner_revoked", "original_retracted"}
 UNRANKED = VOID | UNLISTED
-NO_RECORD = VOID | {"runner_unknown", "inconclusive", "original_held"}
+NO_RECORD = VOID | {"less_work", "runner_unknown", "inconclusive", "original_held"}
 NOT_LEADING = NO_RECORD | {"superseded", "original_superseded"}
 
 
@@ -55,6 +55,14 @@ def runs_in_their_own_states():
     yield alone("faster_than_possible", size=2**30)
     yield alone("own_machine", provenance=Provenance(owner="someone"))
     yield alone("problem_changed", provenance=Provenance(problem_changed=True))
+    entry = make_entry(
+        operation="serving-attention-decode",
+        name="TensorRT-LLM 1.0.0",
+        version="1.0.0",
+        source=SOURCE.model_copy(update={"slug": "aiconfigurator"}),
+    )
+    publish([entry])
+    yield Warned("less_work", stored(entry))
     yield alone("noisy", std=500_000)
     yield alone("superseded", external_id="again")
     alone("superseded", 900_000, external_id="again", observed="2026-02-01T00:00:00.000Z")

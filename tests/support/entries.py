@@ -40,6 +40,7 @@ def make_entry(
     std=None,
     external_id=None,
     baseline=False,
+    version=None,
     code=b"def double(x):\n    return x + x\n",
     samples=None,
     source=SOURCE,
@@ -75,7 +76,7 @@ def make_entry(
         "ImplementationRevision",
         name,
         {
-            "projectRevision": {},
+            "projectRevision": {"version": version} if version else {},
             "operation": {"specDigest": spec.digest},
             "callable": {"language": "python", "symbol": name},
             "support": {"hardwareArchitectures": [], "dtypes": []},

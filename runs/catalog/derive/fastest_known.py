@@ -8,8 +8,8 @@ from uuid import UUID
 from kernelindex.lib.db.changes import Change, Columns, compare_by_key
 from runs.models import ComparisonGroup, FastestKnown, Run
 from runs.models.fastest_known import padded_size
-from runs.policy import rerun_doubts
 from runs.policy.makers import credited_maker
+from runs.policy.ranking import is_demoted
 from runs.vocabulary.primitives import PrimitiveCase
 
 
@@ -44,11 +44,11 @@ def all_fastest_known_ids() -> set[int]:
 def _rivals(ids: Collection[int]) -> dict[int, list[_Rival]]:
     """Rows and not models, since an import passes every run through here."""
     runs = Run.objects.filter(group__fastest_known__in=ids, rank__isnull=False, latency_ns__gt=0)
-    own = ("id", "digest", "group", "latency_ns", "evidence", "doubt_codes")
+    own = ("id", "digest", "group", "latency_ns", "evidence", "less_work", "doubt_codes")
     found: dict[int, list[_Rival]] = defaultdict(list)
     run: Any
     for run in runs.values(*own, "group__fastest_known", "implementation__maker", "implementation__owner"):
-        if not set(run["doubt_codes"].split()).isdisjoint(rerun_doubts.DEMOTING):
+        if is_demoted(run["less_work"], run["doubt_codes"].split()):
             continue
         found[run["group__fastest_known"]].append(
             _Rival(
