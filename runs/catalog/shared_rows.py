@@ -58,8 +58,8 @@ def store_wording(wording: Wording) -> set[str]:
         Workload: "group__workload",
         OperationRevision: "group__workload__revision",
     }
-    for model, path in paths.items():
-        if keys := [row.key for row in wording.reworded if isinstance(row, model)]:
+    for table, path in paths.items():
+        if keys := [row.key for row in wording.reworded if isinstance(row, table)]:
             groups.update(Run.objects.filter(**{f"{path}__in": keys}).values_list("group", flat=True))
     if any(isinstance(row, Project) and row.owner == SITE for row in (*wording.added, *wording.reworded)):
         groups |= leave_the_sites_projects()

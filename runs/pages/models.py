@@ -129,7 +129,7 @@ def _model_named(name: str) -> Model:
 
 
 def _to_plan(model: Model, asked: QueryDict) -> HttpResponse:
-    options = urlencode({name: asked[name][:200] for name in _OPTIONS if asked.get(name)})  # type: ignore[index]
+    options = urlencode({name: asked[name][:200] for name in _OPTIONS if asked.get(name)})
     return HttpResponseRedirect(path_to("model", model.slug) + (f"?{options}" if options else ""))
 
 

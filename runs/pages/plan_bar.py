@@ -14,7 +14,7 @@ _LABELS: dict[Kind, str] = {"measured": "{}, measured", "estimated": "about {}, 
 
 def time_bar(plan: Plan) -> list[PlacedPart]:
     """The longest steps by name, and the others together by kind. One without time or floor is left out."""
-    timed = [(each.step.name, *time) for each in plan.steps if (time := _time_of(each))]
+    timed = [(each.step.name, *known) for each in plan.steps if (known := _time_of(each))]
     timed.sort(key=lambda step: -step[2])
     others: dict[Kind, list[tuple[str, float]]] = defaultdict(list)
     for name, kind, time in timed[_MOST_NAMED:]:

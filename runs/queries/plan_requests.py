@@ -14,7 +14,7 @@ from runs.queries.totals import with_totals
 from runs.vocabulary.gpus import Gpu
 from runs.vocabulary.models import setting as limits
 from runs.vocabulary.models.footprint import fitting_split
-from runs.vocabulary.models.setting import DEFAULT_BATCHES, PHASES, WEIGHTS, BadSetting, Setting
+from runs.vocabulary.models.setting import DEFAULT_BATCHES, PHASES, WEIGHTS, BadSetting, Phase, Setting
 from runs.vocabulary.models.sizes import Sizes
 from runs.vocabulary.models.splitting import check_split
 from runs.vocabulary.primitives import PRIMITIVES
@@ -77,7 +77,7 @@ def target_named(text: str, devices: list[Any]) -> Target:
 
 def setting_of(asked: dict[str, Any], sizes: Sizes, target: Target, usual_tp: tuple[int, ...]) -> Setting:
     """`asked` is what PlanParameters has validated."""
-    phase = asked.get("phase") or "decode"
+    phase: Phase = asked.get("phase") or "decode"
     setting = Setting(
         phase=phase,
         batch=asked.get("batch") or DEFAULT_BATCHES[phase],

@@ -65,6 +65,7 @@ def test_a_models_page_leads_with_its_attention_and_totals_only_exact_steps(clie
     assert "exact Lonely disputed" in text_of(rows["Output projection"])
     assert "no rival measured" in text_of(rows["Output projection"])
     assert "nearest k = 16384, not 14336 Near" in text_of(rows["Down"])
+    assert "nearest" in text_of(rows["Head"])
     assert "missing" in text_of(rows["Norms"])
     for name in ("Attention", "Down", "Norms"):
         assert client.get(rows[name].a["href"]).status_code == 200
@@ -79,9 +80,8 @@ def test_the_bar_draws_only_exact_steps_as_measured(client):
     ]
     # Seven eighths of the nearest case's weights, 32 times.
     assert parts["3 Down about 2.24 ms, estimated"] == "estimated"
-    far = post(client, model="llama 3 8b", batch=32768)["steps"][0]
-    assert far["match"] == "nearest"
-    assert not page(client.get(LLAMA, {"batch": 32768})).select(".parts .estimated")
+    # The head's nearest case is far smaller than it.
+    assert [kind for text, kind in parts.items() if "Head floor of" in text] == ["missing"]
 
 
 def test_the_address_chooses_the_gpu_and_the_setting(client):

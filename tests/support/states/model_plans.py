@@ -15,8 +15,8 @@ GPU = "NVIDIA GB300"
 def fill(folder):
     axes = {"batch": 64, "context": 4096, "heads": 32, "kv_heads": 8, "head_dim": 128, "window": 0}
     for name, latency in (("Planned first", 400_000), ("Planned second", 500_000)):
-        publish_case(PrimitiveCase("attention-decode", axes, "bf16"), latency, name, gpu=GPU)
-    publish_case(gemm(), 20_000, "Planned first", gpu=GPU)
+        publish_case(PrimitiveCase("attention-decode", axes, "bf16"), latency, name, gpu=GPU, std=latency)
+    publish_case(gemm(), 20_000, "Planned first", gpu=GPU, std=20_000)
     write_dataset(folder / "tagged", definitions=[definition(tags=["model:llama-3.1-8b", "model:unlisted"])])
     import_source("flashinfer", str(folder / "tagged"))
 
