@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from django.conf import settings
 from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
@@ -50,7 +51,7 @@ class Rival(TypedDict):
     rate: str | None
     isYours: bool
     notices: list[json_types.Notice]
-    path: str
+    primitiveUrl: str
 
 
 class Standing(TypedDict):
@@ -62,6 +63,8 @@ class Standing(TypedDict):
     primitive: Case
     result: str
     latencyNs: int | None
+    # Then it is too fast to be believed, and has no `speedUp` either.
+    heldForReview: bool
     roofline: AgainstFloor | None
     # Of a rate, as its author counted it.
     shareOfPeak: float | None
@@ -87,7 +90,7 @@ class _Result:
 
 
 class Standings:
-    """Give it every batch of entries, and then call `finish`. It takes the results that could be ranked, on one GPU."""
+    """Give it every batch of entries, and then call `finish`. It leaves out failed runs, and those on several GPUs."""
 
     def __init__(self, detailed: int) -> None:
         self.count = 0
@@ -126,7 +129,7 @@ def _result_of(entry: Entry, shown: Shown) -> _Result | None:
     if not (case := shown.workload.primitive_case):
         return None
     run, environment = Run(**rows.run_columns(entry)), Environment(**rows.environment_columns(entry.environment))
-    if run.reasons_unranked or environment.gpu_count != 1:
+    if set(run.reasons_unranked) - {"HELD_FOR_REVIEW"} or environment.gpu_count != 1:
         return None
     return _Result(run, shown, environment, case, environment.floor_of(shown.workload))
 
@@ -149,12 +152,13 @@ def _standing(result: _Result, match: Match) -> Standing:
         },
         "result": figure_of(run),
         "latencyNs": run.latency_ns,
+        "heldForReview": run.is_held,
         "roofline": _against_floor(result),
         "shareOfPeak": _share_of_peak(result),
         "match": match.kind,
         "differences": match.differences,
         "fastestKnown": _rival(best, result, exact_ns) if best else None,
-        "speedUp": exact_ns / run.latency_ns if exact_ns and run.latency_ns else None,
+        "speedUp": exact_ns / run.latency_ns if exact_ns and run.latency_ns and not run.is_held else None,
     }
 
 
@@ -199,5 +203,5 @@ def _rival(best: FastestKnown, result: _Result, exact_ns: int | None) -> Rival:
         "rate": format_figure(rate, result.run.metric) if rate else None,
         "isYours": best.best.owner == result.run.owner,
         "notices": as_json.notices(best.best),
-        "path": best.get_absolute_url(),
+        "primitiveUrl": settings.SITE_URL + best.get_absolute_url(),
     }

@@ -103,7 +103,8 @@ def test_the_preview_gives_each_standing_and_approval_puts_the_runs_among_the_fa
     fast, slow, impossible, _ = (" ".join(row.text.split()) for row in rows_of(user, submission))
     assert ("m = 4096 · n = 4096 · k = 4096" in fast, "84%" in fast, "2.00× as fast" in fast) == (True,) * 3
     assert "Takes 2.00× as long Fastest known: Library, 332.1 µs" in slow
-    assert "beats the estimate Would be the first of this case Nearest (m = 4096, not 8192)" in impossible
+    assert "beats the estimate Would be the first of this case Nearest: Library" in impossible
+    assert "It differs: m = 4096, not 8192." in impossible
     moderators_page = signed_in("moderator").get(f"/admin/sources/submission/{submission.id}/change/").text
     assert "Stated primitive: GEMM, forward pass, bf16. Faster than the floor: 1 of its results" in moderators_page
 
@@ -134,6 +135,8 @@ def test_the_api_gives_standings_and_sets_a_rate_beside_the_peak_without_compari
     assert rate["shareOfPeak"] == pytest.approx(0.5, abs=0.001)
     [rate] = preview(b"M,Mine\n4096,1675.5\n", unit="GB/s", gpu=GPU)["standings"]
     assert rate["shareOfPeak"] == pytest.approx(0.5, abs=0.001)
+    [held] = preview(b"M,Mine\n4096,0.25\n")["standings"]
+    assert (held["heldForReview"], held["match"], held["speedUp"]) == (True, "exact", None)
     [unknown] = preview(b"M,Mine\n4096,166.026\n", gpu="Homemade")["standings"]
     assert (unknown["match"], unknown["roofline"], unknown["fastestKnown"]) == ("none", None, None)
     assert preview(b"M,Mine\n1,20.5\n2,30.5\n", axes="m=1, n=2, k=3")["casesStatedTwice"] == 1
