@@ -6,11 +6,12 @@ from typing import cast
 
 from django.utils import timezone
 
-from kernelindex.lib.batches import batched
+from kernelindex.lib.batches import batched, in_batches
 from kernelindex.lib.db import bulk, statistics
 from kernelindex.lib.db.changes import Change, apply
 from kernelindex.lib.large_set import LargeSet
 from runs.catalog import rows, shared_rows
+from runs.catalog.derive.columns import run_changes
 from runs.catalog.derive.history import add_events, groups_naming
 from runs.catalog.derive.overruling import move_to_the_sites_rows
 from runs.catalog.derive.standings import rank_groups
@@ -124,6 +125,10 @@ class Publication:
     def _store_words(self, entries: list[Entry]) -> Wording:
         wording = Wording(entries)
         self.touched_groups.update(shared_rows.store_wording(wording))
+        # A workload that has another primitive now may hold its runs for review, or release them.
+        if reworded := [row.key for row in wording.reworded if isinstance(row, Workload)]:
+            for batch in in_batches(Run.objects.filter(group__workload__in=reworded).select_related("source")):
+                apply(run_changes(batch))
         if wording.overruled:
             move_to_the_sites_rows(wording.overruled)
         implementations = (wording.of(entry).implementation for entry in entries)
@@ -144,7 +149,7 @@ class Publication:
             runs.append(
                 Run(
                     **rows.stored_text(entry.run),
-                    **rows.run_columns(entry),
+                    **rows.run_columns(entry, wording.of(entry).workload),
                     id=entry.run.id,
                     operation_id=wording.of(entry).operation.slug,
                     implementation_id=wording.of(entry).implementation.key,

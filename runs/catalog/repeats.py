@@ -95,8 +95,9 @@ def provenance_changes(repeats: list[Repeat], is_given: Callable[[Version], bool
             yield from compare(run, {"provenance_json": rows.provenance_text(provenance)})
             continue
         columns = rows.run_columns(replace(entry, provenance=provenance))
-        # An undated entry repeats a run of another date, which the run keeps.
-        yield from compare(run, columns | {"observed_at": run.observed_at})
+        # An undated entry repeats a run of another date, and any entry may state another primitive than the run has.
+        kept = {"observed_at": run.observed_at, "faster_than_possible": run.faster_than_possible}
+        yield from compare(run, columns | kept)
 
 
 def _fuller(known: Former | None, given: Former | None) -> Former | None:

@@ -145,14 +145,18 @@ def group_columns(entry: Entry, workload: Workload) -> Columns:
     }
 
 
-def run_columns(entry: Entry) -> Columns:
-    """Those that follow from the run's own manifests and provenance, and not from its rivals or its history."""
+def run_columns(entry: Entry, shown: Workload | None = None) -> Columns:
+    """Those that follow from the run's own manifests and provenance, and not from its rivals or its history.
+
+    To store them, give the workload that it is shown with, whose primitive overrules what the entry states.
+    """
     spec, timing, hardware = entry.run.spec, entry.run.spec.timing, entry.environment.spec.hardware
     latency = timing.primary_ns if timing else None
     low, high = (timing and timing.latency_ns.confidence95) or (None, None)
     statistics, former = spec.latency_statistics(), entry.provenance.former
     files = {role: ref.digest for role, ref in spec.artifacts().items()}
-    size = bytes_to_read(entry.workload, entry.operation)
+    case = shown.primitive_case if shown else case_of(entry.workload, entry.operation)
+    size = bytes_to_read(entry.operation.spec.family, entry.workload.spec, case)
     return {
         "group_id": entry.comparison_key,
         "device_id": device_slug(hardware),

@@ -4,12 +4,11 @@ import re
 from math import prod
 
 from runs.manifests.environment import Hardware
-from runs.manifests.operation import OperationSpec
-from runs.manifests.suite import AnyWorkload, AnyWorkloadBody
+from runs.manifests.suite import AnyWorkloadBody
 from runs.policy.work import certain_reads
 from runs.vocabulary.dtypes import BYTES_PER_ELEMENT
 from runs.vocabulary.gpus import find_gpu
-from runs.vocabulary.mappings import case_of
+from runs.vocabulary.primitives import PrimitiveCase
 
 # Families that need every element of their inputs. A gather, paged attention or a whole model may not.
 _READS_EVERYTHING = frozenset(
@@ -42,10 +41,9 @@ def reads_all_inputs(family: str, workload: AnyWorkloadBody) -> bool:
     return family in _READS_EVERYTHING and not _window_skips_elements(workload)
 
 
-def bytes_to_read(workload: AnyWorkload, operation: OperationSpec) -> int:
+def bytes_to_read(family: str, workload: AnyWorkloadBody, case: PrimitiveCase | None) -> int:
     """What no algorithm can avoid reading, by its primitive or by its family. 0 where nothing is certain."""
-    case = case_of(workload, operation)
-    by_family = input_bytes(workload.spec) if reads_all_inputs(operation.spec.family, workload.spec) else 0
+    by_family = input_bytes(workload) if reads_all_inputs(family, workload) else 0
     return max(by_family, certain_reads(case) if case else 0)
 
 

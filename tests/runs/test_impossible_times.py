@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
 from runs.catalog.upgrade import derive_again_if_outdated
+from runs.catalog.verify import find_differences
 from runs.models import CatalogState, Run
 from runs.policy.bandwidth import bytes_to_read, is_faster_than_possible, is_shorter_than_a_launch
+from runs.publish import publish
 from runs.vocabulary.gpus import cpu_named, hardware_named
+from runs.vocabulary.mappings.stated import with_statement
 from runs.vocabulary.primitives import PrimitiveCase
-from tests.support.entries import publish_run, stored
+from tests.support.entries import make_entry, publish_run, stored
 from tests.support.primitives import fastest_known, gemm, make_case_entry, publish_case
 
 pytestmark = pytest.mark.any_database
@@ -59,7 +64,7 @@ _EXPERTS = {"tokens": 64, "hidden": 7168, "intermediate": 2048, "experts": 256, 
 )
 def test_a_primitives_run_is_held_only_if_no_algorithm_could_read_its_data_in_time(case, latency, is_held):
     entry = make_case_entry(case)
-    size = bytes_to_read(entry.workload, entry.operation)
+    size = bytes_to_read("other", entry.workload.spec, case)
     assert is_faster_than_possible(latency, size, entry.environment.spec.hardware) is is_held
 
 
@@ -67,3 +72,16 @@ def test_a_held_run_of_a_primitive_has_no_share_and_is_not_the_fastest_known(db)
     honest, wrong = publish_case(decode(64), 353_573, "Honest"), publish_case(decode(64), 250_000, "Wrong")
     assert (wrong.is_held, wrong.floor_share) == (True, None)
     assert fastest_known(decode(64)).best == honest
+
+
+def test_the_hold_follows_the_primitive_that_a_run_is_shown_with(db):
+    def stating(entry, case):
+        return replace(entry, workload=with_statement(entry.workload, case))
+
+    first, second = (make_entry(250_000, name, family="other", dtype="bf16") for name in ("First", "Second"))
+    publish([first])
+    publish([stating(first, decode(64))])
+    publish([second])
+    assert (len(Run.objects.held_for_review()), list(find_differences())) == (2, [])
+    publish([stating(first, decode(16))])
+    assert (len(Run.objects.held_for_review()), list(find_differences())) == (0, [])

@@ -195,7 +195,8 @@ class Table:
         names = [column.key for column in self._columns_in_files]
         response = download(self.file_stem, self.request.GET["format"], names, rows)
         if cursor:
-            response["Link"] = f'<{settings.SITE_URL}{self.address(cursor=cursor).removesuffix(self.anchor)}>; rel="next"'
+            following = self.address(cursor=cursor).removesuffix(self.anchor)
+            response["Link"] = f'<{settings.SITE_URL}{following}>; rel="next"'
         return response
 
     @cached_property

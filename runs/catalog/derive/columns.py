@@ -54,7 +54,7 @@ def shared_manifest_changes() -> Iterator[Iterable[Change]]:
 def run_changes(runs: list[Run]) -> Iterator[Change]:
     """Of these runs, and of the comparison groups that they belong in."""
     groups, entries = {}, list(entries_of(runs))
-    with_pages = Workload.objects.select_related("revision").only("digest", "owner", "revision__operation")
+    with_pages = Workload.objects.select_related("revision").only("digest", "owner", "case_key", "revision__operation")
     workloads = voices.rows_by_digest(with_pages, {entry.workload.digest for entry in entries})
     implementations = voices.rows_by_digest(
         Implementation.objects.only("digest", "owner"), {entry.implementation.digest for entry in entries}
@@ -66,7 +66,7 @@ def run_changes(runs: list[Run]) -> Iterator[Change]:
         implementation = _implementation_of(run, implementations[entry.implementation.digest])
         links = {"operation_id": workload.revision.operation_id, "implementation_id": implementation.key}
         groups[entry.comparison_key] = rows.group_columns(entry, workload)
-        yield from compare(run, rows.run_columns(entry) | links)
+        yield from compare(run, rows.run_columns(entry, workload) | links)
         if not (entry.run.external_id or entry.provenance.is_relayed):
             yield from compare(run, {"supersedes": None, "superseded_by": None})
     yield from compare_by_key(ComparisonGroup, groups)
