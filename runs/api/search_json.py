@@ -8,13 +8,19 @@ from django.db.models import Q
 from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
+from runs.api.search_answer_json import Claim, claim_of, mismatches_of
 from runs.display.install_commands import install_command
 from runs.models import Run
-from runs.search.answers import Answer, Hit, answer_from, load_runs, search
+from runs.queries.search_replies import Reply
+from runs.search.answer import Answer
+from runs.search.answers import search, with_runs
+from runs.search.hits import Hit, load_runs
 from runs.search.references import operation_named, run_named
+from runs.search.retrieval import GroupSummary
 
 _MOST_SHOWN = 50
 _MOST_READ = 500
+_MOST_NAMED = 2000
 
 
 class Groups(TypedDict):
@@ -62,10 +68,12 @@ class Understood(TypedDict):
 
 
 class Decision(TypedDict):
-    """`groups.exact` is the ranking of the group with the fastest known run. `groups.compatible` holds the leaders of
-    near groups, in order of fit. Each leaves out the runs that may not lead."""
+    """`answer` is what the search claims, and is null for a run's id. `groups.exact` is the ranking of one matching
+    group, which has the fastest known run if the answer's kind is `case`, and is else an example. `groups.compatible`
+    holds the leaders of near groups, in order of fit. Each leaves out the runs that may not lead."""
 
     query: str
+    answer: Claim | None
     interpretation: str
     filters: list[Understood]
     mode: Literal["exact", "browse", "none"]
@@ -105,17 +113,17 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
         answer, key = search(""), named.group_id
     else:
         answer = _search(f"operation:{text.strip()}" if operation_named(text) else text, preferred, requirements)
-        key = answer.hits[0].summary.key if answer.is_exact else ""
-    near = [] if key else [hit for hit in answer.hits if hit.runs[0].may_lead]
+        key = answer.hits[0].summary.key if answer.is_exact and answer.hits else ""
+    near = [] if key else [hit for hit in answer.hits if hit.best.may_lead]
     # The fastest verified run can be in another group than the fastest run, unless one group was asked for.
-    rivals = [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.is_exact and key != preferred else []
+    rivals = (
+        [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.hits and key not in ("", preferred) else []
+    )
     found = _may_lead([key, *rivals], answer, _MOST_READ) if key else _leaders(near)
     results = as_json.results(found)
     for result, hit in zip(results, near, strict=False):
         result["match"] = "compatible"
-        result["mismatches"] = [
-            {"field": each.field, "requested": each.requested, "observed": each.observed} for each in hit.mismatches
-        ]
+        result["mismatches"] = mismatches_of(hit)
     allowed = [result for run, result in zip(found, results, strict=True) if requirements.are_met_by(run)]
     contenders, compatible = (sorted(allowed, key=_fastest_first), []) if key else ([], allowed)
     exact = [row for row in contenders if row["comparisonKey"] == key]
@@ -125,11 +133,12 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
         left_out += runs[0].group.ranked_count - _MOST_READ
     first = next(iter(runs + [hit.runs[0] for hit in answer.hits]), None)
     unanswered: Literal["none", "browse"] = "none" if text else "browse"
-    filters = answer.query.filters
+    filters = answer.asked.filters
     return {
         "query": text,
+        "answer": None if named else claim_of(Reply(text, answer)),
         "interpretation": f"run {named.id}" if named else ", ".join(f"{f.kind} {f.label}" for f in filters),
-        "filters": [{"term": f.term, "label": f.label, "operations": answer.counts[f.term]} for f in filters],
+        "filters": [{"term": f.term, "label": f.label, "operations": answer.counts.get(f.term, 0)} for f in filters],
         "mode": "exact" if first else unanswered,
         "operation": as_json.named(first.operation) if first else None,
         "policyVersion": json_types.POLICY_VERSION,
@@ -150,8 +159,9 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
 
 def _search(text: str, preferred: str, requirements: Requirements) -> Answer:
     """Of the best fitting case with a run that meets the requirements, the group with the fastest such comes first."""
-    answer = search(text, runs_shown=1, preferred=preferred)
-    if requirements == Requirements() or not answer.is_exact:
+    has_requirements = requirements != Requirements()
+    answer = search(text, runs_shown=2, preferred=preferred, is_wide=has_requirements)
+    if not (has_requirements and answer.is_exact and answer.hits):
         return answer
     places: dict[Hashable, int] = {}
     place_of = {hit.summary.key: places.setdefault(hit.contest, len(places)) for hit in answer.considered[:_MOST_READ]}
@@ -159,13 +169,15 @@ def _search(text: str, preferred: str, requirements: Requirements) -> Answer:
     best = min(runs, key=lambda run: (place_of[run.group_id], run.as_contender().time), default=None)
     if best is None or best.group_id == answer.hits[0].summary.key:
         return answer
-    return answer_from(answer.query, answer.counts, answer.considered, runs_shown=1, preferred=best.group_id)
+    return with_runs(answer, runs_shown=2, preferred=best.group_id)
 
 
 def _may_lead(keys: list[str], answer: Answer, most: int) -> list[Run]:
     """The runs of these groups that have the evidence that was asked for: the first group's, then the others' best."""
     ranked = Run.objects.filter(group__in=keys, rank__isnull=False, evidence__in=answer.query.trusted_levels)
     ordered = ranked.alias(is_rival=~Q(group=keys[0])).order_by("is_rival", "position", "group")
+    if answer.query.of_kind("by"):
+        ordered = ordered.filter(id__in=[each.id for hit in answer.considered for each in hit.answering][:_MOST_NAMED])
     return [run for run in ordered.for_results()[:most] if run.may_lead]
 
 
@@ -177,8 +189,8 @@ def _fastest_first(result: json_types.Result) -> float:
 
 
 def _leaders(hits: list[Hit]) -> list[Run]:
-    leaders = Run.objects.for_results().in_bulk([hit.runs[0].id for hit in hits])
-    return [leaders[hit.runs[0].id] for hit in hits]
+    leaders = Run.objects.for_results().in_bulk([hit.best.id for hit in hits])
+    return [leaders[hit.best.id] for hit in hits]
 
 
 def _match(hit: Hit) -> Match:
@@ -193,6 +205,12 @@ def _match(hit: Hit) -> Match:
     }
 
 
+def _is_alike(one: GroupSummary, other: GroupSummary) -> bool:
+    if one.case and other.case:
+        return one.case.primitive == other.case.primitive
+    return one.operation == other.operation
+
+
 def _nearest(answer: Answer) -> Nearest | None:
     """The measured sizes on each side, where one axis is all that differs."""
     near = [hit for hit in answer.considered if [mismatch.field for mismatch in hit.mismatches] == ["axis"]]
@@ -205,7 +223,7 @@ def _nearest(answer: Answer) -> Nearest | None:
     measured: dict[int, Hit] = {}
     for hit in near:
         for term in hit.summary.terms:
-            if term.startswith(f"{axis_term}=") and hit.summary.operation == best.operation:
+            if term.startswith(f"{axis_term}=") and _is_alike(hit.summary, best):
                 measured.setdefault(int(term.partition("=")[2]), hit)
     below = max((value for value in measured if value < requested), default=None)
     above = min((value for value in measured if value > requested), default=None)

@@ -12,7 +12,7 @@ class OperationTerm(models.Model):
     operation = models.ForeignKey(Operation, models.PROTECT, related_name="terms", db_index=False)
     term = models.TextField()
     distance = models.PositiveSmallIntegerField()
-    # Only for a device, a source, a project and EVERYTHING.
+    # Only for a device, a source, a project, a primitive's selection and EVERYTHING.
     runs = models.PositiveIntegerField(default=0)
     groups = models.PositiveIntegerField(default=0)
     last_observed_at = models.DateTimeField(null=True)

@@ -49,7 +49,7 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.listed().filter(faster_than_possible=True, is_cleared=False)
 
     def named(self, *references: str) -> Self:
-        """The runs that an id, a short id, a former id, a digest, or 12 or more of a digest's first digits could mean."""
+        """The runs that an id, a short or former id, a digest, or 12 or more of its first digits could mean."""
         conditions = [condition for condition in map(named_by, references) if condition]
         return self.filter(Q(*conditions, _connector=Q.OR)) if conditions else self.none()
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -7,11 +8,15 @@ from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
 from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation
+from runs.queries import search_summaries
+from runs.queries.search_replies import Reply
+from runs.search.answer import Answer
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
+from runs.search.group_search import title_says_more
 from runs.search.query import MAX_LENGTH
 from runs.search.references import page_named
-from runs.search.titles import title_length
+from runs.vocabulary.primitives import variant_label
 
 _IMPLEMENTATION = PreparedQuery(
     lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(pk=key), str
@@ -25,16 +30,35 @@ def search_page(request: HttpRequest) -> HttpResponse:
     if address := page_named(text):
         return redirect(address)
     answer = search(text)
-    context = {"q": text, "answer": answer, "examples": EXAMPLES}
-    if answer.hits:
-        top, words = answer.hits[0], [word.value for word in answer.query.of_kind("word")]
-        shown = Counter(hit.summary.operation for hit in answer.hits)
-        found = Counter((hit.summary.operation, hit.summary.title) for hit in answer.considered if not hit.mismatches)
-        (fastest,) = _IMPLEMENTATION(top.runs[0].implementation_id)
-        context |= {
-            "directions": directions_to(fastest, fastest.revision.manifest),
-            "more": [(slug, title, count) for (slug, title), count in found.items() if count > shown[slug]],
-            "words": " ".join(words),
-            "title_says_more": words and title_length(top.summary.title) > len(words) + len(answer.query.hints),
-        }
+    context = {
+        "q": text,
+        "answer": answer,
+        "reply": Reply(text, answer),
+        "examples": EXAMPLES,
+        "variant_label": variant_label,
+        "words": " ".join(answer.query.values_of("word")),
+        "more": _operations_with_more_groups(answer),
+    }
+    if answer.kind == "case":
+        context |= _about_the_case(answer)
     return render(request, "runs/search/page.jinja", context)
+
+
+def _about_the_case(answer: Answer) -> dict[str, Any]:
+    (best,) = _IMPLEMENTATION(answer.best.implementation_id)
+    return {
+        "claim": search_summaries.claim_of(answer),
+        "case_in_words": search_summaries.case_in_words(answer),
+        "against_others": search_summaries.against_others(answer) if answer.best.may_lead else "",
+        "directions": directions_to(best, best.revision.manifest),
+        "title_says_more": answer.is_exact and title_says_more(answer.hits[0].summary.title, answer.query),
+    }
+
+
+def _operations_with_more_groups(answer: Answer) -> list[tuple[str, str, int]]:
+    """Each one's slug, title and matching groups. An answer that lists operations has them all already."""
+    if answer.kind == "operations" or answer.primitive:
+        return []
+    shown = Counter(hit.summary.operation for hit in answer.hits)
+    found = Counter((hit.summary.operation, hit.summary.title) for hit in answer.considered if not hit.mismatches)
+    return [(slug, title, count) for (slug, title), count in found.items() if count > shown[slug]]

@@ -1,4 +1,4 @@
-"""The terms under which hardware and workloads are found."""
+"""The terms under which hardware, workloads and cases are found."""
 
 import re
 from collections.abc import Iterable
@@ -9,8 +9,12 @@ from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkloadBody, SuiteBody, dtypes_of
 from runs.manifests.workload import OPAQUE
 from runs.policy.evidence import MEANINGS
+from runs.search.model_names import model_key
 from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.generations import generation_of
 from runs.vocabulary.gpus import find_gpu
+from runs.vocabulary.mappings.reading import settings_of
+from runs.vocabulary.primitives import PrimitiveCase
 
 BRAND_WORDS = frozenset(
     """nvidia geforce rtx gtx quadro tesla blackwell amd instinct radeon intel arc pro graphics
@@ -21,7 +25,7 @@ _AXIS_SPELLINGS = {
     "batch": "b bs bsz batch_size",
     "hidden": "h hidden_size hidden_dim",
     "seq": "s seq_len seqlen seq_length sequence_length",
-    "vocab": "v vocab_size",
+    "vocab": "v vocab_size vocabulary",
 }
 _AXES = {other: axis for axis, others in _AXIS_SPELLINGS.items() for other in others.split()}
 # Where only axes are published, people still write a shape: batch, then rows, then columns.
@@ -33,6 +37,14 @@ _LONGEST_TERM = 120
 SMALLEST_BARE_SIZE = 256
 # A suite has this in place of its cases' sizes, since its figure is that of none of them.
 SUITE_TERM = "workload:suite"
+MEMORY_TERM = "figure:memory"
+# Kinds of attention that its axes tell apart.
+SHAPE_VARIANTS = {
+    "mha": "a KV head for each head",
+    "gqa": "grouped KV heads",
+    "mqa": "one KV head",
+    "sliding-window": "a sliding window",
+}
 
 
 def axis_name(name: str) -> str:
@@ -58,7 +70,44 @@ def hardware_terms(hardware: Hardware) -> set[str]:
     model = next((word for word in words if re.search("[0-9]", word)), words[0])
     details = [word for word in dict.fromkeys(words) if word != model][:3]
     terms = {gpu_term(model, chosen) for count in range(4) for chosen in combinations(details, count)}
+    known = gpu.hardware if gpu else hardware
+    terms |= {f"vendor:{known.vendor}", f"generation:{known.architecture}"}
+    if generation := generation_of(known.architecture):
+        terms.add(f"generation:{generation.lower()}")
     return terms | ({"gpu:cpu"} if hardware.is_cpu else set())
+
+
+def host_terms(machine: str) -> set[str]:
+    return {f"host:{word}" for word in re.findall("[a-z]{3,30}", machine.lower())[:4] if word != "runner"}
+
+
+def selection_terms(dtype: str, pass_name: str, variant: str) -> set[str]:
+    """What a primitive's case has besides its sizes. An FP8 cache or FP8 activations count as that dtype too."""
+    codes = variant.split("+") if variant else []
+    dtypes = [dtype, *("fp8" for code in codes if code.startswith("fp8-"))]
+    return {f"pass:{pass_name}", *(f"dtype:{name}" for name in dtypes if name), *(f"variant:{code}" for code in codes)}
+
+
+def selection_kind(primitive: str) -> str:
+    return f"selection-{primitive}"
+
+
+def selection_term(case_key: str, device_id: str) -> str:
+    """Such as `selection-gemm:nvidia-b200/forward/fp8/block-scales`."""
+    primitive, pass_name, dtype, variant, _ = case_key.split("/")
+    return f"{selection_kind(primitive)}:{device_id}/{pass_name}/{dtype}/{variant}"
+
+
+def case_terms(case: PrimitiveCase) -> set[str]:
+    axes = case.axes
+    terms = {f"primitive:{case.primitive}", *selection_terms(case.dtype, case.pass_name, case.variant)}
+    for name, size in axes.items():
+        terms |= {f"axis:{axis_name(name)}={size}", f"size:{size}"}
+    if "window" in axes:
+        terms.add("variant:mha" if axes["kv_heads"] == axes["heads"] else "variant:gqa")
+        terms |= {"variant:mqa"} if axes["kv_heads"] == 1 else set()
+        terms |= {"variant:sliding-window"} if axes["window"] else set()
+    return terms
 
 
 def shape_term(sizes: Iterable[int]) -> str:
@@ -88,6 +137,11 @@ def workload_terms(operation: OperationSpec, workload: AnyWorkloadBody) -> set[s
     }
     if isinstance(workload, SuiteBody):
         terms.add(SUITE_TERM)
+    elif (kernel := (workload.scalars or {}).get("kernel_size")) and isinstance(kernel.value, int | float):
+        terms |= {f"axis:kernel_size={int(kernel.value)}"} if kernel.value >= 1 else set()
+    # Liger-Kernel names a model in place of its sizes.
+    if isinstance(settings := settings_of(operation).get("settings"), dict) and "model_config" in settings:
+        terms.add(f"config:{model_key(str(settings['model_config']))}")
     return {term for term in terms if len(term) <= _LONGEST_TERM}
 
 

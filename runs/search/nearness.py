@@ -5,11 +5,22 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from runs.search.facets import LEVELS, SUITE_TERM
-from runs.search.query import Filter
+from runs.search.filters import Filter
 
 # Another operation is further off than another GPU, and that further than twice the size.
-_COSTS = {"word": 6, "family": 6, "ref": 6, "gpu": 2.5, "pass": 2, "dtype": 1.5, "source": 1, "trust": 1}
-_FIELDS = {"word": "name", "ref": "name", "gpu": "GPU", "trust": "evidence"}
+_COSTS = {
+    **dict.fromkeys(["word", "family", "ref", "primitive"], 6),
+    **dict.fromkeys(["by", "figure", "model", "config"], 4.5),
+    **dict.fromkeys(["gpu", "generation", "vendor"], 2.5),
+    **{"pass": 2, "dtype": 1.5, "variant": 1.5, "source": 1, "trust": 1, "host": 1},
+}
+_FIELDS = {
+    **dict.fromkeys(["word", "ref", "primitive"], "name"),
+    **dict.fromkeys(["gpu", "generation", "vendor"], "GPU"),
+    **{"trust": "evidence", "by": "maker", "config": "model"},
+}
+# Where listing what a group has instead would not help.
+_INSTEAD = {"by": "others", "figure": "time only", "model": "any with these sizes"}
 _ANOTHER_FORM_OF_THE_GPU = 1.5
 _MOST_FOR_A_SIZE = 2.4
 _A_SUITE_FOR_A_SIZE = 3
@@ -21,6 +32,13 @@ class Mismatch:
     requested: str
     observed: str
     cost: float
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.observed}, not {self.requested}"
+
+
+def cost_of(found: Iterable[Mismatch]) -> float:
+    return sum(mismatch.cost for mismatch in found)
 
 
 def mismatches(filters: Iterable[Filter], terms: Set[str], name: str) -> list[Mismatch]:
@@ -38,8 +56,10 @@ def _mismatch(wanted: Filter, terms: Set[str], name: str) -> Mismatch:
         cost, observed = _A_SUITE_FOR_A_SIZE, "one figure for a whole suite"
     else:
         cost, observed = _nearest_sizes(wanted.term.removeprefix(prefix), values)
-    if kind in ("word", "ref", "gpu") and name:
+    if _FIELDS.get(kind) in ("name", "GPU") and name:
         observed = name
+    elif kind in _INSTEAD:
+        observed = _INSTEAD[kind]
     elif kind == "trust" and values:
         observed = max(values, key=LEVELS.index).capitalize()
     elif kind == "axis" and values:

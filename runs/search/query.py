@@ -1,129 +1,102 @@
-"""What was typed, as filters. Nothing here touches the database."""
+"""From what was typed to filters. Nothing here touches the database."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Self
+from dataclasses import replace
 
-from runs.search import facets
+from runs.search import facets, makers
+from runs.search.filters import Filter, Query
+from runs.search.model_names import models_meant
+from runs.search.phrases import SIZE, as_filters
+from runs.search.stop_words import COMPARING_WORDS, STOP_WORDS
 from runs.search.words import pieces_of, respell
 from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.generations import GENERATIONS
 from runs.vocabulary.gpus import GPUS
+from runs.vocabulary.primitives import PASSES, PRIMITIVES, VARIANTS
 
 MAX_LENGTH = 500
 MAX_FILTERS = 32
-_SIZE = r"[0-9]{1,12}[kK]?"
 _TOKEN = re.compile(
-    rf"""(?P<reference>\b(?:level|l)\s?[0-9]{{1,2}}\s?
-            (?:/|[-_ ](?:problem|p)\s?|\s\#|(?<=level[0-9])[- ]|(?<=level\s[0-9])\s)
-            [0-9]{{1,4}}(?![0-9a-z])(?:_\S*)?)
-    |(?:shape:\s*)?(?P<shape>[\[(]\s*{_SIZE}(?:\s*[,x*]\s*{_SIZE})*,?\s*[\])]
-        |(?<![\w.]){_SIZE}(?:\s*[x*]\s*{_SIZE}|,{_SIZE})+(?!\w)|(?<=shape:){_SIZE}(?!\w))
+    rf"""(?P<reference>\b(?:level|lvl|l)\s?[0-9]{{1,2}},?\s?
+            (?:/|[-_ ]?(?:problem|task|p)\s?\#?|\s?\#|(?<=level[0-9])[- ]|(?<=l[1-3])[-_]|(?<=level\s[0-9])\s)
+            \s?[0-9]{{1,4}}(?![0-9a-z])(?:_\S*)?)
+    |\blevel\s?(?P<level>[0-9])(?![\w.])
+    |(?:shape:\s*)?(?P<shape>[\[(]\s*{SIZE}(?:\s*[,x*]\s*{SIZE})*,?\s*[\])]
+        |(?<![\w.]){SIZE}(?:\s*[x*]\s*{SIZE}|,{SIZE})+(?!\w)|(?<=shape:){SIZE}(?!\w))
     |(?P<key>[a-z]+):\s*(?P<value>"[^"]*"|[^\s,]+)
-    |(?P<axis>[a-z_][a-z0-9_]{{0,40}})\s*=\s*(?P<size>{_SIZE})(?![\w.])
+    |(?P<axis>[a-z_][a-z0-9_]{{0,40}})\s*=\s*(?P<size>{SIZE})(?!\w|\.[0-9])
     |(?P<plain>[^\s,;?!"'()\[\]]+)""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-# `batch size 16` and `hidden: 4096` name an axis, not an operation.
-_SPOKEN_AXIS = re.compile(
-    rf"""(?<![\w:=-])(bsz?|(?:batch|vocab)(?:[-_ ]size)?|hidden(?:[-_ ](?:size|dim))?|head[-_ ]dim
-        |seqlen|seq(?:[-_ ]len(?:gth)?)?|sequence[-_ ]length)
-    (?:\s*[:=]\s*|\s+of\s+|\s+)({_SIZE})(?!\w|[.,][0-9]|\s*[x*]\s*[0-9])""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
-)
 # Read as words, the letters of an id that names nothing would find something.
-_IDENTIFIER = re.compile(r"sha256:[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[0-9]*[a-f])[0-9a-f]{12,}")
-_MODULE = re.compile(r"(?<![\w.:])(?:torch\.)?(?:nn\.functional|nn|F)\.(?=[A-Za-z])")
-_GPU_MODE = re.compile(r"\bgpu[ _-]?mode(?:[ _-]kernelbot)?\b(?!-)", re.IGNORECASE)
+_IDENTIFIER = re.compile(
+    r"(?:run )?(?P<id>sha256:[0-9a-f]+|[0-9a-f]{8}-[0-9a-f]{4}[-0-9a-f….]*|0[0-9a-f]{7}|(?=[0-9]*[a-f])[0-9a-f]{12,})…?"
+)
 _SOURCE_NAMES = dict.fromkeys(["gpumode", "kernelbot"], "gpumode-kernelbot")
-_BOTH_PASSES = re.compile(r"\bforward\s*(?:\+|and)\s*backward\b|\bfwd\+bwd\b", re.IGNORECASE)
-_PASSES = {"forward": "forward", "fwd": "forward", "backward": "backward", "bwd": "backward", "full": "full"}
-_PASS_LABELS = {"forward": "forward pass", "backward": "backward pass", "full": "forward and backward pass"}
+_PASS_NAMES = {
+    **{name: name for name in PASSES},
+    "fwd": "forward",
+    **dict.fromkeys(["bwd", "backwards", "backprop", "gradient", "gradients"], "backward"),
+}
 _GPU_DETAILS = re.compile(r"pcie|sxm|nvl|ac|server|hbm[0-9]e?|[0-9]{1,3}gb")
 _KNOWN_GPUS = {term for gpu in GPUS for term in facets.hardware_terms(gpu.hardware)}
 # Nobody may have measured on these, and the answer should then say that the GPU differs.
-_OTHER_GPUS = re.compile(r"mi[0-9]{2,3}[ax]?|g[bh][23]00|[abh][1238]00|h20|a10g?|a[34]0|[pv]100|t4|l40s?")
-# These words filter nothing, but a title that has them comes first.
-_HINTS = frozenset(
-    """a an and at b benchmark benchmarks best by compile cuda eager fast faster fastest for gpu how implementation in
-    inductor is kernel kernels known latency level my of on op operation over pass py pytorch quickest results shape
-    speed the to torch triton using versus vs what which with""".split()  # noqa: SIM905
+_OTHER_GPUS = re.compile(
+    r"mi[0-9]{2,3}[ax]?|g[bh][23]00|[abh][1-9]00|h20|a10g?|a[34]0|[pv]100|t4|l[24]0s?|a[456]000|[2-5]0[6-9]0(?:ti)?"
+    r"|tpu(?:v[0-9][ep]?)?|gaudi[23]?|trainium2?|cpu"
 )
-
-
-@dataclass(frozen=True)
-class Filter:
-    term: str
-    label: str
-    # What to type to get just this filter.
-    text: str
-    # The spelling that was corrected, if one was.
-    mistyped: str = ""
-
-    @cached_property
-    def kind(self) -> str:
-        return self.term.partition(":")[0]
-
-    @property
-    def value(self) -> str:
-        return self.term.partition(":")[2]
-
-    @classmethod
-    def of(cls, kind: str, value: str, label: str = "") -> Self:
-        return cls(f"{kind}:{value}", label or value, value if kind == "word" else f"{kind}:{value}")
-
-
-@dataclass
-class Query:
-    filters: list[Filter] = field(default_factory=list)
-    hints: list[str] = field(default_factory=list)
-
-    def of_kind(self, kind: str) -> list[Filter]:
-        return [each for each in self.filters if each.kind == kind]
-
-    @property
-    def trusted_levels(self) -> list[str]:
-        """The evidence levels that satisfy the strictest `trust:` filter; all of them if there is none."""
-        asked = [facets.LEVELS.index(each.value) for each in self.of_kind("trust") if each.value in facets.LEVELS]
-        return facets.LEVELS[max(asked, default=0) :]
-
-    @property
-    def asks_for_evidence(self) -> bool:
-        return self.trusted_levels != facets.LEVELS
-
-    def text_without(self, *removed: Filter) -> str:
-        return " ".join([*(each.text for each in self.filters if each not in removed), *self.hints])
+_OTHER_DTYPES = re.compile(r"(?:tf|nf|mxfp|fp|u?int)[0-9]{1,2}|w[0-9]a[0-9]{1,2}")
+_GENERATION_LABELS = {name.lower(): name for name in GENERATIONS}
 
 
 def parse(text: str, names: Collection[str] = ()) -> Query:
     """`names` holds the catalog's `gpu:` and `source:` terms, which may be typed without their prefix."""
-    if _IDENTIFIER.fullmatch(identifier := text.strip().lower()):
-        label = f"{identifier[:19]}…" if len(identifier) > 19 else identifier
+    if found := _IDENTIFIER.fullmatch(text.strip().lower()):
+        identifier = found["id"]
+        label = f"{identifier[:19]}…" if len(identifier) > 22 else identifier
         return Query([Filter(f"ref:{identifier}", label, identifier)])
-    plain = unicodedata.normalize("NFKC", text).replace("×", "x")
-    plain = _GPU_MODE.sub("gpumode", plain)
-    plain = _SPOKEN_AXIS.sub(lambda axis: f"{re.sub('[- ]', '_', axis[1])}={axis[2]}", _MODULE.sub("", plain))
     filters: list[Filter] = []
-    pieces: list[str] = []
-    for token in _TOKEN.finditer(_BOTH_PASSES.sub("full", plain)):
-        word = token["plain"] or ""
-        found = _filter_of_word(word.lower(), names) if word else _filter_of_syntax(token, names)
-        if filters and _refines_gpu(filters[-1], word):
+    sides: list[list[str]] = [[]]
+    follows_gpu = False
+    for token in _TOKEN.finditer(as_filters(text)):
+        word = (token["plain"] or "").lower()
+        read = _filter_of_word(word, names) if word else _filter_of_syntax(token, names)
+        if follows_gpu and _is_gpu_detail(word):
             filters[-1] = _gpu(f"{filters[-1].value} {word}")
-        elif found:
-            filters.append(found)
-        elif word.lower() not in facets.BRAND_WORDS:
-            pieces += pieces_of(token[0])
-    query = Query()
-    for word in respell(pieces):
-        if word in _HINTS or word.isdigit():
-            query.hints.append(word)
-        else:
-            query.filters.append(Filter.of("word", word))
-    query.filters = list(dict.fromkeys([*query.filters, *filters]))[:MAX_FILTERS]
-    return query
+            continue
+        follows_gpu = read is not None and read.kind == "gpu"
+        if read:
+            filters.append(read)
+        elif word.rstrip(".") in COMPARING_WORDS:
+            sides.append([])
+        elif word not in facets.BRAND_WORDS:
+            sides[-1] += pieces_of(token[0])
+    return _query_of([respell(pieces) for pieces in sides], filters)
+
+
+def _query_of(sides: list[list[str]], filters: list[Filter]) -> Query:
+    words = [word for side in sides for word in side]
+    # Whoever asks for FlashAttention asks about attention, also if nobody has timed that version.
+    if any(makers.is_attention_library(each.value) for each in filters if each.kind == "by") and "mla" not in words:
+        words.append("attention")
+    meant = _without_stop_words(words)
+    query = Query(hints=[word for word in words if word not in meant])
+    if len(sides) > 1:
+        query.hints.append("vs")
+        query.sides = list(map(_without_stop_words, sides))
+    query = query.changed(adding=[*(Filter.of("word", word) for word in meant), *filters])
+    # "NVIDIA H100" says no more than "H100".
+    implied = query.of_kind("vendor") if query.of_kind("gpu", "generation") else []
+    counts = [each for each in query.of_kind("axis") if each.value.startswith("gpus=")]
+    kept = query.changed(without=[*implied, *counts]).filters[:MAX_FILTERS]
+    return replace(query, filters=kept, gpu_count=query.axes.get("gpus", 1))
+
+
+def _without_stop_words(words: list[str]) -> list[str]:
+    """The letter that ends "matmul transposed a" is part of a name."""
+    ends_a_name = len(words) > 1 and words[-1] == "a" and words[-2] not in STOP_WORDS
+    return [word for word in words if word not in STOP_WORDS] + (["a"] if ends_a_name else [])
 
 
 def _filter_of_syntax(token: re.Match[str], names: Collection[str]) -> Filter | None:
@@ -131,53 +104,90 @@ def _filter_of_syntax(token: re.Match[str], names: Collection[str]) -> Filter | 
         level, number = map(int, re.findall("[0-9]+", token["reference"])[:2])
         problem = f"level{level}/{number}"
         return Filter(f"ref:{problem}", label=problem, text=problem)
+    if token["level"]:
+        return Filter(f"ref:level{token['level']}", f"level {token['level']}", f"operation:level{token['level']}")
     if token["shape"]:
         sizes = list(_sizes(token["shape"]))
         return Filter(facets.shape_term(sizes), "×".join(map(str, sizes)), facets.shape_term(sizes))
     if token["axis"]:
-        name, size = token["axis"].lower(), next(_sizes(token["size"]))
-        return Filter(f"axis:{facets.axis_name(name)}={size}", f"{name} = {size}", f"{name}={size}")
-    key, value = token["key"].lower(), re.sub(r"[^a-z0-9_.-]+", "-", token["value"].lower()).strip("-")[:100]
-    if not value:
+        return Filter.of_axis(token["axis"].lower(), next(_sizes(token["size"])))
+    key = token["key"].lower()
+    if key == "by":
+        return _maker(token["value"].strip('"')[:100])
+    value = re.sub(r"[^a-z0-9_.-]+", "-", token["value"].lower()).strip("-")[:100]
+    return _filter_of_key(key, value, names) if value else None
+
+
+def _filter_of_key(key: str, value: str, names: Collection[str]) -> Filter | None:
+    match key:
+        case "gpu":
+            return _gpu(value)
+        case "dtype":
+            value = value.removeprefix("torch.")
+            return Filter.of("dtype", DTYPES.get(value, value))
+        case "pass" if value in _PASS_NAMES:
+            return _filter_of_word(value, ())
+        case "trust":
+            return Filter.of("trust", value, f"at least {value.capitalize()}")
+        case "operation":
+            return Filter(f"ref:{value}", value, f"operation:{value}")
+        case "family":
+            return Filter.of("family", "gemm" if value == "matmul" else value)
+        case "source":
+            return Filter.of("source", _source(value, names) or value)
+        case "host":
+            return Filter.of("host", value, value.capitalize())
+        case "generation":
+            return Filter.of("generation", value, _GENERATION_LABELS.get(value, value))
+        case "vendor":
+            return Filter.of("vendor", value, value.upper())
+        case "model":
+            models = models_meant(value)
+            return Filter.of("model", value, models[0].title if len(models) == 1 else value)
+        case "primitive" if value in PRIMITIVES:
+            return Filter.of("primitive", value, PRIMITIVES[value].title)
+        case "variant":
+            return Filter.of("variant", value, (VARIANTS | facets.SHAPE_VARIANTS).get(value, value))
+        case "figure" if value == "memory":
+            return Filter.of("figure", value, "peak memory")
+    return None
+
+
+def _maker(name: str) -> Filter | None:
+    if not (key := makers.key_of(name)):
         return None
-    if key == "gpu":
-        return _gpu(value)
-    if key == "dtype":
-        value = value.removeprefix("torch.")
-        return Filter.of("dtype", DTYPES.get(value, value))
-    if key == "pass":
-        return _filter_of_word(value, ()) if value in _PASSES else None
-    if key == "trust":
-        return Filter.of("trust", value, f"at least {value.capitalize()}")
-    if key == "operation":
-        return Filter(f"ref:{value}", value, f"operation:{value}")
-    if key == "family":
-        return Filter.of("family", "gemm" if value == "matmul" else value)
-    return Filter.of("source", _source(value, names) or value) if key == "source" else None
+    name = name.replace('"', "")
+    return Filter(f"by:{key}", makers.label_of(key) or name, f"by:{name}" if name.isalnum() else f'by:"{name}"')
 
 
 def _source(word: str, names: Collection[str]) -> str | None:
-    spellings = (word, word.removesuffix("-kernel").removesuffix("-bench"), _SOURCE_NAMES.get(word))
+    spellings = (word, re.sub("[-_](kernels?|bench)$", "", word), _SOURCE_NAMES.get(word))
     return next((each for each in spellings if f"source:{each}" in names), None)
 
 
 def _filter_of_word(word: str, names: Collection[str]) -> Filter | None:
-    word = word.rstrip(".")
-    if dtype := DTYPES.get(word.removeprefix("torch.")):
+    word = word.rstrip(".:")
+    if dtype := DTYPES.get(word):
         return Filter.of("dtype", dtype)
-    if word in _PASSES:
-        return Filter.of("pass", _PASSES[word], _PASS_LABELS[_PASSES[word]])
+    if _OTHER_DTYPES.fullmatch(word):
+        return Filter.of("dtype", word)
+    if word in _PASS_NAMES:
+        return Filter.of("pass", _PASS_NAMES[word], PASSES[_PASS_NAMES[word]])
     if word in facets.LEVELS:
         return Filter.of("trust", word, f"at least {word.capitalize()}")
     if source := _source(word, names):
         return Filter.of("source", source)
     model = next(iter(facets.gpu_words(word)), "")
-    is_gpu = f"gpu:{model}" in _KNOWN_GPUS or f"gpu:{model}" in names or _OTHER_GPUS.fullmatch(model)
-    if is_gpu and (model == "cpu" or re.search("[0-9]", model)):
+    is_known = f"gpu:{model}" in _KNOWN_GPUS or f"gpu:{model}" in names
+    if (is_known and re.search("[0-9]", model)) or _OTHER_GPUS.fullmatch(model):
         return _gpu(word)
-    if re.fullmatch(_SIZE, word) and (size := next(_sizes(word))) >= facets.SMALLEST_BARE_SIZE:
-        return Filter(f"size:{size}", f"a size of {size}", str(size))
+    if re.fullmatch(SIZE, word) and (size := next(_sizes(word))) >= facets.SMALLEST_BARE_SIZE:
+        return size_filter(size)
     return None
+
+
+def size_filter(size: int) -> Filter:
+    return Filter(f"size:{size}", f"a size of {size}", str(size))
 
 
 def _gpu(text: str) -> Filter:
@@ -187,9 +197,9 @@ def _gpu(text: str) -> Filter:
     return Filter(term, term.removeprefix("gpu:").replace("-", " ").upper().replace("PCIE", "PCIe"), term)
 
 
-def _refines_gpu(last: Filter, word: str) -> bool:
+def _is_gpu_detail(word: str) -> bool:
     details = facets.gpu_words(word)
-    return last.kind == "gpu" and bool(details) and all(map(_GPU_DETAILS.fullmatch, details))
+    return bool(details) and all(map(_GPU_DETAILS.fullmatch, details))
 
 
 def _sizes(text: str) -> Iterator[int]:

@@ -5,14 +5,26 @@ import re
 from django.db.models import F
 
 from runs.models import ComparisonGroup, Implementation, Operation, OperationRevision, Run, Workload
+from runs.models.run_references import ids_beginning, reference_in
 
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+# As pages printed it before they added the id's end.
+_START_OF_AN_ID = re.compile(r"0[0-9a-f]{7}(?:-[0-9a-f]{4}){0,3}")
+MOST_COUNTED = 1000
+
+
+def runs_beginning_so(text: str) -> list[Run]:
+    """Those whose id was cut off to this."""
+    start = reference_in(text).lower().rstrip("…")
+    if not _START_OF_AN_ID.fullmatch(start):
+        return []
+    return list(Run.objects.filter(id__range=ids_beginning(start)).only("id", "group")[:MOST_COUNTED])
 
 
 def run_named(text: str) -> Run | None:
     text = text.strip()
     # Twelve decimal digits could be a size, and still name a run if one begins so.
-    if len(runs := list(Run.objects.named(text).only("id", "group")[:2])) == 1:
+    if len(runs := list(Run.objects.named(text).only("id", "group")[:2]) or runs_beginning_so(text)) == 1:
         return runs[0]
     if "/" not in text:
         return None

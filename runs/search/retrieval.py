@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kernelindex.lib.db.prepared import fetch
+from runs.search.facets import case_terms
+from runs.vocabulary.primitives import PrimitiveCase
 
-_MOST_GROUPS = 3000
+MOST_GROUPS = 3000
 # Where a group keeps each kind of term. The other kinds belong to its operation.
 TERM_COLUMNS = {
-    "gpu": "hardware_terms",
-    **dict.fromkeys(["dtype", "shape", "axis", "size", "pass"], "workload_terms"),
-    **dict.fromkeys(["source", "trust"], "own_terms"),
+    **dict.fromkeys(["gpu", "generation", "vendor"], "hardware_terms"),
+    **dict.fromkeys(["dtype", "shape", "axis", "size", "pass", "config"], "workload_terms"),
+    **dict.fromkeys(["source", "trust", "by", "host", "figure"], "own_terms"),
 }
 _GROUPS = """runs_comparisongroup g
     JOIN runs_workload w ON w."key" = g.workload_id JOIN runs_environment e ON e.digest = g.environment_id"""
@@ -35,10 +37,25 @@ class GroupSummary(NamedTuple):
     hardware_terms: str
     workload_terms: str
     own_terms: str
+    case_key: str
+    fastest_known_id: int | None
+
+    @property
+    def case(self) -> PrimitiveCase | None:
+        return PrimitiveCase.from_key(self.case_key) if self.case_key else None
 
     @property
     def terms(self) -> list[str]:
-        return (self.hardware_terms + self.workload_terms + self.own_terms).split()
+        """With the axes of its primitive, if it has one."""
+        stored = (self.hardware_terms + self.workload_terms + self.own_terms).split()
+        return [*stored, *sorted(case_terms(case))] if (case := self.case) else stored
+
+
+class OperationSummary(NamedTuple):
+    slug: str
+    title: str
+    reference: str
+    runs: int
 
 
 _COLUMNS = {
@@ -58,19 +75,24 @@ _COLUMNS = {
     "hardware_terms": "e.terms",
     "workload_terms": "w.terms",
     "own_terms": "g.terms",
+    "case_key": "w.case_key",
+    "fastest_known_id": "g.fastest_known_id",
 }
 _SUMMARY = ", ".join(_COLUMNS[name] for name in GroupSummary._fields)
 _HAS_TERM = "EXISTS (SELECT 1 FROM runs_operationterm WHERE operation_id = t.operation_id AND term = %s)"
 
 
-def terms_of_kinds(*kinds: str) -> list[str]:
-    return [text for (text,) in fetch(f"SELECT text FROM runs_term WHERE kind IN ({_placeholders(kinds)})", kinds)]
+def terms_of_kinds(*kinds: str, or_among: Collection[str] = ()) -> list[str]:
+    sql = f"SELECT text FROM runs_term WHERE kind IN ({placeholders(kinds)})"
+    if or_among:
+        sql += f" OR text IN ({placeholders(or_among)})"
+    return [text for (text,) in fetch(sql, [*kinds, *or_among])]
 
 
 def operation_counts(terms: Collection[str]) -> dict[str, int]:
     if not terms:
         return {}
-    found = fetch(f"SELECT text, operations FROM runs_term WHERE text IN ({_placeholders(terms)})", [*terms])
+    found = fetch(f"SELECT text, operations FROM runs_term WHERE text IN ({placeholders(terms)})", [*terms])
     return dict.fromkeys(terms, 0) | dict(found)
 
 
@@ -80,28 +102,56 @@ def operations_with(attempts: Iterable[Sequence[str]], counts: Mapping[str, int]
     possible = {tuple(sorted(terms)) for terms in attempts if terms and all(map(counts.get, terms))}
     # In one order, so that queries of the same form share a prepared statement.
     for terms in sorted(possible, key=lambda terms: [term.partition(":")[0] for term in terms]):
-        rarest, *others = sorted(terms, key=counts.__getitem__)
-        conditions = ["t.term = %s", *(_HAS_TERM for _ in others)]
-        parameters += [rarest, *others]
-        has_all, patterns = _in_one_group(terms)
-        if len(patterns) > 1:
-            conditions.append(f"EXISTS (SELECT 1 FROM {_GROUPS} WHERE g.operation_id = t.operation_id AND {has_all})")
-            parameters += patterns
+        condition, its_parameters = _has_group_with(terms, counts)
+        parameters += its_parameters
         selects.append(
-            f"""SELECT * FROM (SELECT t.operation_id FROM runs_operationterm t WHERE {" AND ".join(conditions)}
+            f"""SELECT * FROM (SELECT t.operation_id FROM runs_operationterm t WHERE {condition}
             ORDER BY t.distance, t.operation_id LIMIT {most:d}) found"""
         )
     return {slug for (slug,) in fetch(" UNION ".join(selects), parameters)} if selects else set()
 
 
-def groups_of(operations: Collection[str], terms: Sequence[str] = ()) -> list[GroupSummary]:
-    if not operations:
+def operations_listed(
+    terms: Sequence[str], counts: Mapping[str, int], most: int, without: str = ""
+) -> list[OperationSummary]:
+    """Those that have a group with all these terms, and not the term `without`. The most plainly named come first,
+    or the largest if no term is a name."""
+    condition, parameters = _has_group_with(terms, counts)
+    is_named = any(term.partition(":")[0] not in TERM_COLUMNS for term in terms)
+    sql = f"""SELECT o.slug, o.title, o.reference, o.run_count FROM runs_operationterm t
+        JOIN runs_operation o ON o.slug = t.operation_id WHERE NOT {_HAS_TERM} AND {condition}
+        ORDER BY {"t.distance," if is_named else ""} o.run_count DESC, o.slug LIMIT {most:d}"""
+    return list(map(OperationSummary._make, fetch(sql, [without, *parameters])))
+
+
+def _has_group_with(terms: Sequence[str], counts: Mapping[str, int]) -> tuple[str, list[str]]:
+    """A condition on the index's row `t`, with its parameters. It starts from the rarest term."""
+    rarest, *others = sorted(terms, key=lambda term: counts.get(term, 0))
+    conditions, parameters = ["t.term = %s", *(_HAS_TERM for _ in others)], [rarest, *others]
+    has_all, patterns = _in_one_group(terms)
+    if len(patterns) > 1:
+        conditions.append(f"EXISTS (SELECT 1 FROM {_GROUPS} WHERE g.operation_id = t.operation_id AND {has_all})")
+        parameters += patterns
+    return " AND ".join(conditions), parameters
+
+
+def groups_of(operations: Collection[str], terms: Sequence[str] = (), most: int = MOST_GROUPS) -> list[GroupSummary]:
+    return _groups("g.operation_id", operations, terms, most)
+
+
+def groups_of_cases(ids: Collection[int], terms: Sequence[str] = ()) -> list[GroupSummary]:
+    """By the ids of their rows in FastestKnown."""
+    return _groups("g.fastest_known_id", ids, terms, MOST_GROUPS)
+
+
+def _groups(column: str, values: Collection[str | int], terms: Sequence[str], most: int) -> list[GroupSummary]:
+    if not values:
         return []
     has_all, patterns = _in_one_group(terms)
     sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} JOIN runs_operation o ON o.slug = g.operation_id
         JOIN runs_operationrevision r ON r."key" = w.revision_id
-        WHERE g.operation_id IN ({_placeholders(operations)}) AND {has_all} LIMIT {_MOST_GROUPS}"""
-    return list(map(GroupSummary._make, fetch(sql, [*operations, *patterns])))
+        WHERE {column} IN ({placeholders(values)}) AND {has_all} LIMIT {most:d}"""
+    return list(map(GroupSummary._make, fetch(sql, [*values, *patterns])))
 
 
 def _in_one_group(terms: Sequence[str]) -> tuple[str, list[str]]:
@@ -114,5 +164,5 @@ def _in_one_group(terms: Sequence[str]) -> tuple[str, list[str]]:
     return " AND ".join(conditions), patterns
 
 
-def _placeholders(values: Collection[str]) -> str:
+def placeholders(values: Collection[object]) -> str:
     return ", ".join(["%s"] * len(values))

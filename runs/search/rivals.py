@@ -10,10 +10,10 @@ from runs.vocabulary.passes import pass_or_variant
 
 
 def case_of(group: GroupSummary) -> Hashable:
-    """Equal for the groups of operations with one name, with the same pass, dtypes, sizes and metric."""
-    # A source that names no pass times the operation itself.
-    pass_name = pass_or_variant(group.variant or "forward pass")
-    return _name(group.title), group.reference, pass_name, _inputs(group), group.metric_code
+    """Equal for one case of a primitive; or else for operations of one name with the same pass, dtypes and sizes."""
+    if group.fastest_known_id:
+        return group.case_key, group.metric_code
+    return _name(group.title), group.reference, pass_of(group), _inputs(group), group.metric_code
 
 
 @lru_cache(1024)
@@ -52,3 +52,14 @@ def method_differences(run: Run, leader: Run) -> Iterator[str]:
         yield "another host or timing protocol"
     if own.statistic != other.statistic:
         yield f"statistic: {own.statistic}, not {other.statistic}"
+
+
+def series_of(group: GroupSummary) -> Hashable:
+    """Equal for groups whose leads may be counted together: one operation, GPU, pass, dtypes and metric."""
+    dtypes = [term for term in group.workload_terms.split() if term.startswith("dtype:")]
+    return _name(group.title), group.reference, group.gpu, pass_of(group), tuple(dtypes), group.metric_code
+
+
+def pass_of(group: GroupSummary) -> str:
+    """A source that names no pass times the operation itself."""
+    return pass_or_variant(group.variant or "forward pass")

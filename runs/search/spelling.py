@@ -5,29 +5,41 @@ from collections.abc import Collection
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from runs.search.words import other_spellings, respell
-
 _SHORTEST_CORRECTED = 4
 _SHORTEST_WITH_TWO_SLIPS = 8
+# Real things that are a slip or two from something else. If the catalog lacks one, it must say so.
+_NEVER_CORRECTED = frozenset(
+    """adam adamw allgather allreduce alltoall reducescatter
+    celu concat convnext dropout gather lora mask prelu reglu resnext rwkv scatter slowest softmin
+    topk yolo dpo ppo""".split()  # noqa: SIM905
+)
 
 
-def correct(word: str, vocabulary: Collection[str]) -> list[str]:
+def singular(word: str, known: Collection[str]) -> str | None:
+    stems = (word.removesuffix(ending) for ending in ("s", "es", "ing"))
+    return next((stem for stem in stems if len(stem) > 2 and stem in known), None)
+
+
+def correct(word: str, known: set[str]) -> list[str]:
     """Known words, or none: `maxpool` is two run together, and `sofmax` one mistyped."""
-    known = {*vocabulary, *other_spellings()}
+    if word in _NEVER_CORRECTED:
+        return []
     similar = _closest(word, known, slips=1)
     parts = _split(word, known)
     # A short piece is more often a slip of the finger than a word.
     if parts and not (similar and min(map(len, parts)) < 3):
-        return respell(parts)
+        return parts
     if not similar and len(word) >= _SHORTEST_WITH_TWO_SLIPS:
         similar = _closest(word, known, slips=2)
-    return respell([similar]) if similar else []
+    return [similar] if similar else []
 
 
 def _closest(word: str, known: set[str], slips: int) -> str | None:
     if len(word) < _SHORTEST_CORRECTED:
         return None
-    found = process.extractOne(word, sorted(known), scorer=OSA.distance, score_cutoff=slips)
+    # Words that begin otherwise are nearly always other words, unless the first two letters were swapped.
+    alike = sorted(each for each in known if len(each) > 2 and (each[0] == word[0] or each[:2] == word[1::-1]))
+    found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=slips)
     return found[0] if found else None
 
 

@@ -21,5 +21,8 @@ def title_terms(slug: str, title: str, family: str, reference: str) -> dict[str,
     return {
         **{f"word:{word}": length + _FAMILY_ONLY for word in findable_by(family)},
         **{f"word:{word}": length for word in findable_by(title)},
-        **dict.fromkeys([f"family:{family}", *(f"ref:{name}" for name in (slug, reference) if name)], length),
+        **dict.fromkeys(
+            [f"family:{family}", *(f"ref:{name}" for name in (slug, reference, reference.partition("/")[0]) if name)],
+            length,
+        ),
     }

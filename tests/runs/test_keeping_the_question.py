@@ -42,7 +42,7 @@ def test_links_from_a_search_keep_its_gpu_and_pass(client, gpu, tmp_path):
         row(x=size, kernel_name="rope", kernel_operation_mode="backward", gpu_name=GPUS[gpu]) for size in range(1, 9)
     ]
     import_source("liger", str(write_table(tmp_path / "more.csv", more)))
-    search = f"/search?q=rope+{gpu}+backward"
+    search = f"/search?q=family:rope+{gpu}+backward"
     named = follow(client, search, ".colophon a", "All operations")
     for address in (follow(client, named, "tbody a"), follow(client, search, "section .chips a")):
         assert gpu in heading(client, address)

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import shlex
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 from xml.etree import ElementTree
 
 import pytest
@@ -16,10 +16,11 @@ from runs.catalog.public_export import make_public_export
 from runs.models import Device, Implementation, Operation, Project, Run
 from runs.models.index import totals_of
 from runs.publish import publish
-from runs.search.answers import search, understand
+from runs.search.understanding import understand
 from sources.imports.importing import import_source
 from tests.support.kernelbench import published_entries
 from tests.support.needs import shared
+from tests.support.search_queries import expected_answers, wrong_answers
 from tests.support.shared_catalog import shared_catalog
 from tests.support.web import conforming, page, words
 
@@ -37,67 +38,9 @@ def catalog(django_db_setup, django_db_blocker):
         yield
 
 
-# The query; then the operation, and parts of the GPU and workload, that must come first; then what differs.
-ANSWERS = """
-rmsnorm h100 fp32 2048x4096 | fused add rms norm | H100, forward pass, h = 4096, m = 2048, fp32 |
-rms_norm a100 bf16 2048x4096 | rms norm | A100, h = 4096, m = 2048 |
-RMSNorm b200 bfloat16 hidden_size=7168 | rmsnorm_h7168 | B200 |
-shape:2048,4096 rmsnorm gpu:a100 | rms norm | h = 4096 |
-rmsnorm 2k × 4k a100 bwd | rms norm | backward pass, h = 4096 |
-rmsnrom h100 | RMSNorm | H100 |
-rmsnorm a100 bf16 2048x3000 | rms norm | A100 | shape: 2048×4096
-rmsnorm a100 bf16 4096x2048 | rms norm | A100 | shape: 2048×2048
-rmsnorm h200 bf16 2048x4096 | rms norm | h = 4096 | GPU: NVIDIA A100 SXM4 80GB
-rms norm a100 fp16 2048x4096 | rms norm | h = 4096 | dtype: bf16
-layernorm h100 float32 [4096, 8192] | layer norm | H100, m = 4096, n = 8192 |
-what is the fastest layernorm kernel on an NVIDIA H100? | layer norm | H100 |
-layer norm a100 backward | layer norm | A100 | pass: forward
-matmul 4096x4096 | Square matrix multiplication | n = 4096 |
-matrix multiplication h100 pcie | Square matrix multiplication | PCIe |
-gemm b200 fp16 8192x28672x4096 | gemm_n28672_k4096 | B200, m = 8192 |
-gemm m=8192 n=6144 K = 4096 | gemm_n6144_k4096 | m = 8192 |
-gemm b200 m=8000 n=6144 k=4096 | gemm_n6144_k4096 | B200 | axis: m = 8192
-matmul transposed b | Matmul with transposed B | |
-bmm H100-SXM5 | Batched matrix multiplication | HBM3 |
-sofmax rtx 3090 2048x256 | softmax | 3090, n = 256 |
-softmax rtx3090 torch.float32 | softmax | 3090, fp32 |
-softmax source:kernelbench | Softmax | |
-softmax batch 4096 | Softmax | batch_size = 4096 |
-rmsnorm hidden size 7168 | rmsnorm_h7168 | |
-source:liger-kernel rmsnorm | rms norm | |
-grpo loss token b=8 | fused linear grpo loss token | b = 8 |
-logsoftmax | LogSoftmax | |
-trust:verified liger softmax | softmax | | evidence: Reported
-cross entropy backward h100 | megatron cross entropy | H100, backward pass |
-crossentropy vocab=8192 a100 | cross entropy | v = 8192 |
-fused linear cross entropy fwd+bwd | fused linear cross entropy | forward and backward |
-kl divergence h100 pcie | kl div | PCIe |
-level1/71 | conv transposed 2D asymmetric input square kernel | |
-level 1 problem 19 h100 pcie | ReLU | PCIe |
-L2/12 | Gemm Multiply LeakyReLU | |
-maxpool2d | Max Pooling 2D | |
-average pooling 3d | Average Pooling 3D | |
-depthwise convolution | conv depthwise separable 2D | |
-resnet18 | ResNet18 | |
-vgg 19 | VGG19 | |
-leaky relu | LeakyReLU | |
-silu | Swish | |
-torch.compile gelu | GELU | |
-swiglu a100 80gb | swiglu | A100 SXM4 80GB |
-rotary embedding | rope | |
-family:moe gpu:h100 dtype:bf16 source:liger | fused moe | H100 |
-paged attention decode b200 | gqa_paged_decode_h32_kv4_d128_ps1 | B200 |
-"""
-
-
-@pytest.mark.parametrize("line", ANSWERS.strip().splitlines(), ids=lambda line: line.partition(" |")[0])
-def test_the_expected_answer_comes_first(line):
-    query, title, parts, differs = (part.strip() for part in line.split("|"))
-    top = search(query).hits[0]
-    case = f"{top.summary.gpu} {top.group.workload.label}"
-    assert top.summary.title == title
-    assert [part for part in parts.split(", ") if part not in case] == []
-    assert "; ".join(f"{each.field}: {each.observed}" for each in top.mismatches) == differs
+def test_searches_get_the_expected_answers():
+    assert len(expected_answers("real")) > 80
+    assert wrong_answers(expected_answers("real")) == {}
 
 
 def test_the_first_page_says_what_is_fastest_by_how_much_how_far_to_trust_it_and_how_to_get_it(client):
@@ -105,7 +48,8 @@ def test_the_first_page_says_what_is_fastest_by_how_much_how_far_to_trust_it_and
     answer = " ".join(shown.select_one(".answer").text.split())
     for part in (
         "Fastest known",
-        "Liger, ",
+        "Liger. ",
+        "53% of the estimated floor",
         "× as fast as the next",
         "Reported evidence",
         "pip install liger-kernel==",
@@ -113,8 +57,19 @@ def test_the_first_page_says_what_is_fastest_by_how_much_how_far_to_trust_it_and
     ):
         assert part in answer
     chips = shown.select("[aria-label='What was understood'] a")
-    assert [chip.text.split("·")[0].strip() for chip in chips] == ["rmsnorm", "A100", "bf16", "2048×4096"]
-    assert [each.label for each in search_of(client, chips[1]["href"]).filters] == ["rmsnorm", "bf16", "2048×4096"]
+    assert [chip.text.split("×")[0].strip() for chip in chips] == [
+        "RMSNorm",
+        "A100",
+        "bf16",
+        "tokens = 2048",
+        "hidden = 4096",
+    ]
+    assert [each.label for each in search_of(client, chips[1]["href"]).filters] == [
+        "RMSNorm",
+        "bf16",
+        "tokens = 2048",
+        "hidden = 4096",
+    ]
 
 
 def search_of(client, address):
@@ -170,8 +125,8 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
 
     for route in ("/operations", "/records", "/hardware", "/sources", "/runs", "/search", "/feed", "/coverage"):
         check(route, route)
-    for line in ANSWERS.strip().splitlines()[::3]:
-        assert check("/search", "/search?q=" + line.partition(" |")[0].replace("+", "%2B"))["operation"]
+    for row in expected_answers("real")[::5]:
+        assert check("/search", f"/search?q={quote(row.query)}")["answer"]["kind"] == row.kind.lstrip("~")
     for operation in a_few(Operation, 17):
         assert check("/operations/{idOrSlug}", f"/operations/{operation.slug}")["cohort"]
     for implementation in a_few(Implementation, 70):
@@ -255,8 +210,14 @@ def test_the_sitemap_lists_every_listed_run_and_operation(client):
 
 BUDGETS = {
     "/": 11,
-    "/search?q=rmsnorm+h100": 7,
-    "/search?q=rmsnrom+h200+7x9": 9,
+    "/search?q=level1/71": 8,
+    "/search?q=rmsnorm+h100": 10,
+    "/search?q=rmsnorm+a100+bf16+2048x4096": 10,
+    "/search?q=hugging+face+rmsnorm": 14,
+    "/search?q=rmsnrom+h200+7x9": 15,
+    "/search?q=llama+3+8b": 6,
+    "/search?q=cross+entropy+llama+3+8b": 15,
+    "/search?q=deepspeed": 8,
     "/operations": 3,
     "/operations/liger-fused-neighborhood-attention": 7,
     "/operations/liger-fused-neighborhood-attention/cases": 3,
@@ -283,7 +244,7 @@ BUDGETS = {
     "/api": 2,
     "/api/v1/models": 1,
     "/api/v1/models/llama-3.1-8b": 8,
-    "/api/v1/search?q=rmsnorm+h100": 7,
+    "/api/v1/search?q=rmsnorm+h100": 12,
     "/api/v1/operations": 2,
     "/api/v1/operations/liger-fused-neighborhood-attention": 9,
     "/api/v1/implementations/{implementation}": 4,

@@ -14,6 +14,7 @@ from tests.support.web import page, words
 
 FRAGMENTS = ["rms norm", "H100", "pcie", "bf16", "2048x4096", "[8, 16]", "m=4", "gpu:", "shape:", "level1/7", "4096"]
 FRAGMENTS += ["trust:verified", "family:gemm", "backward", "source:x", "x", "=", ":", "%", "9" * 30, "µ", "٣"]
+FRAGMENTS += ["llama 3 8b", "qwen 0b", "vs", "vllm", "by:", 'by:"', "hopper", "memory", "attention", "batch 0", "tp=3"]
 QUERIES = st.lists(
     st.sampled_from(FRAGMENTS) | st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
 ).map(" ".join)
@@ -42,6 +43,16 @@ QUERIES = st.lists(
         ["LayerNorm", "torch.nn.LayerNorm", "F.layer_norm", "torch.nn.functional.layer_norm"],
         ["gpu:mi300x", "AMD MI300X"],
         ["gpu:gb200", "GB200"],
+        ["gpu:h100", "8xh100", "H100 x 8", "h100s", "H-100"],
+        ["2048", "2,048", "2k"],
+        ["level1/71", "level 1, problem 71", "problem 71 of level 1", "L1-71", "KernelBench 1/71"],
+        ["by:huggingface", "hugging face", "HF", "HuggingFace Transformers"],
+        ["by:trtllm", "TensorRT-LLM", "trt-llm"],
+        ["by:torchcompile", "torch.compile", "inductor"],
+        ["generation:cdna3", "CDNA 3"],
+        ["llama_3_8b", "Llama 3 8B", "llama3-8b", "meta-llama/Meta-Llama-3-8B-Instruct"],
+        ["kv_heads=8", "8 kv heads", "KV heads: 8"],
+        ["4096x4096x4096", "4096³", "4096 4096 4096", "4096 by 4096 by 4096"],
     ],
 )
 def test_the_usual_spellings_mean_the_same(spellings):

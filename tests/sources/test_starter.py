@@ -11,6 +11,7 @@ from sources.imports.options import resolve_options
 from sources.kit.reader import no_progress
 from sources.upstream_names import source_of
 from tests.support.needs import PROJECT, clone, shared
+from tests.support.search_queries import expected_answers, wrong_answers
 from tests.support.web import words
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
@@ -28,6 +29,8 @@ def test_every_example_has_an_exact_answer_with_rivals():
         answer = search(text)
         assert answer.is_exact, text
         assert answer.hits[0].runs[0].group.ranked_count > 1, text
+    assert len(expected_answers("starter")) > 40
+    assert wrong_answers(expected_answers("starter")) == {}
 
 
 def test_it_is_small_and_sound_and_credits_each_source(client):

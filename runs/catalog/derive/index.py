@@ -12,9 +12,11 @@ from django.db.models import Case, Count, Max, Q, Sum, When
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, apply, compare, compare_by_key
 from runs.catalog.derive.words import word_changes
+from runs.manifests.metrics import LATENCY
 from runs.models import ComparisonGroup, Operation, OperationRevision, OperationTerm, Run, Term
 from runs.models.index import EVERYTHING
 from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
+from runs.search.facets import selection_term
 from runs.search.titles import title_length, title_terms
 from runs.vocabulary.models.tags import TAG_PREFIX, tagged_models
 
@@ -114,7 +116,20 @@ def _tallies_of(slugs: Collection[str]) -> dict[str, dict[str, _Tally]]:
     for slug, project, count, groups in of_projects.annotate(Count("implementation", distinct=True), led=led):
         tally = tallies[slug][f"project:{project}"]
         tally.implementations, tally.groups = count, groups
+    _count_selections(slugs, tallies)
     return tallies
+
+
+def _count_selections(slugs: Collection[str], tallies: dict[str, dict[str, _Tally]]) -> None:
+    """So that a search can pick a primitive's GPU, dtype and pass without reading its cases."""
+    led = ComparisonGroup.objects.filter(
+        operation__in=slugs, fastest_known_id__isnull=False, leader_id__isnull=False, metric_code=LATENCY.code
+    )
+    columns = ("operation", "workload__case_key", "environment__device", "ranked_count")
+    for slug, case_key, device, ranked in led.values_list(*columns).iterator():
+        tally = tallies[slug][selection_term(case_key, device)]
+        tally.runs += ranked
+        tally.groups += 1
 
 
 def term_changes(texts: Collection[str]) -> Iterator[Change]:

@@ -17,7 +17,8 @@ from runs.hooks import BEFORE_RANKING
 from runs.models import Artifact, ComparisonGroup, Confirmation, Run
 from runs.models.fastest_known import fastest_known_id
 from runs.policy import evidence, ranking
-from runs.search.facets import as_text, trust_terms
+from runs.search.facets import MEMORY_TERM, as_text, host_terms, trust_terms
+from runs.search.makers import maker_terms
 
 
 def rank_groups(keys: Iterable[str]) -> None:
@@ -43,6 +44,9 @@ def standing_changes(keys: Collection[str]) -> Iterator[Change]:
         .with_source_flag()
         .annotate(
             is_baseline=F("implementation__is_baseline"),
+            maker=F("implementation__maker"),
+            implementation_title=F("implementation__title"),
+            written_by_model=F("implementation__written_by_model"),
             has_samples=Exists(Artifact.objects.available().filter(digest=OuterRef("samples_file_id"))),
             environment_complete=F("group__environment__is_complete"),
         )
@@ -98,7 +102,7 @@ def _changes_within(
             confirmations=[evidence.Confirmation(each.runner_key, each.device) for each in confirmations[run.id]],
         )
         if digest in ranks:
-            terms |= trust_terms(level)
+            terms |= trust_terms(level) | _terms_of_ranked(run)
         yield from compare(
             run,
             {
@@ -127,6 +131,11 @@ def _changes_within(
             "fastest_known_id": _fastest_known_id(group),
         },
     )
+
+
+def _terms_of_ranked(run: Any) -> set[str]:
+    terms = host_terms(run.machine) | maker_terms(run.maker, run.implementation_title, run.written_by_model)
+    return terms | {MEMORY_TERM} if run.peak_memory_bytes else terms
 
 
 def _fastest_known_id(group: ComparisonGroup) -> int | None:

@@ -28,7 +28,7 @@ def test_a_kernel_that_does_less_work_is_no_rival(db, tmp_path):
     write_table(tmp_path, windowed, table="generation_attention", framework="sglang", version="0.5.14")
     imported("aiconfigurator", tmp_path, "--set=select=all")
     answer = search("decode attention h100")
-    assert (len(answer.hits), answer.rivals) == (2, [])
+    assert (len(answer.selections), answer.rivals, answer.has_no_rival) == (2, [], True)
 
 
 def test_a_picker_names_only_the_setting_that_changed(db, tmp_path):

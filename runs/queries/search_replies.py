@@ -1,0 +1,71 @@
+"""A search's answer with what the page and the API both add to it: a model's plan, warnings, and its sentences."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from runs.display import warnings
+from runs.manifests.identity import make_name
+from runs.models import Operation, Run
+from runs.queries import search_lacks, search_summaries
+from runs.queries.plan_requests import Target
+from runs.queries.plans import Plan, plan_for
+from runs.search.answer import Answer
+from runs.search.leads import Leader
+
+
+@dataclass
+class Reply:
+    text: str
+    answer: Answer
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        """With only the steps that were asked about."""
+        asked = self.answer.plan
+        if asked is None or self.answer.kind != "plan":
+            return None
+        name = asked.gpu.hardware.name
+        plan = plan_for(asked.model.sizes, asked.setting, Target(make_name(name), name, asked.gpu))
+        return replace(plan, steps=[each for each in plan.steps if each.step in asked.steps] or plan.steps)
+
+    @cached_property
+    def lacks(self) -> list[str]:
+        return search_lacks.lacks_of(self.text, self.answer)
+
+    @cached_property
+    def summary(self) -> str:
+        return search_summaries.summary_of(self.answer, self.plan)
+
+    @property
+    def subject(self) -> str:
+        return search_summaries.subject_of(self.answer)
+
+    @property
+    def notes(self) -> list[str]:
+        return search_summaries.notes_on(self.answer)
+
+    @cached_property
+    def alternatives(self) -> list["Reply"]:
+        return [Reply(each.asked.text_without(), each) for each in self.answer.alternatives]
+
+    def warnings_about(self, leader: Leader) -> Counter[warnings.RunWarning]:
+        """How many of its leading runs have each."""
+        return self._warnings_by_maker[leader.maker]
+
+    @cached_property
+    def _warnings_by_maker(self) -> dict[str, Counter[warnings.RunWarning]]:
+        maker_of = {lead.run_id: leader.maker for leader in self.answer.leaders for lead in leader.leads}
+        found: dict[str, Counter[warnings.RunWarning]] = {maker: Counter() for maker in maker_of.values()}
+        # Most runs are alike in all that a warning rests on, so each such state is worded once.
+        states: dict[tuple[object, ...], list[warnings.RunWarning]] = {}
+        rows = Run.objects.filter(id__in=maker_of).values_list("id", "operation__history_json", *warnings.COLUMNS)
+        for run_id, *state in rows:
+            if tuple(state) not in states:
+                history, *columns = state
+                run = Run(
+                    operation=Operation(history_json=history), **dict(zip(warnings.COLUMNS, columns, strict=True))
+                )
+                states[tuple(state)] = warnings.warnings_of(run)
+            found[maker_of[run_id]].update(states[tuple(state)])
+        return found

@@ -1,0 +1,182 @@
+"""A search's answer in a sentence or two, for pages, terminals and agents."""
+
+from runs.display import warnings
+from runs.display.figures import figure_of
+from runs.display.formatting import format_ratio
+from runs.display.roofline import format_memory, format_share, share_in_words
+from runs.queries.plans import Plan
+from runs.search.answer import Answer
+from runs.search.contenders import name_asked_for, sides_compared
+from runs.search.facets import SHAPE_VARIANTS
+from runs.search.leads import Leader, mean_of
+from runs.search.plans import AskedPlan
+from runs.search.rivals import pass_of
+
+# A smaller one would be printed as 1.00.
+_LEAST_LEAD = 1.005
+
+
+def summary_of(answer: Answer, plan: Plan | None) -> str:
+    if plan:
+        return f"{len(plan.exact)} of these {len(plan.steps)} steps have been measured at exactly their shape."
+    if answer.kind == "leaders":
+        return _of_leaders(answer)
+    if answer.kind == "operations":
+        return "Several operations match, and they do different work, so none is called the fastest."
+    return _of_case(answer) if answer.kind == "case" else "Nothing here matches."
+
+
+def subject_of(answer: Answer) -> str:
+    """What the summary is about."""
+    if answer.kind == "plan" and answer.plan:
+        return f"{answer.plan.model.title} on {answer.plan.gpu.hardware.name}: {setting_in_words(answer.plan)}"
+    if answer.kind in ("none", "operations"):
+        return ""
+    group = answer.hits[0].summary
+    if answer.kind == "case":
+        case = group.case
+        title = case.definition.title if case else group.title
+        return f"{title} on {group.gpu}: {case_in_words(answer)}"
+    if answer.primitive:
+        return f"{answer.primitive.title} on {answer.selections[0].gpu}: {answer.selections[0].label}{_shapes_asked(answer)}"
+    facts = filter(None, [answer.best.group.workload.dtypes, pass_of(group)])
+    return f"{group.title} on {group.gpu}: {', '.join(facts)}"
+
+
+def _shapes_asked(answer: Answer) -> str:
+    """What narrows the shapes that were counted."""
+    narrowing = [each for each in answer.query.of_kind("variant") if each.value in SHAPE_VARIANTS]
+    labels = [each.label for each in (*answer.query.of_kind("axis", "size"), *narrowing)]
+    return f", with {', '.join(labels)}" if labels else ""
+
+
+def case_in_words(answer: Answer) -> str:
+    top = answer.hits[0]
+    if answer.primitive and top.summary.case:
+        return f"{top.summary.case.shape_label}, {answer.selections[0].label if answer.selections else ''}"
+    return top.group.workload.label
+
+
+def setting_in_words(plan: AskedPlan) -> str:
+    setting = plan.setting
+    split = f", on each of {setting.tp} GPUs" if setting.tp > 1 else ""
+    weights = f", {setting.weights} weights" if setting.weights else ""
+    return f"{setting.phase}, batch {setting.batch:,}, length {setting.length:,}{weights}{split}"
+
+
+def claim_of(answer: Answer) -> str:
+    """What may be said of the best run of a case."""
+    query, best = answer.query, answer.best
+    if not best.may_lead:
+        return "No run may lead" if best.rank else "No run is ranked"
+    most = "Least memory" if query.asks_for_memory and best.peak_memory_bytes else "Fastest"
+    if answer.names_a_maker:
+        claim = f"{most} of those compared" if sides_compared(query) else f"{most} by {answer.name_of(best)}"
+    elif query.asks_for_evidence and best.evidence in query.trusted_levels:
+        claim = f"{most} with that evidence"
+    elif answer.has_no_rival:
+        claim = "The only run, with no rival"
+    else:
+        claim = f"{most} known"
+    return claim if answer.is_exact else f"{claim}, in the nearest group"
+
+
+def _of_case(answer: Answer) -> str:
+    best, claim = answer.best, claim_of(answer)
+    if not best.may_lead:
+        return f"{claim}."
+    facts = [best.implementation.title, figure_of(best)]
+    if roofline := best.roofline:
+        facts.append(share_in_words(roofline.share, roofline.floor.fits_cache))
+    if best.peak_memory_bytes:
+        facts.append(f"{format_memory(best.peak_memory_bytes)} at its peak")
+    sentences = [f"{claim}: {', '.join(facts)}.", against_others(answer)]
+    return " ".join(filter(None, [*sentences, *(f"{each}." for each in warnings.sentences_of(best))]))
+
+
+def against_others(answer: Answer) -> str:
+    """How the best run of a case stands against whoever is ahead of it, or else against the next."""
+    best, following, memory = answer.best, answer.next_best, answer.query.asks_for_memory
+    if answer.leaders and not sides_compared(answer.query):
+        leader = answer.leaders[0]
+        if margin := leader.leads[0].margin_over_named:
+            return f"{leader.maker} {_is_better(margin, memory)}."
+    if following is None:
+        return ""
+    name = following.implementation.title
+    if memory and best.peak_memory_bytes and following.peak_memory_bytes:
+        return f"The next, {name}, needs {format_ratio(following.peak_memory_bytes / best.peak_memory_bytes)} as much."
+    lead = format_ratio(best.speed_up_over(following.figure) or 1)
+    if following.group_id != best.group_id:
+        return f"It is {lead} as fast as {name}, which was timed by another method."
+    if following.rank == best.rank or lead == format_ratio(1):
+        return f"It is level with {name}."
+    skips_some = answer.query.asks_for_evidence and following.position != (best.position or 0) + 1
+    return f"It is {lead} as fast as the next{' with that evidence' if skips_some else ''}, {name}."
+
+
+def _is_better(margin: float, memory: bool) -> str:
+    return f"needs {1 / margin:.0%} of the memory" if memory else f"is {format_ratio(margin)} as fast"
+
+
+def _of_leaders(answer: Answer) -> str:
+    leaders, memory = answer.leaders, answer.query.asks_for_memory
+    shapes, contested = sum(len(each.leads) for each in leaders), sum(each.contested for each in leaders)
+    if not leaders:
+        return "No run of these shapes may lead."
+    if not contested:
+        makers = ", ".join(each.maker for each in leaders[:3]) + (" and others" if leaders[3:] else "")
+        return f"Nobody leads: each of these {shapes:,} shapes has only one maker's runs ({makers})."
+    first = leaders[0]
+    tied = [each for each in leaders[1:] if each.contested == first.contested]
+    sentences = [_lead_in_words(each, contested, memory) for each in (first, *tied[:1])]
+    named = name_asked_for(set(answer.query.terms), answer.query)
+    if first.floor_share and not memory and not tied:
+        sentences.append(f"Where it leads, it reaches a median {format_share(first.floor_share)} of the floor.")
+    if (
+        named
+        and answer.hits[0].answering
+        and not sides_compared(answer.query)
+        and all(each.maker != named for each in (first, *tied[:1]))
+    ):
+        sentences.insert(0, _named_in_words(named, leaders, contested, memory))
+    return " ".join(sentences)
+
+
+def _lead_in_words(leader: Leader, contested: int, memory: bool) -> str:
+    count = f"all {contested:,}" if leader.contested == contested > 1 else f"{leader.contested:,} of {contested:,}"
+    leads = "needs the least memory in" if memory else "leads"
+    plural = "shapes" if contested > 1 else "shape"
+    margin = leader.margin or 1
+    by = f"by {format_ratio(margin)} on average" if margin >= _LEAST_LEAD else "but by too little to matter"
+    return f"{leader.maker} {leads} {count} contested {plural}, {by}."
+
+
+def _named_in_words(name: str, leaders: list[Leader], contested: int, memory: bool) -> str:
+    won = next((each.contested for each in leaders if each.maker == name), 0)
+    sentence = f"{name[0].upper()}{name[1:]} leads {won or 'none'} of {contested:,} contested shapes"
+    behind = mean_of(lead.margin_over_named for leader in leaders for lead in leader.leads)
+    if behind and len([each for each in leaders if each.contested]) > 1:
+        return f"{sentence}; where it does not, the leader {_is_better(behind, memory)} on average."
+    return f"{sentence}."
+
+
+def notes_on(answer: Answer) -> list[str]:
+    """How the query was read, where that may surprise."""
+    query, plan = answer.asked, answer.plan
+    notes = [f"“{typed}” was read as “{meant}”." for typed, meant in query.corrections.items()]
+    if plan and answer.kind != "plan":
+        notes.append(f"This is the step “{plan.steps[0].name}” of {plan.model.title}{_split_of(plan)}.")
+    if plan and plan.other_models and answer.is_exact:
+        notes.append(f"The name fits several models. This is {plan.model.title}.")
+    if query.gpu_count > 1 and not (plan and plan.setting.tp == query.gpu_count):
+        notes.append(f"A kernel is timed on one GPU, so these figures are not of {query.gpu_count} together.")
+    if answer.were_never_compared:
+        notes.append("These makers have no group in common, so each is answered by itself.")
+    if answer.is_cut_short:
+        notes.append("Only some of the shapes were counted. The primitive's page has them all.")
+    return notes
+
+
+def _split_of(plan: AskedPlan) -> str:
+    return f", split over {plan.setting.tp} GPUs" if plan.setting.tp > 1 else ""

@@ -1,0 +1,71 @@
+"""A comparison group that a search has found, and the runs of it that are shown."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from kernelindex.lib.db.prepared import PreparedQuery
+from runs.models import ComparisonGroup, Run
+from runs.search.contenders import Contender
+from runs.search.filters import Query
+from runs.search.nearness import Mismatch, cost_of
+from runs.search.retrieval import GroupSummary
+from runs.search.rivals import case_of
+
+GROUPS_SHOWN = 8
+
+
+@dataclass
+class Hit:
+    summary: GroupSummary
+    mismatches: list[Mismatch]
+    # Where the query asks for some runs only, or for memory: those of this group that answer it, the best first.
+    answering: list[Contender] = field(default_factory=list)
+    # The first few of its table, among those with the evidence that was asked for, and the best that answer.
+    runs: list[Run] = field(default_factory=list)
+
+    @property
+    def group(self) -> ComparisonGroup:
+        return self.runs[0].group
+
+    @property
+    def best(self) -> Run:
+        """The run that answers the query in this group."""
+        position = self.answering[0].position if self.answering else None
+        return next((run for run in self.runs if run.position == position), self.runs[0])
+
+    @cached_property
+    def contest(self) -> Hashable:
+        """Equal for hits that compete: they measured one case, and are equally far from what was asked for."""
+        return case_of(self.summary), cost_of(self.mismatches)
+
+
+def _rows(shown: Q, keys: Sequence[str]) -> QuerySet[Run]:
+    runs = Run.objects.filter(shown, group__in=keys).for_lists().select_related("group__protocol")
+    return runs.order_by("position", "id")
+
+
+_LEADERS = PreparedQuery(lambda count, *keys: _rows(Q(position__lte=count), keys), int, *[str] * GROUPS_SHOWN)
+
+
+def load_runs(hits: list[Hit], query: Query, count: int) -> list[Hit]:
+    """Gives each of at most GROUPS_SHOWN hits its runs. Leaves out one whose runs have all just been withdrawn."""
+    keys = [hit.summary.key for hit in hits]
+    if not keys:
+        return []
+    further_down = [each.id for hit in hits for each in hit.answering[:count] if each.position > count]
+    if further_down:
+        found = list(_rows(Q(position__lte=count) | Q(id__in=further_down), keys))
+    else:
+        # The prepared query takes a fixed number of keys, so the first fills the rest.
+        found = _LEADERS(count, *keys, *[keys[0]] * (GROUPS_SHOWN - len(keys)))
+    runs = defaultdict(list)
+    for run in found:
+        runs[run.group_id].append(run)
+    for hit in hits:
+        members = runs[hit.summary.key]
+        hit.runs = [run for run in members if run.evidence in query.trusted_levels] or members
+    return [hit for hit in hits if hit.runs]

@@ -1,0 +1,84 @@
+"""Who leads how many of the shapes that answer a query, and by how much."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from statistics import geometric_mean, median
+from typing import NamedTuple
+from uuid import UUID
+
+from runs.search.contenders import Contender, name_asked_for, sides_compared
+from runs.search.filters import Query
+
+
+class Lead(NamedTuple):
+    """The best run of one shape."""
+
+    run_id: UUID
+    maker: str
+    # How many times as good as the best of another maker it is, if there is one.
+    margin: float | None
+    floor_share: float | None
+    peak_memory_bytes: int | None = None
+    # How many times as good it is as the best run of the maker that the query names, if that is another.
+    margin_over_named: float | None = None
+
+
+@dataclass(frozen=True)
+class Leader:
+    maker: str
+    leads: list[Lead]
+
+    @property
+    def contested(self) -> int:
+        return sum(lead.margin is not None for lead in self.leads)
+
+    @property
+    def margin(self) -> float | None:
+        return mean_of(lead.margin for lead in self.leads)
+
+    @property
+    def floor_share(self) -> float | None:
+        shares = [lead.floor_share for lead in self.leads if lead.floor_share]
+        return median(shares) if shares else None
+
+    @property
+    def peak_memory_bytes(self) -> int | None:
+        sizes = [lead.peak_memory_bytes for lead in self.leads if lead.peak_memory_bytes]
+        return round(median(sizes)) if sizes else None
+
+
+def mean_of(margins: Iterable[float | None]) -> float | None:
+    known = [margin for margin in margins if margin]
+    return geometric_mean(known) if known else None
+
+
+def leaders_among(leads: Iterable[Lead]) -> list[Leader]:
+    """Whoever wins the most contested shapes first. Being the only one measured wins nothing."""
+    by_maker = defaultdict(list)
+    for lead in leads:
+        by_maker[lead.maker].append(lead)
+    leaders = [Leader(maker, own) for maker, own in by_maker.items()]
+    return sorted(leaders, key=lambda leader: (-leader.contested, -len(leader.leads), leader.maker))
+
+
+def leads_of(contenders: list[Contender], shapes: Mapping[str, Hashable], query: Query) -> list[Lead]:
+    """`contenders` are the best first, and `shapes` says which of their groups measured the same."""
+    only_named = bool(sides_compared(query))
+    fields: dict[Hashable, dict[str, Contender]] = defaultdict(dict)
+    for each in contenders:
+        name = name_asked_for(each.terms, query)
+        if name or not only_named:
+            fields[shapes[each.group]].setdefault(name or each.maker, each)
+    return [_lead(field, query) for field in fields.values()]
+
+
+def _lead(field: dict[str, Contender], query: Query) -> Lead:
+    (maker, best), *others = field.items()
+    behind = {name: _measure(each, query) / _measure(best, query) for name, each in others}
+    named = next((behind[name] for name, each in others if name_asked_for(each.terms, query)), None)
+    return Lead(best.id, maker, next(iter(behind.values()), None), best.floor_share, best.peak_memory_bytes, named)
+
+
+def _measure(contender: Contender, query: Query) -> float:
+    return float(contender.peak_memory_bytes or 1) if query.asks_for_memory else contender.time

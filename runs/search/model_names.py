@@ -1,0 +1,49 @@
+"""Where a query names a language model, whether or not the site lists it."""
+
+import re
+from math import inf, log
+
+from runs.vocabulary.models import MODELS, Model, find_models
+from runs.vocabulary.models.names import words_of
+
+LISTED_FAMILIES = {"llama", "qwen", "gemma", "mistral", "mixtral", "phi", "minimax", "deepseek", "kimi"}
+_OTHER_FAMILIES = "glm|nemotron|falcon|olmo|granite|grok|bert|starcoder|internlm|jamba|dbrx|whisper"
+_FAMILY = rf"(?:{'|'.join(sorted(LISTED_FAMILIES))}|deep[-_ ]seek|gpt[-_ ]?oss|{_OTHER_FAMILIES})"
+_SIZE = r"(?:[0-9]{1,2}x)?a?[0-9]{1,4}(?:\.[0-9])?b|[0-9]{1,3}e"
+_VERSION = r"[vrkm]?[0-9](?:\.[0-9])?(?! ?x| ?(?:kv )?heads| ?experts| ?tokens?)"
+_EDITION = "scout|maverick|coder|lite|mini|next|vl|large|small|nemo|exp|air|distill|instruct|chat|base|it"
+_PART = rf"(?:{_SIZE}|{_VERSION}|{_EDITION})"
+# A regular expression, for text in any case. It takes Hugging Face's ids, and a size that comes first.
+MODEL_NAME = (
+    rf"(?:[\w-]{{2,20}}/)?(?:meta[-_ ])?(?:(?:{_SIZE}) )?{_FAMILY}(?:[-_ ]?{_PART}(?![a-z]{{3}}|[0-9]))*(?![a-z0-9])"
+)
+
+
+def model_key(name: str) -> str:
+    """One spelling for `llama_3_8b` and "Llama 3 8B"."""
+    return "-".join(words_of(name))
+
+
+def models_meant(key: str) -> list[Model]:
+    """The best known first, which are those with other names."""
+    found = [MODELS[key]] if key in MODELS else find_models(key)
+    return sorted(found, key=lambda model: not model.also_called)
+
+
+def models_like(key: str) -> list[Model]:
+    """For one that is not listed: those of its family, the nearest in size and then in name first."""
+    words = set(words_of(key))
+    family = [model for word in sorted(words & {*LISTED_FAMILIES, "oss"}) for model in find_models(word)]
+    billions = _billions(key)
+
+    def distance(model: Model) -> tuple[float, int]:
+        own = _billions(model.slug)
+        apart = abs(log(own / billions)) if own and billions else inf
+        return apart, -len(words.intersection(words_of(model.title)))
+
+    return sorted(family, key=distance)
+
+
+def _billions(name: str) -> float | None:
+    size = re.search(r"(?<![\w.])([0-9]{1,4}(?:\.[0-9])?)b\b", name)
+    return float(size[1]) if size else None

@@ -1,0 +1,62 @@
+"""Which of the groups that were found are shown. Cases are in order of fit, and their groups of speed."""
+
+import math
+from collections import Counter, defaultdict
+
+from runs.manifests.metrics import metric_from_code
+from runs.search.contenders import contenders_in, name_asked_for, picks_runs
+from runs.search.filters import Query
+from runs.search.hits import GROUPS_SHOWN, Hit
+from runs.search.nearness import mismatches
+
+_MOST_PICKED_FROM = 200
+
+
+def best_first(hits: list[Hit], query: Query) -> list[Hit]:
+    """Brings each case's groups together, at the place of the one that fits best."""
+    if picks_runs(query):
+        hits = _with_answering_runs(hits, query)
+    contests = defaultdict(list)
+    for hit in hits:
+        contests[hit.contest].append(hit)
+
+    def order(hit: Hit) -> tuple[float, int]:
+        group = hit.summary
+        if hit.answering:
+            best = hit.answering[0]
+            measure = best.peak_memory_bytes or math.inf if query.asks_for_memory else best.time
+        elif group.leading_figure:
+            measure = metric_from_code(group.metric_code).time_of(group.leading_figure)
+        else:
+            measure = math.inf
+        # Of equal figures, the better checked: a group has a term for each evidence level that it reaches.
+        return measure, -group.own_terms.count("trust:")
+
+    return [hit for rivals in contests.values() for hit in sorted(rivals, key=order)]
+
+
+def _with_answering_runs(hits: list[Hit], query: Query) -> list[Hit]:
+    """A group can have a run by vLLM and a run in Triton, and none that is both. It is then left out."""
+    by_key = {hit.summary.key: hit for hit in hits[:_MOST_PICKED_FROM]}
+    for each in contenders_in(by_key, query):
+        if name_asked_for(each.terms, query) is not None:
+            by_key[each.group].answering.append(each)
+    fitting, unfit = [], []
+    for hit in by_key.values():
+        if query.of_kind("by") and not hit.answering and not hit.mismatches:
+            unfit.append(Hit(hit.summary, mismatches(query.of_kind("by")[-1:], set(), "")))
+        else:
+            fitting.append(hit)
+    return fitting or unfit
+
+
+def a_few_of_each(hits: list[Hit]) -> list[Hit]:
+    """Of each operation, but as many of the first case as there is room for."""
+    per_operation = max(2, GROUPS_SHOWN // max(1, len({hit.summary.operation for hit in hits})))
+    taken: Counter[str] = Counter()
+    chosen = []
+    for hit in hits:
+        taken[hit.summary.operation] += 1
+        if taken[hit.summary.operation] <= per_operation or hit.contest == hits[0].contest:
+            chosen.append(hit)
+    return chosen[:GROUPS_SHOWN]

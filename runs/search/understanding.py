@@ -1,0 +1,98 @@
+"""Reads a query with the catalog's help: its makers' names, and its words for mending typing mistakes."""
+
+from dataclasses import replace
+
+from runs.search import makers, retrieval, spelling
+from runs.search.alternatives import as_makers
+from runs.search.filters import Filter, Query
+from runs.search.model_names import LISTED_FAMILIES
+from runs.search.phrases import spoken_words
+from runs.search.plans import PLAN_WORDS
+from runs.search.primitive_names import naming_words, primitives_named
+from runs.search.query import parse
+from runs.search.stop_words import STOP_WORDS
+from runs.search.words import other_spellings, pieces_of
+
+_LONGEST_NAME = 4
+_MOST_TOKENS_TRIED = 16
+_OTHER_WORDS = frozenset(
+    """forward backward liger flashinfer kernelbench aiconfigurator flash modal fastest quickest kernel kernels
+    benchmark performance implementation latency throughput problem""".split()  # noqa: SIM905
+)
+
+
+def understand(text: str) -> tuple[Query, dict[str, int]]:
+    """With the number of operations that each filter's term finds by itself."""
+    names = set(retrieval.terms_of_kinds("gpu", "source"))
+    query = parse(text, names)
+    counts = _counts(query)
+    if unknown := [each for each in query.of_kind("word", "size", "by") if is_unknown(each, counts)]:
+        tokens = text.split()
+        spans = _spans(tokens)
+        terms = set(retrieval.terms_of_kinds("word", or_among=spans.values()))
+        named = _with_makers(tokens, {span: term for span, term in spans.items() if term in terms}, unknown, names)
+        words = {term.removeprefix("word:") for term in terms if term.startswith("word:")}
+        mended, corrections = _mended(named, {each.value for each in unknown}, words)
+        if mended != tokens:
+            query = replace(parse(" ".join(mended), names), corrections=corrections)
+            counts = _counts(query)
+    return query, counts
+
+
+def _counts(query: Query) -> dict[str, int]:
+    """With the terms that an answer may put in place of the query's own."""
+    naming = primitives_named(query)
+    primitives = [f"primitive:{slug}" for slug in naming.primitives] if naming else []
+    return retrieval.operation_counts({*query.terms, *primitives, *as_makers(query).terms})
+
+
+def is_unknown(wanted: Filter, counts: dict[str, int]) -> bool:
+    is_ours = wanted.kind == "word" and (wanted.value in naming_words() or wanted.value in PLAN_WORDS)
+    return not counts.get(wanted.term) and not is_ours
+
+
+def _spans(tokens: list[str]) -> dict[tuple[int, int], str]:
+    """For each run of tokens, the longest first, the term that it would have if it were a maker's name."""
+    count = min(len(tokens), _MOST_TOKENS_TRIED)
+    return {
+        (start, start + length): f"by:{makers.key_of(''.join(tokens[start : start + length]))}"
+        for length in range(_LONGEST_NAME, 0, -1)
+        for start in range(count - length + 1)
+    }
+
+
+def _with_makers(
+    tokens: list[str], found: dict[tuple[int, int], str], unknown: list[Filter], names: set[str]
+) -> list[str]:
+    """Anyone can enter a contest as "softmax" or "h100", so a name counts only where it means nothing else."""
+    tokens = list(tokens)
+    for start, end in found:
+        name = " ".join(tokens[start:end])
+        is_free = all(tokens[start:end]) and ":" not in name
+        if is_free and not set(unknown).isdisjoint(parse(name, names).filters):
+            tokens[start:end] = [f'by:"{name.replace(chr(34), "")}"', *[""] * (end - start - 1)]
+    return tokens
+
+
+def _mended(tokens: list[str], unknown: set[str], words: set[str]) -> tuple[list[str], dict[str, str]]:
+    known = {*words, *other_spellings(), *naming_words(), *PLAN_WORDS, *spoken_words(), *LISTED_FAMILIES, *_OTHER_WORDS}
+    corrections: dict[str, str] = {}
+
+    def mend(piece: str) -> str:
+        if piece not in unknown or not piece.isalpha() or piece in known:
+            return piece
+        if stem := spelling.singular(piece, known | STOP_WORDS):
+            return stem
+        meant = " ".join(spelling.correct(piece, known)) or piece
+        if meant.replace(" ", "") != piece:
+            corrections[piece] = meant
+        return meant
+
+    def mend_token(token: str) -> str:
+        pieces = pieces_of(token)
+        if ":" in token or unknown.isdisjoint(pieces):
+            return token
+        # Written apart, the `liger` of LigerRMSNorm is a name again.
+        return " ".join(map(mend, pieces))
+
+    return list(map(mend_token, tokens)), corrections
