@@ -51,7 +51,7 @@ def operation_columns(operation: OperationSpec) -> Columns:
         "title": operation.title,
         "family": operation.spec.family,
         "reference": f"level{level}/{problem}" if level and problem else "",
-        "sort_key": _natural_order(operation_slug(operation)),
+        "sort_key": _natural_order(operation.title),
     }
 
 

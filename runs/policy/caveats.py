@@ -4,7 +4,7 @@ from runs.manifests.run import RunBody
 
 MESSAGES = {
     "problem_changed": (
-        "Upstream has edited this problem since it was timed. The figure belongs to the older module, not to today's."
+        "The source has edited this problem since it was timed. The figure is for the earlier version, not today's."
     ),
     "less_work": (
         "A fault in the source's benchmark gave this kernel a cache of keys without values, and so half as much to "
@@ -15,7 +15,7 @@ MESSAGES = {
         "could be chance."
     ),
     "noisy": "The samples scatter widely: their standard deviation is more than 10% of the mean.",
-    "spread_unknown": "No usable spread was published, so nobody can tell how repeatable this figure is.",
+    "spread_unknown": "The source does not say how much its timings varied, so a repeat may give another figure.",
     "faster_than_possible": (
         "This is quicker than the GPU can launch a kernel, or than its memory can deliver the inputs. The "
         "measurement is probably wrong."

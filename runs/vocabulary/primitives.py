@@ -115,7 +115,7 @@ _ALL = (
     Primitive(
         "swiglu",
         "SwiGLU",
-        "The activation alone: SiLU of the gate, times the other projection. Both are hidden wide.",
+        "The activation alone: SiLU of the gate, times the other projection. “hidden” is the width of each.",
         axes=_ROWS,
         size_axis="tokens",
         families=("activation",),
@@ -123,7 +123,7 @@ _ALL = (
     Primitive(
         "geglu",
         "GeGLU",
-        "The activation alone: GELU of the gate, times the other projection. Both are hidden wide.",
+        "The activation alone: GELU of the gate, times the other projection. “hidden” is the width of each.",
         axes=_ROWS,
         size_axis="tokens",
         families=("activation",),

@@ -111,8 +111,6 @@ class Dot(NamedTuple):
     # Shown under the pointer.
     label: str
     link: str = ""
-    # Printed beside the dot. Nothing keeps captions apart, so give few.
-    caption: str = ""
     # For a figure that is unlike the others of its series. Say how, under the chart.
     is_hollow: bool = False
 

@@ -1,0 +1,17 @@
+"""The picture of a GPU whose only maker has markup for a name, and is disputed."""
+
+from runs.catalog.lifecycle import append_event
+from runs.models import Run
+from tests.support.primitives import gemm, publish_case
+
+MARKUP = '<b id="injected">'
+
+
+def fill(folder):
+    run = publish_case(gemm(8192, 8192, 8192), 9_000_000, MARKUP, gpu="NVIDIA L40S")
+    append_event(Run, [run.id], "disputed", MARKUP)
+
+
+def visits(client_of):
+    address = "/?gpu=nvidia-l40s"
+    yield "visitor", address, client_of["visitor"].get(address)
