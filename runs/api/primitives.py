@@ -14,10 +14,10 @@ from runs.api.description import route
 from runs.api.filtered_list import FilteredPaging
 from runs.models import FastestKnown, Run
 from runs.queries.credits import credited_sources
-from runs.queries.fastest_known import Leader, Selection, leaders_of
+from runs.queries.fastest_known import Selection
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import Coverage, coverage_of_primitives
-from runs.queries.primitives.leads import Lead, leads_of
+from runs.queries.primitives.leaders import Leader, examples_of, leaders_among, tallies_of
 from runs.queries.primitives.question import ALL_AXES
 from runs.queries.primitives.shapes import SORTS, page_of_shapes
 from runs.vocabulary.primitives import PASSES, Primitive
@@ -151,12 +151,13 @@ class PrimitiveDetail(CatalogView):
             rows, asked["leader"], asked["filter"], asked["sort"], asked.get("cursor"), asked["limit"]
         )
         exact = answer.narrowed_from(answer.chosen) if answer.chosen and answer.meets_choices else None
+        leaders = leaders_among(tallies_of(rows))[:_MOST_LEADERS]
         runs = [run for row in page.rows for run in (row.best, row.runner_up) if run]
         return {
             "primitive": _heading(answer.question.primitive),
             "selection": _selection(exact) if exact else None,
             "selections": list(map(_selection, answer.selections)),
-            "leaders": list(map(_leader, leads_of(leaders_of(rows)[:_MOST_LEADERS], rows))),
+            "leaders": [_leader(leader, example) for leader, example in examples_of(leaders, rows)],
             "shapes": list(map(_shape, page.rows)),
             "attributions": [source.credit for source in credited_sources(runs)],
             **as_json.listing(page),
@@ -181,22 +182,22 @@ def _row(coverage: Coverage) -> PrimitiveRow:
         "contested": coverage.contested,
         "gpus": [{"name": name, "slug": slug} for slug, name in coverage.gpus.items()],
         "sources": [{"name": source.name, "slug": source.slug} for source in coverage.sources],
-        "leaders": [_wins(each, coverage.warnings.get(each.maker, {})) for each in coverage.leaders[:_MOST_LEADERS]],
+        "leaders": list(map(_wins, coverage.leaders[:_MOST_LEADERS])),
     }
 
 
-def _wins(leader: Leader, warnings: dict[str, int]) -> MakerWins:
+def _wins(leader: Leader) -> MakerWins:
     return {
         "maker": leader.maker,
         "cases": leader.shapes,
         "contested": leader.contested,
         "lead": leader.lead,
-        "warnings": warnings,
+        "warnings": leader.warnings,
     }
 
 
-def _leader(lead: Lead) -> ShapeLeader:
-    return {**_wins(lead.leader, lead.warnings), "implementation": as_json.named(lead.example.best.implementation)}
+def _leader(leader: Leader, example: FastestKnown) -> ShapeLeader:
+    return {**_wins(leader), "implementation": as_json.named(example.best.implementation)}
 
 
 def _selection(selection: Selection) -> PrimitiveSelection:

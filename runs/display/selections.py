@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 
+from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.primitives import PASSES, variant_label
 
 
 def gpu_words(name: str) -> str:
-    return name.removeprefix("NVIDIA ")
+    """The shorter of a device's own name and that in the table of GPUs."""
+    gpu = find_gpu(name)
+    shortest = min(name, gpu.hardware.name, key=len) if gpu else name
+    return shortest.removeprefix("NVIDIA ").removeprefix("GeForce ")
 
 
 def choice_words(parameter: str, value: str) -> str:

@@ -62,6 +62,10 @@ class FastestKnown(models.Model):
     best = models.ForeignKey("runs.Run", models.DO_NOTHING, related_name="+", db_index=False)
     maker = models.TextField()
     latency_ns = models.BigIntegerField()
+    # These two are the best run's, copied so that leads are counted without reading runs.
+    implementation_key = models.TextField(default="")
+    # Those of its warnings that a count of leads must carry, as codes with spaces between.
+    weak_claims = models.TextField(blank=True, default="")
     # The fastest run of any other maker.
     runner_up = models.ForeignKey("runs.Run", models.DO_NOTHING, null=True, related_name="+", db_index=False)
     runner_up_maker = models.TextField(blank=True)

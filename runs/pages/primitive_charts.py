@@ -1,6 +1,6 @@
 """Throughput under the roofline: along one axis for each maker, and of every shape for whoever leads it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -61,12 +61,21 @@ def sweep_chart(
     if len({size_of(point) for point in points}) < 2:
         return None
     dots = sorted(_dots(points, measure, size_of).items(), key=lambda line: (-len(line[1]), line[0]))[:_MOST_LINES]
-    series = [Series.joined(maker, line, looks[maker]) for maker, line in sorted(dots)]
+    series = [Series.joined(_name_of_line(maker, timings), line, looks[maker]) for maker, line in sorted(dots)]
     limits = {size_of(point): measure.at(point, point.floor.ns) for point in points if point.floor}
     roofs = [Roof(f"limit: {measure.words(limits[max(limits)])}", sorted(limits.items()))] if limits else []
     sizes = {size_of(point) for point in points}
     rule = marked_size if marked_size in sizes else None
     return Plot(Axis.of_sizes(axis, sizes), measure.axis(series, roofs), series, roofs, x_rule=rule)
+
+
+def _name_of_line(maker: str, timings: Sequence[Timing]) -> str:
+    """Part of the gap between two lines can be in how they were timed."""
+    [(usual, _)] = Counter(each.protocol for each in timings).most_common(1)
+    is_usual = {each.protocol == usual for each in timings if each.maker == maker}
+    if all(is_usual):
+        return maker
+    return f"{maker} (partly timed another way)" if any(is_usual) else f"{maker} (timed another way)"
 
 
 def overview_chart(timings: Sequence[Timing], gpu: str, looks: Mapping[str, Look]) -> Plot | None:

@@ -18,7 +18,6 @@ class Choice(NamedTuple):
     label: str
     address: str
     is_current: bool
-    shapes: int
     # What else changes with it, because nobody has measured that combination.
     changes: list[str]
 
@@ -58,6 +57,9 @@ class Picker:
         assert target
         narrowed = self.answer.narrowed_from(target) if self.axes else None
         changed = [name for name in as_now.unmet_by(target) if name != parameter]
+        # A variant goes with its dtype, so one that is dropped with it needs no mention.
+        if "dtype" in as_now.unmet_by(target) and not target.variant:
+            changed = [name for name in changed if name != "variant"]
         changes = [choice_words(name, getattr(target, CHOICES[name])) for name in changed]
         if self.axes and not narrowed:
             changes.append("other shapes")
@@ -66,7 +68,6 @@ class Picker:
             label=gpu_words(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
             address=selection_url(target, self.axes if narrowed else None),
             is_current=target == self.chosen,
-            shapes=(narrowed or target).shapes,
             changes=changes,
         )
 

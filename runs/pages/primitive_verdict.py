@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from runs.display.formatting import format_ratio
-from runs.queries.fastest_known import Leader
+from runs.queries.primitives.leaders import Leader
 
 _MOST_NAMED = 3
 
 
-def verdict(leaders: Sequence[Leader], rivals: Sequence[str]) -> str:
-    """`leaders` are those of two or more shapes, in order, and `rivals` the runners-up of the first."""
+def verdict(leaders: Sequence[Leader]) -> str:
+    """`leaders` are those of two or more shapes, in order."""
     first = leaders[0]
     shapes, contested = sum(each.shapes for each in leaders), sum(each.contested for each in leaders)
     if first.lead is None:
@@ -26,7 +26,7 @@ def verdict(leaders: Sequence[Leader], rivals: Sequence[str]) -> str:
         where = f"all {contested:,} {kind}s"
     else:
         where = f"{first.contested:,} of {contested:,} {kind}s"
-    rival = rivals[0] if len(rivals) == 1 else "the runner-up"
+    rival = first.rivals[0] if len(first.rivals) == 1 else "the runner-up"
     average = " on average" if first.contested > 1 else ""
     return f"{first.maker} is the fastest in {where}: {format_ratio(first.lead)} as fast as {rival}{average}."
 

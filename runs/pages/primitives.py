@@ -18,12 +18,12 @@ from runs.pages.primitive_picker import Picker, selection_url
 from runs.pages.primitive_table import shapes_table, side_by_side
 from runs.pages.primitive_verdict import verdict
 from runs.policy.roofline import Roofline
-from runs.queries.fastest_known import Match, Selection, leaders_of, matches
+from runs.queries.fastest_known import Match, Selection, matches
 from runs.queries.primitives import samples
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of
 from runs.queries.primitives.groups import rankings_of
-from runs.queries.primitives.leads import leads_of
+from runs.queries.primitives.leaders import examples_of, leaders_among, tallies_of
 from runs.queries.primitives.limits import limits_of
 from runs.queries.primitives.question import with_axes
 from runs.queries.primitives.shapes import on_every_gpu
@@ -108,8 +108,9 @@ def _nearest(answer: Answer, chosen: Selection) -> Match | None:
 def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: Mapping[str, int]) -> dict[str, Any]:
     primitive = answer.question.primitive
     rows = chosen.rows().filter(with_axes(primitive, axes))
-    table, leaders = shapes_table(request, primitive, rows), leaders_of(rows)
-    leads = leads_of(leaders[:_MOST_LEADERS], rows)
+    table, tallies = shapes_table(request, primitive, rows), tallies_of(rows)
+    leaders = leaders_among(tallies)
+    leads = examples_of(leaders[:_MOST_LEADERS], rows)
     fastest = samples.fastest_timings(rows)
     cases = [timing.case for timing in fastest]
     sweep = samples.longest_sweep(cases)
@@ -118,12 +119,12 @@ def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: 
     sizes = _sizes_of(cases)
     is_one_line = sum(len(values) > 1 for values in sizes.values()) == 1 and len(cases) <= samples.MOST_SHAPES_ON_A_LINE
     return {
-        "verdict": verdict(leaders, leads[0].rivals),
+        "verdict": verdict(leaders),
         "leads": leads,
         "limit_words": _limit_words,
         "other_leaders": len(leaders) - len(leads),
         "directions": _directions(leads[0].example.best),
-        "limits": limits_of(rows),
+        "limits": limits_of(tallies, rows),
         "sizes": sizes,
         "looks": looks,
         "sweep": sweep,

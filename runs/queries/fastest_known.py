@@ -1,13 +1,12 @@
-"""Reading across sources: what has been measured of a primitive, who leads it, and what answers a given case."""
+"""Reading across sources: what has been measured of a primitive, and what answers a given case."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp, log
+from math import log
 from typing import Any, Literal
 
-from django.db.models import Avg, Count, F, FloatField, Q, QuerySet
-from django.db.models.functions import Cast, Ln
+from django.db.models import Count, Max, Q, QuerySet
 
 from runs.models import FastestKnown
 from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id
@@ -51,49 +50,16 @@ def selections(primitive: str | None = None) -> list[Selection]:
 
 
 def selections_of(rows: QuerySet[FastestKnown]) -> list[Selection]:
-    counted = rows.values("primitive", "device_id", "dtype", "pass_name", "variant", device_name=F("device__name"))
-    found = [Selection(**row) for row in counted.annotate(shapes=Count("*"), contested=Count("runner_up"))]
+    grouped = rows.values("primitive", "device_id", "dtype", "pass_name", "variant")
+    # Grouped by the index's columns alone, the rows need no sorting.
+    counted = grouped.annotate(device_name=Max("device__name"), shapes=Count("*"), contested=Count("runner_up"))
+    found = [Selection(**row) for row in counted]
     return sorted(found, key=_most_contested_first)
 
 
 def _most_contested_first(each: Selection) -> tuple[Any, ...]:
     ties = (each.pass_name != "forward", each.primitive, each.device_id, each.dtype, each.pass_name, each.variant)
     return -each.contested, -each.shapes, *ties
-
-
-@dataclass(frozen=True)
-class Leader:
-    maker: str
-    # Where it is the fastest known, and where that is against another maker.
-    shapes: int
-    contested: int
-    # How many times as fast as the runner-up it is in the contested ones, as a geometric mean.
-    lead: float | None
-
-
-def leaders_of(rows: QuerySet[FastestKnown]) -> list[Leader]:
-    """Whoever wins the most contested shapes first. Being the only one measured wins nothing."""
-    return _in_order(_totals(rows, "maker"))
-
-
-def leaders_by_primitive(rows: QuerySet[FastestKnown]) -> dict[str, list[Leader]]:
-    totals = defaultdict(list)
-    for primitive, *total in _totals(rows, "primitive", "maker"):
-        totals[primitive].append(total)
-    return {primitive: _in_order(each) for primitive, each in totals.items()}
-
-
-def _totals(rows: QuerySet[FastestKnown], *fields: str) -> Iterable[Sequence[Any]]:
-    log_of_lead = Ln(Cast("runner_up_ns", FloatField()) / F("latency_ns"))
-    return rows.order_by().values_list(*fields).annotate(Count("id"), Count("runner_up"), mean=Avg(log_of_lead))
-
-
-def _in_order(totals: Iterable[Sequence[Any]]) -> list[Leader]:
-    leaders = [
-        Leader(maker, shapes, contested, None if mean is None else exp(mean))
-        for maker, shapes, contested, mean in totals
-    ]
-    return sorted(leaders, key=lambda leader: (-leader.contested, -leader.shapes, leader.maker))
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 from django.db.models import Case, Q, When
 
+from kernelindex.lib.web.tables import ROWS_PER_PAGE
 from runs.models import FastestKnown
 from runs.models.fastest_known import fastest_known_id
 from runs.queries.fastest_known import selections
 from runs.queries.gpu_overview import gpus_by_coverage, lines_of, usual_selections
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
 from runs.queries.plan_requests import DEFAULT_GPU
+from runs.queries.primitives.question import Question
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.models.needs import needed_cases
+from runs.vocabulary.primitives import PRIMITIVES
 
 
 class Place(NamedTuple):
@@ -44,11 +47,21 @@ def _on_model_pages() -> Q:
     return Q(id__in=rows.values("best"))
 
 
+def _first_on_primitive_pages() -> Q:
+    """The first rows of each primitive's table, before anything is chosen."""
+    measured, first_rows = selections(), Q(pk__in=[])
+    for slug, primitive in PRIMITIVES.items():
+        if opening := Question(primitive).closest(each for each in measured if each.primitive == slug):
+            first_rows |= Q(id__in=opening.rows().order_by("sort_key").values("best")[:ROWS_PER_PAGE])
+    return first_rows
+
+
 # The most seen first.
 PLACES = [
     Place("leads the answer to a suggested search", _answering_suggested_searches),
     Place("is on the home page", _on_the_home_page),
     Place("is the fastest known for a step of a listed model", _on_model_pages),
+    Place("is among the first fastest known on a primitive's page", _first_on_primitive_pages),
     Place("ranks first among several", lambda: Q(group__ranked_count__gt=1)),
 ]
 

@@ -9,7 +9,8 @@ from runs.catalog.verify import find_differences
 from runs.manifests.provenance import Provenance
 from runs.models import FastestKnown
 from runs.publish import publish
-from runs.queries.fastest_known import Leader, leaders_of, matches, selections
+from runs.queries.fastest_known import matches, selections
+from runs.queries.primitives.leaders import leaders_among, tallies_of
 from runs.vocabulary.primitives import PrimitiveCase
 from sources.imports.importing import import_source
 from tests.support.aiconfigurator import write_table
@@ -71,10 +72,11 @@ def test_leaders_are_ordered_by_contested_shapes():
     publish(entries + [make_case_entry(gemm(m), 50_000, "Unopposed") for m in (4, 5, 6)])
     (selection,) = selections("gemm")
     assert (selection.shapes, selection.contested) == (6, 3)
-    assert leaders_of(selection.rows()) == [
-        Leader("Elm", shapes=2, contested=2, lead=pytest.approx(4)),
-        Leader("Ash", shapes=1, contested=1, lead=pytest.approx(1.2)),
-        Leader("Unopposed", shapes=3, contested=0, lead=None),
+    leaders = leaders_among(tallies_of(selection.rows()))
+    assert [(each.maker, each.shapes, each.contested, each.lead) for each in leaders] == [
+        ("Elm", 2, 2, pytest.approx(4)),
+        ("Ash", 1, 1, pytest.approx(1.2)),
+        ("Unopposed", 3, 0, None),
     ]
 
 

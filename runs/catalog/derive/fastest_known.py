@@ -22,6 +22,8 @@ class _Rival(NamedTuple):
     id: UUID
     maker: str
     group_key: str
+    implementation_key: str
+    weak_claims: str
 
 
 def fastest_known_changes(ids: Collection[int]) -> Iterator[Change]:
@@ -44,7 +46,8 @@ def all_fastest_known_ids() -> set[int]:
 def _rivals(ids: Collection[int]) -> dict[int, list[_Rival]]:
     """Rows and not models, since an import passes every run through here."""
     runs = Run.objects.filter(group__fastest_known__in=ids, rank__isnull=False, latency_ns__gt=0)
-    own = ("id", "digest", "group", "latency_ns", "evidence", "less_work", "doubt_codes")
+    own: tuple[str, ...] = ("id", "digest", "group", "latency_ns", "evidence", "less_work", "doubt_codes")
+    own += ("implementation", "is_disputed", "sample_count", "owner")
     found: dict[int, list[_Rival]] = defaultdict(list)
     run: Any
     for run in runs.values(*own, "group__fastest_known", "implementation__maker", "implementation__owner"):
@@ -58,9 +61,17 @@ def _rivals(ids: Collection[int]) -> dict[int, list[_Rival]]:
                 id=run["id"],
                 maker=credited_maker(run["implementation__maker"], is_submitted=bool(run["implementation__owner"])),
                 group_key=run["group"],
+                implementation_key=run["implementation"],
+                weak_claims=_weak_claims(run),
             )
         )
     return {row_id: sorted(rivals) for row_id, rivals in found.items()}
+
+
+def _weak_claims(run: dict[str, Any]) -> str:
+    """By their codes in runs.display.warnings."""
+    holds = {"disputed": run["is_disputed"], "one_sample": run["sample_count"] == 1, "own_machine": run["owner"]}
+    return " ".join(code for code in holds if holds[code])
 
 
 def _columns(rivals: list[_Rival], case: PrimitiveCase, group: ComparisonGroup) -> Columns:
@@ -78,6 +89,8 @@ def _columns(rivals: list[_Rival], case: PrimitiveCase, group: ComparisonGroup) 
         "best_id": best.id,
         "maker": best.maker,
         "latency_ns": best.latency_ns,
+        "implementation_key": best.implementation_key,
+        "weak_claims": best.weak_claims,
         "runner_up_id": runner_up.id if runner_up else None,
         "runner_up_maker": runner_up.maker if runner_up else "",
         "runner_up_ns": runner_up.latency_ns if runner_up else None,

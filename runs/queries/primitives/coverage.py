@@ -7,8 +7,8 @@ from django.db.models import Count, F, QuerySet
 
 from runs.models import FastestKnown, Operation, OperationTerm, Source
 from runs.models.index import pairs_of
-from runs.queries.fastest_known import Leader, Selection, leaders_by_primitive, selections_of
-from runs.queries.primitives.leads import warnings_by_primitive
+from runs.queries.fastest_known import Selection, selections_of
+from runs.queries.primitives.leaders import Leader, leaders_among, tallies_of
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 _MOST_OPERATIONS = 200
@@ -22,8 +22,6 @@ class Coverage:
     shapes: int
     sources: list[Source]
     leaders: list[Leader]
-    # By maker, and then by a warning's code: how many of its leading runs have it.
-    warnings: dict[str, dict[str, int]]
 
     @property
     def gpus(self) -> dict[str, str]:
@@ -41,7 +39,7 @@ class Coverage:
 
 def coverage_of_primitives() -> list[Coverage]:
     rows = FastestKnown.objects.all()
-    selections, leaders, warnings = selections_of(rows), leaders_by_primitive(rows), warnings_by_primitive(rows)
+    selections, tallies = selections_of(rows), tallies_of(rows)
     shapes = dict(rows.values_list("primitive").annotate(Count("sort_key", distinct=True)))
     sources, source_slugs = Source.objects.in_bulk(), pairs_of("primitive-source")
     return [
@@ -50,18 +48,10 @@ def coverage_of_primitives() -> list[Coverage]:
             selections=[each for each in selections if each.primitive == slug],
             shapes=shapes.get(slug, 0),
             sources=[sources[source] for source in source_slugs.get(slug, ())],
-            leaders=leaders.get(slug, []),
-            warnings={maker: counts for (of, maker), counts in warnings.items() if of == slug},
+            leaders=leaders_among(each for each in tallies if each.primitive == slug),
         )
         for slug, primitive in PRIMITIVES.items()
     ]
-
-
-def primitives_on(device_id: str) -> list[tuple[Primitive, int]]:
-    """Each with its number of cases."""
-    rows = FastestKnown.objects.filter(primitive__in=PRIMITIVES, device=device_id)
-    counts = dict(rows.values_list("primitive").annotate(cases=Count("*")))
-    return [(primitive, counts[slug]) for slug, primitive in PRIMITIVES.items() if slug in counts]
 
 
 def gathered_for(primitive: Primitive) -> dict[Source, list[Operation]]:

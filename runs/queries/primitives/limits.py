@@ -1,34 +1,36 @@
 """How near the fastest known runs of some shapes come to the GPU's limit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
-
 from runs.models import FastestKnown
+from runs.models.fastest_known import FastestKnownQuerySet
+from runs.queries.primitives.leaders import Tally
 
 
 @dataclass(frozen=True)
 class Limit:
     """Among the shapes that one of the GPU's two limits binds."""
 
-    bound: str
     shapes: int
+    mean_share: float
     # Loaded `with_rooflines`.
     closest: FastestKnown
-    # Of an even number of shapes, the lower of the middle two.
-    median_share: float
 
 
-def limits_of(rows: QuerySet[FastestKnown]) -> list[Limit]:
+def limits_of(tallies: Sequence[Tally], rows: FastestKnownQuerySet) -> list[Limit]:
     """The compute-bound shapes first. It is empty where no floor is known."""
+    kinds = []
+    for bound in ("compute", "memory"):
+        alike = [each for each in tallies if each.bound == bound]
+        # Data from the cache says little of the distance from the memory's limit.
+        if counted := [each for each in alike if not each.fits_cache] or alike:
+            kinds.append((max(counted, key=lambda each: each.best_share), counted))
+    with_best_share = rows.filter(floor_share__in=[best.best_share for best, _ in kinds]).order_by("sort_key")
+    closest = {(row.bound, row.fits_cache, row.floor_share): row for row in with_best_share.with_rooflines()}
     limits = []
-    for bound, count in rows.exclude(bound="").order_by("bound").values_list("bound").annotate(Count("id")):
-        alike = rows.filter(bound=bound)
-        # Data from the cache says nothing of the distance from the memory's limit.
-        first = alike.order_by("fits_cache", "-floor_share", "id").values("id")[:1]
-        closest = FastestKnown.objects.filter(id__in=first).with_rooflines().first()
-        middle = (count - 1) // 2
-        medians = alike.order_by("floor_share").values_list("floor_share", flat=True)[middle : middle + 1]
-        if closest and medians:
-            limits.append(Limit(bound, count, closest, medians[0] or 0))
+    for best, counted in kinds:
+        shapes = sum(each.shapes for each in counted)
+        if row := closest.get((best.bound, best.fits_cache, best.best_share)):
+            limits.append(Limit(shapes, sum(each.sum_of_shares for each in counted) / shapes, row))
     return limits

@@ -33,6 +33,7 @@ class Timing:
     work: Work | None
     latency_ns: int
     maker: str
+    protocol: str
     run: Run
 
 
@@ -63,6 +64,7 @@ def _timings(runs: QuerySet[Run]) -> list[Timing]:
         case_key=F("group__workload__case_key"),
         # Nothing says how work was split over several GPUs.
         work_json=Case(When(group__environment__gpu_count=1, then="group__workload__work_json")),
+        protocol=F("group__protocol"),
         maker=F("implementation__maker"),
         author=F("implementation__owner"),
     )
@@ -72,6 +74,7 @@ def _timings(runs: QuerySet[Run]) -> list[Timing]:
             work=Work.from_json(run.work_json) if run.work_json else None,
             latency_ns=run.latency_ns or 1,
             maker=credited_maker(run.maker, is_submitted=bool(run.author)),
+            protocol=run.protocol,
             run=run,
         )
         for run in described.order_by("latency_ns", "digest")[:MOST_DOTS]

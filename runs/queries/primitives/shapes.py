@@ -1,11 +1,11 @@
 """Sorting and filtering a primitive's shapes, the same on its page, in its files and in the API."""
 
-from django.db.models import F, FloatField, Q, QuerySet
+from django.db.models import F, FloatField, Prefetch, Q, QuerySet
 from django.db.models.functions import Cast
 
 from kernelindex.lib.web.paging import Page, page_of, with_unknown_last
 from kernelindex.lib.web.word_filter import WordFilter, text, whole_number
-from runs.models import FastestKnown
+from runs.models import FastestKnown, Run
 from runs.models.fastest_known import SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size
 from runs.queries.figure_words import latency
 
@@ -24,7 +24,10 @@ WORDS = WordFilter([text("maker", "runner_up_maker"), _size, latency("latency_ns
 def sortable(rows: FastestKnownQuerySet, leader: str) -> QuerySet[FastestKnown]:
     """Loaded for a table. With a `leader`, only the shapes that it leads."""
     led = rows.filter(maker=leader) if leader else rows
-    return led.with_rooflines().annotate(lead_ratio=Cast("runner_up_ns", FloatField()) / F("latency_ns"))
+    # With joins, the database would read the runs of every shape in order to sort them.
+    runs = Run.objects.for_lists()
+    loaded = led.prefetch_related(Prefetch("best", runs), Prefetch("runner_up", runs))
+    return loaded.annotate(lead_ratio=Cast("runner_up_ns", FloatField()) / F("latency_ns"))
 
 
 def page_of_shapes(
