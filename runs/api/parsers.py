@@ -25,7 +25,10 @@ class StrictJsonParser(BaseParser):
         except IntakeError as error:
             raise ParseError(str(error)) from None
         try:
-            check_value(document)
+            self.check(document)
         except IntakeError as error:
             raise ValidationError(str(error)) from None
         return document
+
+    def check(self, document: Any) -> None:
+        check_value(document)

@@ -10,6 +10,7 @@ from kernelindex.lib.web.paging import BadParameter
 from runs.api import as_json, json_types
 from runs.api.base import CatalogView, validated
 from runs.api.description import route
+from runs.api.parsers import StrictJsonParser
 from runs.models import FastestKnown, Run
 from runs.queries.credits import credited_sources
 from runs.queries.plan_requests import PlanParameters, measured_devices, setting_of, target_named
@@ -22,11 +23,23 @@ from runs.vocabulary.models.sizes import Sizes
 _NOTE = "This is no serving benchmark: each kernel was timed alone, by its own source."
 
 
+class PlanParser(StrictJsonParser):
+    def check(self, document: Any) -> None:
+        """Real configs have values such as Infinity, and their reader checks each field that it takes."""
+        super().check(document | {"config": None} if isinstance(document, dict) else document)
+
+
+class ConfigField(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> Any:
+        # DRF's own check refuses Infinity too.
+        return data
+
+
 class PlanRequest(PlanParameters):
     model = serializers.CharField(
         required=False, allow_null=True, max_length=200, help_text="A listed model's slug, name or Hugging Face id"
     )
-    config = serializers.JSONField(
+    config = ConfigField(
         required=False, allow_null=True, help_text="In place of model: a config.json, as an object or as text"
     )
 
@@ -124,6 +137,8 @@ class ModelPlan(TypedDict):
 
 
 class PlanModel(CatalogView):
+    parser_classes = [PlanParser]
+
     @route("A model's steps, each with its fastest known kernel", body=PlanRequest, name="models_plan")
     def post(self, request: Request) -> ModelPlan:
         asked = validated(PlanRequest, request.data)

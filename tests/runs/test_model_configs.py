@@ -40,7 +40,9 @@ def test_the_table_has_the_sizes_of_the_real_files():
 
 def test_every_config_of_the_clone_is_planned_or_refused_by_name():
     configs = real_configs(clone("AICONFIGURATOR_CHECKOUT"))
-    assert len(listed_among(configs)) >= 25
+    # It has Gemma 4 31B only as NVIDIA quantized it.
+    gemma = json.loads(configs["nvidia/Gemma-4-31B-IT-NVFP4"]) | {"quantization_config": None}
+    assert len(listed_among(configs | {"google/gemma-4-31B-it": json.dumps(gemma)})) >= 26
     refused = set()
     for text in configs.values():
         try:
@@ -151,6 +153,7 @@ def test_quantization_is_read_or_called_unknown(quantization, weights, unquantiz
         (config(num_key_value_heads=3), "num_attention_heads is not a multiple of num_key_value_heads"),
         (config(model_type="mixtral", num_local_experts=2, num_experts_per_tok=3), "num_experts_per_tok is more than"),
         (config(model_type="kimi_k2", **EXPERTS, **LATENT, sliding_window=8), "sliding_window is given, but"),
+        (config(quantization_config={"config_groups": {"\ud800": 1}}), "config_groups.\\ud800 must be an object"),
         (config(torch_dtype="int8"), "torch_dtype must be bfloat16, float16 or float32"),
         ({"text_config": config(vocab_size=None)}, "text_config.vocab_size is missing or 0"),
         (config(quantization_config={"ignore": [1]}), "quantization_config.ignore[0] must be text"),

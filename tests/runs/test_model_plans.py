@@ -91,7 +91,7 @@ def test_the_address_chooses_the_gpu_and_the_setting(client):
     assert "there is no total" in shown
     assert "Left out: communication between GPUs; sampling" in shown
     longer = text_of(page(client.get(LLAMA, {"length": 5000})).select_one(".headline"))
-    assert "The nearest has context = 4096, not 5000. Its fastest is: Quick" in longer
+    assert "The nearest differs: context = 4096, not 5000. Its fastest is: Quick" in longer
     assert "Fastest known" not in longer
     assert "unlikely to fit" in words(client.get(LLAMA, {"gpu": "l4", "tp": 1}))
 
@@ -196,7 +196,7 @@ def test_the_api_lists_unknown_layers_and_gives_no_coverage_without_a_floor(clie
         ({"model": "resnet50"}, "model: This site lists no model called “resnet50”."),
         ({"model": "llama 3 8b", "tp": 5}, "tp: 5 does not divide"),
         ({"model": "phi-4", "batch": 65_537}, "batch: Ensure this value is less than or equal to 65536."),
-        ({"config": config(model_type="nemotron_h")}, 'config: model_type is "nemotron_h"'),
+        ({"config": config(model_type="nemotron_h", limit=float("inf"))}, 'config: model_type is "nemotron_h"'),
     ],
 )
 def test_the_api_names_what_it_cannot_plan(client, body, detail):

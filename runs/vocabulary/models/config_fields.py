@@ -66,7 +66,9 @@ class Fields:
         return next((name for name in names if self.get(name) is not None), names[-1])
 
     def error(self, name: str, cause: str) -> BadConfig:
-        return BadConfig(f"config.json: {self.prefix}{name} {cause}.")
+        # The file chooses some of the names, so they may be long or unprintable.
+        place = json.dumps(self.prefix + name)[1:-1][:200]
+        return BadConfig(f"config.json: {place} {cause}.")
 
     def number(self, name: str, missing: int = 0) -> int:
         value = self._typed(name, int, "a whole number")
