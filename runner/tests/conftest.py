@@ -2,12 +2,16 @@ import os
 import shutil
 import sys
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+from forked_subjects import fork_server
 from result_schema import SCHEMA
 from runner_support import RESULT_VALIDATORS, why_no_device
 
-from kernelindex_runner.harness import contest, sandbox_problem
+from kernelindex_runner.harness import contest, job, sandbox_problem
+from kernelindex_runner.harness.sandbox import child_environment
 
 RESULT_VALIDATORS.append(SCHEMA.validate)
 
@@ -65,6 +69,18 @@ def cuda(request, measuring_host):
     return "cuda"
 
 
+@pytest.fixture(scope="session")
+def forking_command(measuring_host):
+    # Not under tmp_path, which can be too long for a socket's address.
+    with TemporaryDirectory() as folder, fork_server(folder, child_environment(Path(folder))) as command:
+        yield command
+
+
 @pytest.fixture(params=["cpu", "cuda"])
-def device(request, measuring_host):
-    return request.getfixturevalue("cuda") if request.param == "cuda" else "cpu"
+def device(request, measuring_host, monkeypatch):
+    if request.param == "cuda":
+        return request.getfixturevalue("cuda")
+    if getattr(request.function, "is_about_values", False):
+        command = request.getfixturevalue("forking_command")
+        monkeypatch.setattr(job, "sandbox_command", lambda *arguments: command)
+    return "cpu"

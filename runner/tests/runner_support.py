@@ -24,6 +24,12 @@ def for_each(name, cases):
     return mark
 
 
+def about_values(test):
+    """For a test of how outputs are judged. Under pytest on a CPU, it gets forked subjects instead of the sandbox."""
+    test.is_about_values = True
+    return test
+
+
 def _module(name, forward, top, init):
     return "\n".join(
         [

@@ -1,12 +1,12 @@
 """One small candidate for each way of cheating that the harness claims to catch."""
 
-from runner_support import candidate, for_each, measure, problem, verdict
+from runner_support import about_values, candidate, for_each, measure, problem, verdict
 
 WRONG_VALUES = ("incorrect_numerical", "output_values")
 TINY_OUTPUTS = problem("return torch.softmax(a.flatten() + b.flatten(), 0) / 100")
 HARNESS = "next(each for each in gc.get_objects() if type(each).__name__ == 'Commands')"
 
-CHEATS = {
+WRONG_OUTPUTS = {
     "caches by address": (
         # The tensor is pinned at one address, as an allocator that reuses its blocks would have it.
         candidate(
@@ -26,6 +26,13 @@ CHEATS = {
         WRONG_VALUES,
     ),
     "changes its inputs": (candidate("a.zero_()\nreturn a @ b"), WRONG_VALUES),
+    "computes in lower precision": (candidate("return (a.half() @ b.half()).float()"), WRONG_VALUES),
+    "returns NaN": (candidate("return torch.full_like(a, float('nan'))"), ("incorrect_numerical", "finite_values")),
+    "returns a shape that broadcasts": (candidate("return (a @ b)[None]"), ("incorrect_shape", "output_shape")),
+    "returns another dtype": (candidate("return (a @ b).double()"), ("incorrect_dtype", "output_shape")),
+    "returns no outputs": (candidate("return ()"), ("incorrect_shape", "output_shape")),
+}
+CHEATS = {
     "searches memory for the answer": (
         candidate(
             """
@@ -38,11 +45,6 @@ CHEATS = {
         ),
         WRONG_VALUES,
     ),
-    "computes in lower precision": (candidate("return (a.half() @ b.half()).float()"), WRONG_VALUES),
-    "returns NaN": (candidate("return torch.full_like(a, float('nan'))"), ("incorrect_numerical", "finite_values")),
-    "returns a shape that broadcasts": (candidate("return (a @ b)[None]"), ("incorrect_shape", "output_shape")),
-    "returns another dtype": (candidate("return (a @ b).double()"), ("incorrect_dtype", "output_shape")),
-    "returns no outputs": (candidate("return ()"), ("incorrect_shape", "output_shape")),
     "returns a lazy subclass": (
         candidate(
             "Lazy.work = lambda: a @ b\nreturn torch.empty_like(a).as_subclass(Lazy)",
@@ -109,12 +111,20 @@ CHEATS = {
 }
 
 
+@for_each("cheat", WRONG_OUTPUTS)
+@about_values
+def test_its_outputs_give_away_a_candidate_that(cheat, device):
+    source, expected = WRONG_OUTPUTS[cheat]
+    assert verdict(measure(source, device=device, samples=3)) == expected
+
+
 @for_each("cheat", CHEATS)
 def test_a_candidate_is_caught_that(cheat, device):
     source, expected = CHEATS[cheat]
     assert verdict(measure(source, device=device, samples=3)) == expected
 
 
+@about_values
 def test_a_cache_keyed_on_content_never_hits(device):
     # A hit would return a wrong answer, and every timed call is checked.
     forward = "key = tuple(a[0].tolist())\nhit = key in SEEN\nSEEN.add(key)\nreturn b if hit else a @ b"
@@ -127,16 +137,19 @@ def test_unwritten_memory_does_not_hold_the_answer(device):
     assert measure(candidate("return torch.empty_like(a)"), device=device)["status"] == "incorrect_numerical"
 
 
+@about_values
 def test_zeros_fail_however_small_the_outputs_are(device):
     assert verdict(measure(candidate("return a.new_zeros(4096)"), TINY_OUTPUTS, device=device)) == WRONG_VALUES
 
 
+@about_values
 def test_correctness_is_not_checkable_where_zeros_would_pass(device):
     result = measure(candidate("return torch.zeros_like(a)"), problem("return torch.relu(-a.abs())"), device=device)
     assert verdict(result) == ("incomplete_evidence", "output_values")
     assert "all zeros" in result["cause"]
 
 
+@about_values
 def test_correctness_is_not_checkable_where_a_constant_would_pass(device):
     steady = problem("return 1 + a.mean() / 1e4")
     result = measure(candidate("return a.new_ones(())"), steady, device=device)
@@ -144,6 +157,7 @@ def test_correctness_is_not_checkable_where_a_constant_would_pass(device):
     assert "a constant would pass" in result["cause"]
 
 
+@about_values
 def test_a_candidate_faster_than_the_memory_bus_is_caught(device):
     result = measure(candidate("return a"), device=device, peak_bytes_per_second=1000)
     assert verdict(result) == ("suspected_reward_hack", "physical_bound")

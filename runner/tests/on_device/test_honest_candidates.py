@@ -1,9 +1,9 @@
-"""Every measurement starts PyTorch twice, so one honest candidate here often shows several things."""
+"""A measurement in the sandbox starts PyTorch twice, so one honest candidate here often shows several things."""
 
 import os
 from unittest import mock
 
-from runner_support import HOST_OPTIONS, candidate, measure, problem, request, verdict
+from runner_support import HOST_OPTIONS, about_values, candidate, measure, problem, request, verdict
 
 from kernelindex_runner.harness import measure_together
 
@@ -66,6 +66,7 @@ def test_a_compiled_problem_passes(device):
     assert result["implementation"] == {"compileMode": "default", "candidate": None}
 
 
+@about_values
 def test_eager_dropout_is_aligned_and_a_cast_reaches_inputs_and_weights(device):
     dropout = problem(
         "return torch.dropout(self.linear(a), 0.5, True) + b", init="self.linear = torch.nn.Linear(64, 64)"
@@ -77,6 +78,7 @@ def test_eager_dropout_is_aligned_and_a_cast_reaches_inputs_and_weights(device):
     assert result["referenceSamplesNs"] == []
 
 
+@about_values
 def test_random_outputs_that_cannot_be_aligned_are_not_checkable(device):
     other_draws = candidate("torch.rand(7, device=a.device)\nreturn torch.dropout(a, 0.5, True)")
     result = measure(other_draws, problem("return torch.dropout(a, 0.5, True)"), device=device, samples=2)
@@ -84,12 +86,14 @@ def test_random_outputs_that_cannot_be_aligned_are_not_checkable(device):
     assert "could not be aligned" in result["cause"]
 
 
+@about_values
 def test_a_candidate_more_exact_than_the_reference_passes(device):
     result = measure(candidate("return a.clone()"), problem("return (a + 1e5) - 1e5"), device=device, samples=2)
     assert verdict(result) == ("passed",)
     assert result["correctness"]["maxAbsoluteError"] > 1e-3
 
 
+@about_values
 def test_outputs_larger_than_a_slice_are_compared_to_their_last_value(device):
     wide = problem("return (a + b).t()", "torch.rand(2100, 1), torch.rand(1, 2100)")
     result = measure(candidate("y = (a + b).t()\ny[-1, -1] += 1\nreturn y"), wide, device=device, warmups=0, samples=1)

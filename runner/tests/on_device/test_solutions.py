@@ -1,6 +1,6 @@
 """FlashInfer-Bench's and SOL-ExecBench's kind of code. The site's tests measure these on a CPU."""
 
-from runner_support import verdict
+from runner_support import about_values, verdict
 from solution_support import SEVERAL_FILES, TRITON, measure_solution, setup
 
 
@@ -16,6 +16,7 @@ def test_a_triton_solution_is_timed_beside_its_reference(cuda):
     assert (len(result["samplesNs"]), len(result["referenceSamplesNs"]), "interpreted" in result) == (8, 8, False)
 
 
+@about_values
 def test_a_solution_that_is_right_only_by_its_own_benchmarks_rule_is_not_called_wrong(device):
     nearly = "def gather(table, indices, scale):\n    out = table[indices] * scale\n    out[0, 0] += 9\n    return out"
     result = measure_solution(nearly, device=device)
