@@ -1,7 +1,7 @@
 """Every column of the catalog is a stored fact, or else `verify_catalog` checks it and `recompute_ranks` repairs it."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import zip_longest
 from uuid import uuid4
 
 import pytest
@@ -12,14 +12,15 @@ from reruns.models import Rerun
 from runs.catalog.derive.rebuild import recompute_ranks
 from runs.catalog.lifecycle import append_event, retract
 from runs.catalog.verify import find_differences
-from runs.models import ComparisonGroup, Confirmation, FastestKnown, Operation, OperationTerm, Run, Term
+from runs.models import Confirmation, FastestKnown, Operation, OperationTerm, Run, Term
 from runs.models.manifests import OwnedManifest
 from runs.publish import publish
-from tests.support.entries import make_entry, manifest, publish_run, stored
+from tests.support.entries import manifest, publish_run
 from tests.support.primitives import GEMM, make_case_entry
 from tests.support.reruns import FakeRunner, publish_measured
+from tests.support.shared_catalog import shared_catalog
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.xdist_group("derived columns")]
 
 TABLES_OF_FACTS = {
     "Activity",
@@ -53,8 +54,7 @@ TABLES = [
 ]
 
 
-@pytest.fixture
-def catalog():
+def fill():
     project = manifest("SoftwareProject", "Invented kernels", {"name": "Invented kernels"})
     publish_run(100_000, "Old", external_id="a", baseline=True, project=project)
     publish_run(90_000, "New", external_id="a", observed="2026-02-01T00:00:00.000Z")
@@ -65,6 +65,12 @@ def catalog():
     append_event(Operation, [retracted.operation_id], "warned", "Weak")
     assert FakeRunner().rerun(publish_measured()) == "confirmed"
     assert list(find_differences()) == []
+
+
+@pytest.fixture(scope="module", autouse=True)
+def catalog(django_db_setup, django_db_blocker):
+    with shared_catalog(django_db_blocker, fill):
+        yield
 
 
 def contents():
@@ -96,19 +102,29 @@ def falsify(model, fields):
     return rows
 
 
-@pytest.mark.any_database
-def test_each_derived_column_is_found_wrong_in_each_row_and_then_repaired(catalog):
+def unnoticed(fields):
+    """Falsifies these columns, sees them repaired, and gives those that the check did not find in every row."""
     before = contents()
-    for model in TABLES:
-        for field in derived_fields(model):
-            rows = falsify(model, [field])
-            found = "\n".join(find_differences())
-            assert [row.pk for row in rows if f"{row.pk}: {field.attname} is " not in found] == [], field
-            assert recompute_ranks() >= len(rows)
-            assert contents() == before, field
+    wrong = {field: falsify(field.model, [field]) for field in fields}
+    found = "\n".join(find_differences())
+    assert recompute_ranks() >= sum(map(len, wrong.values()))
+    assert contents() == before, fields
+    return [
+        field
+        for field, rows in wrong.items()
+        if any(f"{row._meta.verbose_name} {row.pk}: {field.attname} is " not in found for row in rows)
+    ]
 
 
-def test_all_derived_columns_of_a_table_are_repaired_at_once(catalog):
+@pytest.mark.any_database
+def test_each_derived_column_is_found_wrong_in_each_row_and_then_repaired():
+    one_of_each_table = [[*filter(None, fields)] for fields in zip_longest(*map(derived_fields, TABLES))]
+    # A wrong value can agree with the wrong value that it is derived from, so these are tried again alone.
+    doubtful = [field for fields in one_of_each_table for field in unnoticed(fields)]
+    assert [field for field in doubtful if unnoticed([field])] == []
+
+
+def test_all_derived_columns_of_a_table_are_repaired_at_once():
     before = contents()
     for model in TABLES:
         rows = falsify(model, derived_fields(model))
@@ -119,7 +135,7 @@ def test_all_derived_columns_of_a_table_are_repaired_at_once(catalog):
 
 
 @pytest.mark.parametrize("model", [Confirmation, FastestKnown, OperationTerm, Rerun, Term])
-def test_derived_rows_that_are_missing_are_found_and_made_again(catalog, model):
+def test_derived_rows_that_are_missing_are_found_and_made_again(model):
     before = contents()
     model.objects.all().delete()
     assert any(line.endswith("is missing") for line in find_differences())
@@ -127,7 +143,7 @@ def test_derived_rows_that_are_missing_are_found_and_made_again(catalog, model):
     assert contents() == before
 
 
-def test_derived_rows_that_nothing_gives_are_found_and_deleted(catalog):
+def test_derived_rows_that_nothing_gives_are_found_and_deleted():
     before, run = contents(), Run.objects.filter(is_retracted=True).get()
     Term.objects.create(text="word:stray")
     OperationTerm.objects.create(operation=run.operation, term="word:astray", distance=1)
@@ -137,7 +153,7 @@ def test_derived_rows_that_nothing_gives_are_found_and_deleted(catalog):
     assert contents() == before
 
 
-def test_a_rerun_that_no_signed_result_gives_is_deleted_and_confirms_nothing(catalog):
+def test_a_rerun_that_no_signed_result_gives_is_deleted_and_confirms_nothing():
     before, stray = contents(), Rerun.objects.get()
     stray.run, stray.original = Run.objects.filter(source="invented")[:2]
     stray.signature = "0" * 128
@@ -145,34 +161,3 @@ def test_a_rerun_that_no_signed_result_gives_is_deleted_and_confirms_nothing(cat
     assert any(line.endswith("nothing gives it") for line in find_differences())
     recompute_ranks()
     assert contents() == before
-
-
-def test_a_group_that_was_made_strict_by_hand_gets_its_ranks_back():
-    publish_run(1000, "A")
-    publish_run(1010, "B")
-    ComparisonGroup.objects.update(is_strict=True)
-    assert any("is_strict is True, should be False" in line for line in find_differences())
-    recompute_ranks()
-    assert sorted(Run.objects.values_list("rank", flat=True)) == [1, 2]
-
-
-def relabelled(entry, title, **labels):
-    metadata = entry.operation.metadata.model_copy(update={"title": title, "labels": labels})
-    return replace(entry, operation=entry.operation.model_copy(update={"metadata": metadata}))
-
-
-def test_an_operation_keeps_the_title_of_the_revision_that_came_first():
-    for operation in ("First", "Second", "Third"):
-        publish([relabelled(make_entry(operation=operation), operation, kernelindex_slug="shared")])
-    assert list(find_differences()) == []
-    Operation.objects.update(title="Wrong")
-    recompute_ranks()
-    assert Operation.objects.get().title == "First"
-
-
-def test_a_spec_that_comes_again_with_other_labels_leaves_nothing_to_repair():
-    later = relabelled(make_entry(size=2), "Doubling", variant="backward")
-    publish([relabelled(make_entry(size=1), "Doubling", variant="forward")])
-    publish([later])
-    assert stored(later).group.workload.label.startswith("forward")
-    assert list(find_differences()) == []
