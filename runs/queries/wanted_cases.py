@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
-from django.db.models import Count, Min, Q, Window
+from django.db.models import Count, F, Min, Q, Window
 from django.db.models.functions import RowNumber
 
 from runs.models import Device, FastestKnown
@@ -36,9 +36,8 @@ def most_left_to_gain(device: Device | None) -> list[FastestKnown]:
     """The farthest from its floor first. Each stands for all shapes of its primitive, pass and dtype on its GPU."""
     rows = FastestKnown.objects.filter(device=device) if device else FastestKnown.objects.all()
     far = rows.filter(_IS_LARGE, fits_cache=False, floor_share__lt=FAR_FROM_THE_FLOOR)
-    place = Window(
-        RowNumber(), partition_by=["primitive", "pass_name", "dtype", "device"], order_by=["floor_share", "id"]
-    )
+    alike = [F("primitive"), F("pass_name"), F("dtype"), F("device")]
+    place = Window(RowNumber(), partition_by=alike, order_by=["floor_share", "id"])
     farthest = far.exclude(_FLOOR_IS_TOO_LOW).annotate(place=place).filter(place=1).order_by("floor_share", "id")
     limits: dict[Callable[[FastestKnown], str], int] = {
         lambda row: row.primitive: _OF_ONE_PRIMITIVE,
@@ -66,7 +65,7 @@ def measured_only_elsewhere(device: Device) -> list[MeasuredElsewhere]:
     """For each primitive and dtype, the case that most other GPUs have and this one lacks."""
     cases = FastestKnown.objects.values("case_key", "primitive", "dtype", "sort_key")
     counted = cases.annotate(gpus=Count("id"), here=Count("id", filter=Q(device=device)), some_gpu=Min("device"))
-    place = Window(RowNumber(), partition_by=["primitive", "dtype"], order_by=["-gpus", "-sort_key", "case_key"])
+    place = Window(RowNumber(), partition_by=[F("primitive"), F("dtype")], order_by=["-gpus", "-sort_key", "case_key"])
     found = [
         MeasuredElsewhere(PrimitiveCase.from_key(row["case_key"]), row["gpus"], row["some_gpu"])
         for row in counted.filter(here=0).annotate(place=place).filter(place=1)

@@ -5,6 +5,8 @@ import csv
 import io
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from kernelindex.lib.web import tables
 from runs.display.roofline import format_memory, format_share, memory_against
@@ -113,6 +115,17 @@ def test_sorting_by_share_gives_each_run_once_and_those_without_one_last(client,
         link = shown.find(rel="next")
     assert names[:6] == expected
     assert sorted(names[6:]) == ["Crashed", "Elsewhere", "Emulated", "Unmapped"]
+
+
+@pytest.mark.any_database
+def test_sqlite_sorts_by_share_through_the_index(client):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL rightly reads so few rows without an index.")
+    with CaptureQueriesContext(connection) as queries:
+        client.get("/runs?sort=-floor_share")
+    sorting = next(query["sql"] for query in queries if '"floor_share" DESC' in query["sql"])
+    with connection.cursor() as cursor:
+        assert "run_by_floor_share" in str(cursor.execute(f"EXPLAIN QUERY PLAN {sorting}").fetchall())
 
 
 def test_files_end_with_the_share_and_the_memory(client):

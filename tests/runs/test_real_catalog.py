@@ -224,6 +224,7 @@ BUDGETS = {
     "/operations/liger-fused-neighborhood-attention/records.atom": 2,
     "/operations/kernelbench-l1-19-relu": 7,
     "/runs": 3,
+    "/runs?sort=-floor_share": 3,
     "/runs?format=csv": 2,
     "/records": 3,
     "/records.atom": 1,

@@ -78,3 +78,12 @@ def test_the_page_leads_from_each_case_to_its_kernel_its_primitive_and_its_model
     model = shown.select_one("[aria-labelledby=unmeasured] td a")["href"]
     assert model.startswith("/models/")
     assert model.endswith(f"?gpu={H100_SLUG}")
+
+
+@pytest.mark.any_database
+def test_the_lists_of_cases_take_four_queries(django_assert_num_queries):
+    h100 = device(H100_SLUG)
+    with django_assert_num_queries(4):
+        assert [row.best.title and row.device.name for row in most_left_to_gain(h100)]
+        assert unmeasured_needs(h100)
+        assert measured_only_elsewhere(h100)

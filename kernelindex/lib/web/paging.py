@@ -72,17 +72,18 @@ def with_unknown_last(
 
     They are paged as a second list, since one index serves nulls last in only one direction.
     """
-    is_unknown = models.Q(**{f"{order[0].removeprefix('-')}__isnull": True})
+    # Not a negated Q, for which SQLite would pass over a partial index.
+    is_null = f"{order[0].removeprefix('-')}__isnull"
     known: list[M] = []
     if cursor and cursor.startswith(_AMONG_UNKNOWN):
         cursor = cursor.removeprefix(_AMONG_UNKNOWN)
     else:
-        first = page(rows.filter(~is_unknown), order, cursor, size)
+        first = page(rows.filter(**{is_null: False}), order, cursor, size)
         if first.next_cursor:
             return first
         known, cursor = first.rows, None
     room = size - len(known)
-    rest = page(rows.filter(is_unknown), order[1:], cursor, max(room, 1))
+    rest = page(rows.filter(**{is_null: True}), order[1:], cursor, max(room, 1))
     if not room:
         return Page(known, _AMONG_UNKNOWN if rest.rows or rest.next_cursor else None)
     return Page(known + rest.rows, rest.next_cursor and _AMONG_UNKNOWN + rest.next_cursor, rest.is_cut_short)
