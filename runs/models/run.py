@@ -127,6 +127,7 @@ class Run(StoredManifest, WithHistory):
                 fields=["floor_share", "id"], name="run_by_floor_share", condition=Q(floor_share__isnull=False)
             ),
             models.Index(fields=["implementation"], name="run_by_implementation"),
+            models.Index(fields=["published_at"], name="run_by_publication"),
             models.Index(fields=["external_id"], name="run_by_external_id"),
             models.Index(fields=["id"], name="run_withheld", condition=Q(is_withheld=True)),
             models.Index(fields=["id"], name="run_impossible", condition=Q(faster_than_possible=True)),

@@ -10,6 +10,7 @@ from kernelindex.lib.batches import batched
 from runs.catalog import rows
 from runs.catalog.derive.succession import stored_versions, version_of
 from runs.catalog.repeats import resubmitted, revivals, split_repeats
+from runs.catalog.wording import Wording
 from runs.manifests.entry import Entry
 from runs.models import Run
 from runs.policy import ranking
@@ -52,7 +53,7 @@ class Forecast:
     # For each group of the first newcomers, the newcomers that could be ranked in it.
     _contenders: dict[str, dict[UUID, ranking.Contender]] = field(default_factory=dict)
 
-    def add(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[Entry], wording: Wording) -> None:
         fresh, repeats = split_repeats(entries)
         self._repeated_ids.update(run.id for _, run in repeats)
         returning = set(revivals(repeats, lambda version: version.id in self._repeated_ids, timezone.now()))
@@ -63,7 +64,8 @@ class Forecast:
         known_before = self.new
         for entry, run_id in coming:
             if run_id not in self._versions[entry.run.external_id]:
-                run = Run(id=run_id, digest=entry.run.digest, published_at=timezone.now(), **rows.run_columns(entry))
+                columns = rows.run_columns(entry, wording.of(entry).workload)
+                run = Run(id=run_id, digest=entry.run.digest, published_at=timezone.now(), **columns)
                 self._take(Newcomer(entry, run, retractions.get(run.undated_key or run.digest)))
         self.unchanged += len(entries) - (self.new - known_before)
 

@@ -37,8 +37,8 @@ def make_preview(results: Iterable[Entry | Skipped]) -> tuple[dict[str, Any], li
     for batch in batched(results):
         skipped += [(result.item, result.reason) for result in batch if isinstance(result, Skipped)]
         entries = [result for result in batch if isinstance(result, Entry)]
-        forecast.add(entries)
         wording = Wording(entries)
+        forecast.add(entries, wording)
         statements.add(entries, wording)
         standings.add(entries, wording)
         renamed |= {row.key: row.title for row in wording.reworded if isinstance(row, Implementation)}

@@ -128,7 +128,8 @@ class Standings:
 def _result_of(entry: Entry, shown: Shown) -> _Result | None:
     if not (case := shown.workload.primitive_case):
         return None
-    run, environment = Run(**rows.run_columns(entry)), Environment(**rows.environment_columns(entry.environment))
+    run = Run(**rows.run_columns(entry, shown.workload))
+    environment = Environment(**rows.environment_columns(entry.environment))
     if set(run.reasons_unranked) - {"HELD_FOR_REVIEW"} or environment.gpu_count != 1:
         return None
     return _Result(run, shown, environment, case, environment.floor_of(shown.workload))

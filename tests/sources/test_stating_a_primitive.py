@@ -3,14 +3,18 @@
 from dataclasses import replace
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from runs.catalog.derive.rebuild import recompute_ranks
 from runs.catalog.export import export_catalog
 from runs.catalog.verify import find_differences
+from runs.catalog.wording import Wording
 from runs.models import FastestKnown, Run
 from sources.imports.importing import import_source
 from sources.kit.reader import ReadError
 from sources.submissions.decisions import approve
+from sources.submissions.standings import Standings
 from tests.support import own_files
 from tests.support.cast import bearer, make_user, signed_in
 from tests.support.entries import documents_of, make_entry, manifest, then_an_empty_database
@@ -137,6 +141,7 @@ def test_the_api_gives_standings_and_sets_a_rate_beside_the_peak_without_compari
     assert rate["shareOfPeak"] == pytest.approx(0.5, abs=0.001)
     [held] = preview(b"M,Mine\n4096,0.25\n")["standings"]
     assert (held["heldForReview"], held["match"], held["speedUp"]) == (True, "exact", None)
+    assert preview(b"M,Mine\n4096,166.026\n", axes="n=999999, k=999999")["standings"][0]["heldForReview"]
     [unknown] = preview(b"M,Mine\n4096,166.026\n", gpu="Homemade")["standings"]
     assert (unknown["match"], unknown["roofline"], unknown["fastestKnown"]) == ("none", None, None)
     assert preview(b"M,Mine\n1,20.5\n2,30.5\n", axes="m=1, n=2, k=3")["casesStatedTwice"] == 1
@@ -154,8 +159,9 @@ def test_a_statement_reaches_only_its_senders_runs_also_after_a_rebuild_and_a_re
 
     with then_an_empty_database():
         import_table(tmp_path, "M,Mine\n128,30.5\n")
-        sites = previewed(ann, b"M,Mine\n128,31.5\n", "table.csv", **TABLE, **GEMM).preview
-        assert (sites["statementsIgnored"], sites["standings"]) == (1, [])
+        impossible = {"primitive": "gemm", "axes": "n=999999, k=999999"}
+        sites = previewed(ann, b"M,Mine\n128,31.5\n", "table.csv", **TABLE, **impossible).preview
+        assert (sites["statementsIgnored"], sites["standings"], sites["rows"][0]["status"]) == (1, [], "passed")
 
         published(ann, table, "table.csv", **TABLE)
         published(bob, table, "table.csv", **TABLE, **GEMM)
@@ -175,3 +181,20 @@ def test_a_statement_reaches_only_its_senders_runs_also_after_a_rebuild_and_a_re
     import_source("manifests", str(tmp_path / "export.jsonl"))
     assert (everyones(), list(find_differences())) == (expected, [])
     assert sorted(row.case.axes["m"] for row in FastestKnown.objects.all()) == [64, 256]
+
+
+@pytest.mark.django_db
+@pytest.mark.any_database
+def test_a_preview_of_more_shapes_takes_no_more_queries(tmp_path):
+    import_table(tmp_path, "M,Library\n4096,332.052\n", operation="Theirs", **GEMM)
+
+    def queries(sizes):
+        (path := tmp_path / "mine.csv").write_text("M,Mine\n" + "".join(f"{size},400.5\n" for size in sizes))
+        entries, _ = own_files.read("triton-csv", path, TABLE | GEMM)
+        standings, wording = Standings(detailed=200), Wording(entries)
+        with CaptureQueriesContext(connection) as made:
+            standings.add(entries, wording)
+            assert {row["match"] for row in standings.finish()} == {"exact", "nearest"}
+        return len(made)
+
+    assert queries([4096, 4097]) == queries(range(4096, 4116)) <= 3
