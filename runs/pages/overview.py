@@ -10,7 +10,7 @@ from kernelindex.lib.web.links import path_to
 from runs.display.formatting import format_latency
 from runs.display.looks import looks_of
 from runs.display.roofline import share_in_words
-from runs.display.warnings import RunWarning, labels_of, warnings_of
+from runs.display.warnings import KINDS, RunWarning, labels_of, warnings_of
 from runs.models import FastestKnown
 from runs.policy import caveats
 from runs.queries.fastest_known import Selection
@@ -46,11 +46,13 @@ class Row:
 
     @property
     def warnings_of_best(self) -> list[RunWarning]:
-        return _without_caveats(self.line.best) if self.line.best else []
+        """Nearly every run has a caveat. Those are left to its dot's label, and the page that it links to."""
+        found = warnings_of(self.line.best.best) if self.line.best else []
+        return [warning for warning in found if warning.code not in caveats.MESSAGES]
 
     @property
     def warnings_of_leader(self) -> list[RunWarning]:
-        return _without_caveats(self.line.leader)
+        return [RunWarning(code, *KINDS[code], reason="") for code in self.line.weak_claims]
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,6 @@ def overview_of(device_id: str, selections: Sequence[Selection]) -> Overview:
         rows=[Row(line, _series(rows, looks)) for line, rows in zip(lines, drawn, strict=True)],
         legend=[Series(name, (), look) for name, look in looks.items()],
     )
-
-
-def _without_caveats(row: FastestKnown) -> list[RunWarning]:
-    """Nearly every run has a caveat. A summary leaves those to the dot's label and the page that it links to."""
-    return [warning for warning in warnings_of(row.best) if warning.code not in caveats.MESSAGES]
 
 
 def _looks(dots_by_maker: Counter[str]) -> dict[str, Look]:

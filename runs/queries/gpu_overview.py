@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum, Window
+from django.db.models import Count, Q, QuerySet, Sum, Window
 from django.db.models.functions import RowNumber
 
 from runs.models import FastestKnown
@@ -25,9 +25,11 @@ class Line:
     """One primitive in one dtype."""
 
     selection: Selection
-    # The maker that beats another on the most shapes, by its run that is nearest to the floor.
-    leader: FastestKnown
+    # The maker that beats another on the most shapes.
+    leader: str
     wins: int
+    # The codes of the warnings that any of its leading runs has.
+    weak_claims: list[str]
     # Both are of the shapes that do not fit in cache, and None without any.
     mean_share: float | None
     best: FastestKnown | None
@@ -53,42 +55,49 @@ def usual_selections(selections: Sequence[Selection], device_id: str) -> list[Se
 
 
 def lines_of(selections: Sequence[Selection]) -> list[Line]:
-    """Two queries, whose rows are as many as the makers of each selection."""
     rows = _rows_of(selections)
-    totals = rows.values(*_SELECTION, "maker").annotate(
-        wins=Count("runner_up"),
-        shapes=Count("id"),
-        limited=Count("id", filter=_IS_LIMITED),
-        shares=Sum("floor_share", filter=_IS_LIMITED, default=0.0),
-    )
-    makers: dict[Any, list[Any]] = defaultdict(list)
-    for total in sorted(totals, key=lambda total: (-total["wins"], -total["shapes"], total["maker"])):
-        makers[tuple(total[name] for name in _SELECTION)].append(total)
-    nearest_first = ["fits_cache", F("floor_share").desc(nulls_last=True), "id"]
-    place = Window(RowNumber(), partition_by=[*_SELECTION, "maker"], order_by=nearest_first)
-    showcases: dict[Any, dict[str, FastestKnown]] = defaultdict(dict)
-    for row in _with_best(rows.annotate(place=place).filter(place=1).values("id")).order_by(*nearest_first):
-        showcases[_selection_of(row)][row.maker] = row
-    lines = []
-    for selection in selections:
-        totals_here, by_maker = makers[_selection_of(selection)], showcases[_selection_of(selection)]
-        # An import may have changed the rows between two queries.
-        if totals_here and (leader := by_maker.get(totals_here[0]["maker"])):
-            limited = sum(total["limited"] for total in totals_here)
-            mean = sum(total["shares"] for total in totals_here) / limited if limited else None
-            best = next((row for row in by_maker.values() if row.floor_share and not row.fits_cache), None)
-            lines.append(Line(selection, leader, totals_here[0]["wins"], mean, best))
-    return lines
+    tallies = defaultdict(list)
+    for tally in (
+        rows.values(*_SELECTION, "maker", "weak_claims")
+        .annotate(
+            wins=Count("runner_up"),
+            shapes=Count("id"),
+            limited=Count("id", filter=_IS_LIMITED),
+            shares=Sum("floor_share", filter=_IS_LIMITED, default=0.0),
+        )
+        .values_list(*_SELECTION, "maker", "weak_claims", "wins", "shapes", "limited", "shares", named=True)
+    ):
+        tallies[_selection_of(tally)].append(tally)
+    best = {_selection_of(row): row for row in _first_of_each(rows, 1, "-floor_share", "id")}
+    # An import may have emptied a selection since it was listed.
+    measured = [each for each in selections if _selection_of(each) in tallies]
+    return [_line(each, tallies[_selection_of(each)], best.get(_selection_of(each))) for each in measured]
 
 
 def samples_of(selections: Sequence[Selection]) -> dict[Selection, list[FastestKnown]]:
     """Of the shapes that the floor limits. An id is a hash, so the lowest ids are a fair sample that stays the same."""
-    place = Window(RowNumber(), partition_by=_SELECTION, order_by="id")
-    rows = _rows_of(selections).filter(_IS_LIMITED).annotate(place=place)
     sampled = defaultdict(list)
-    for row in _with_best(rows.filter(place__lte=SAMPLE_SIZE).values("id")).order_by("id"):
+    for row in _first_of_each(_rows_of(selections), SAMPLE_SIZE, "id"):
         sampled[_selection_of(row)].append(row)
     return {selection: sampled[_selection_of(selection)] for selection in selections}
+
+
+def _line(selection: Selection, tallies: list[Any], best: FastestKnown | None) -> Line:
+    wins: Counter[str] = Counter()
+    shapes: Counter[str] = Counter()
+    for tally in tallies:
+        wins[tally.maker] += tally.wins
+        shapes[tally.maker] += tally.shapes
+    leader = min(shapes, key=lambda maker: (-wins[maker], -shapes[maker], maker))
+    limited = sum(tally.limited for tally in tallies)
+    return Line(
+        selection=selection,
+        leader=leader,
+        wins=wins[leader],
+        weak_claims=sorted({code for tally in tallies if tally.maker == leader for code in tally.weak_claims.split()}),
+        mean_share=sum(tally.shares for tally in tallies) / limited if limited else None,
+        best=best,
+    )
 
 
 def _rows_of(selections: Sequence[Selection]) -> QuerySet[FastestKnown]:
@@ -98,7 +107,9 @@ def _rows_of(selections: Sequence[Selection]) -> QuerySet[FastestKnown]:
     return rows
 
 
-def _with_best(ids: QuerySet[FastestKnown, Any]) -> QuerySet[FastestKnown]:
-    """With what the warnings of the best run need."""
-    rows = FastestKnown.objects.filter(id__in=ids).select_related("best__operation")
-    return rows.defer("best__spec", "best__metadata", "best__provenance_json")
+def _first_of_each(rows: QuerySet[FastestKnown], count: int, *order: str) -> QuerySet[FastestKnown]:
+    """The first shapes of each selection that the floor limits, with what the best run's warnings need."""
+    place = Window(RowNumber(), partition_by=_SELECTION, order_by=order)
+    ids = rows.filter(_IS_LIMITED).annotate(place=place).filter(place__lte=count).values("id")
+    found = FastestKnown.objects.filter(id__in=ids).select_related("best__operation").order_by("id")
+    return found.defer("best__spec", "best__metadata", "best__provenance_json")

@@ -85,13 +85,14 @@ def test_a_row_gives_the_leader_and_the_shares_of_shapes_too_large_for_the_cache
         ),
     ]:
         publish_case(case, latency, maker)
-    append_event(Run, [best.id], "disputed", "It may cache")
+    small = Run.objects.get(latency_ns=3_000)
+    append_event(Run, [best.id, small.id], "disputed", "It may cache")
     for address in ("/", f"/gpus/{H100_SLUG}"):
         (row,) = page(client.get(address)).select(".overview tbody tr")
         assert [text_of(cell) for cell in row.select("td.num, td.leader")] == [
             "60%",
             "80% disputed",
-            "First wins 2 of 3",
+            "First wins 2 of 3 disputed",
         ]
         labels = sorted(text_of(title) for title in row.select(".dot title"))
         assert [label.partition(" of the floor")[0] for label in labels] == [
@@ -118,9 +119,9 @@ def test_the_page_says_why_it_has_nothing_to_draw(client):
     publish_run()
     assert "nothing to compare across sources" in words(client.get("/"))
     publish_case(SMALL, 3_000)
-    assert "Every shape fits in cache" in words(client.get("/"))
+    assert "fit in cache, or have no known floor" in words(client.get("/"))
     publish_case(LARGE, gpu="Invented X1")
-    assert "Its floor on this GPU is unknown" in words(client.get("/?gpu=invented-x1"))
+    assert "have no known floor" in words(client.get("/?gpu=invented-x1"))
     assert "no run of a primitive on such a GPU" in words(client.get("/?gpu=another"), 404)
     assert "no such primitive" in words(client.get("/pick-primitive?primitive=//elsewhere.example"), 404)
 

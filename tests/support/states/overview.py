@@ -13,5 +13,5 @@ def fill(folder):
 
 
 def visits(client_of):
-    address = "/?gpu=nvidia-l40s"
+    address = "/?gpu=" + Run.objects.get(implementation__title=MARKUP, latency_ns=9_000_000).device_id
     yield "visitor", address, client_of["visitor"].get(address)
