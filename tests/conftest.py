@@ -1,4 +1,5 @@
 import gc
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -44,6 +45,10 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # What is loaded by now stays, so the collector need not scan it again.
     gc.freeze()
+    # .ci/run gives pytest another allocator. The programs that tests start use the one that users have.
+    if "jemalloc" in os.environ.get("LD_PRELOAD", ""):
+        for name in ("LD_PRELOAD", "PYTHONMALLOC", "MALLOC_CONF"):
+            os.environ.pop(name, None)
 
 
 def pytest_runtest_setup(item):
