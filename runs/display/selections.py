@@ -1,6 +1,6 @@
 """A primitive's choices in words."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.primitives import PASSES, variant_label
@@ -20,5 +20,5 @@ def choice_words(parameter: str, value: str) -> str:
     return PASSES[value] if parameter == "pass" else variant_label(value) or "plain"
 
 
-def axes_words(axes: Mapping[str, int]) -> str:
-    return " · ".join(f"{name} = {size}" for name, size in axes.items())
+def axes_words(axes: Mapping[str, int], left_out: Container[str] = ()) -> str:
+    return " · ".join(f"{name} = {size}" for name, size in axes.items() if name not in left_out)

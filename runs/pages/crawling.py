@@ -10,14 +10,15 @@ from kernelindex.lib.web.links import path_to, url_to
 from runs.models import Device, OperationRevision, Project, Run, Source
 from runs.models.index import EVERYTHING, totals_of
 from runs.vocabulary.models import MODELS
+from runs.vocabulary.primitives import PRIMITIVES
 
 _RUNS_PER_PART = 2000
 _LISTS = [
-    *("home", "models", "operations", "records", "gpus", "projects", "sources", "rerun_queue", "wanted"),
-    *("methodology", "api_reference"),
+    *("home", "primitives", "models", "operations", "records", "gpus", "projects", "sources", "rerun_queue"),
+    *("wanted", "methodology", "api_reference"),
 ]
 _PRIVATE = ["/admin/", "/account", "/reports/", "/submit"]
-_ENDLESS = ["/search", "/compare", "/api/v1/", "/models/pasted", "/models/*?"]
+_ENDLESS = ["/search", "/compare", "/api/v1/", "/models/pasted", "/models/*?", "/primitives/*&"]
 _FORMS = ["/*/new$", "/*/report$"]
 _TABLE_OPTIONS = ["/*sort=", "/*filter=", "/*format="]
 
@@ -55,6 +56,7 @@ def sitemap_index(request: HttpRequest) -> HttpResponse:
 def sitemap_of_pages(request: HttpRequest) -> HttpResponse:
     paths = [path_to(route) for route in _LISTS]
     paths += [path_to("model", slug) for slug in MODELS]
+    paths += [path_to("primitive", slug) for slug in PRIMITIVES]
     for route, model in (("gpu", Device), ("project", Project), ("source", Source)):
         slugs = model.objects.order_by("slug").values_list("slug", flat=True)[:10_000]
         paths += [path_to(route, slug) for slug in slugs]

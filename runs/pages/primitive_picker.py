@@ -56,11 +56,10 @@ class Picker:
         target = as_now.closest(candidates, self.answer.narrowed)
         assert target
         narrowed = self.answer.narrowed_from(target) if self.axes else None
-        changed = [name for name in as_now.unmet_by(target) if name != parameter]
-        # A variant goes with its dtype, so one that is dropped with it needs no mention.
-        if "dtype" in as_now.unmet_by(target) and not target.variant:
-            changed = [name for name in changed if name != "variant"]
-        changes = [choice_words(name, getattr(target, CHOICES[name])) for name in changed]
+        changed = as_now.unmet_by(target)
+        # Each dtype has variants of its own, so that change goes without saying.
+        unspoken = (parameter, "variant") if "dtype" in changed else (parameter,)
+        changes = [choice_words(name, getattr(target, CHOICES[name])) for name in changed if name not in unspoken]
         if self.axes and not narrowed:
             changes.append("other shapes")
         value = getattr(target, CHOICES[parameter])

@@ -12,7 +12,7 @@ from runs.display.looks import looks_of
 from runs.display.methods import method_key, methods_of
 from runs.display.roofline import format_byte_rate, format_flop_rate
 from runs.display.selections import axes_words, choice_words, gpu_words
-from runs.models import Implementation, Run
+from runs.models import FastestKnown, Implementation, Run
 from runs.pages.primitive_charts import overview_chart, sweep_chart
 from runs.pages.primitive_picker import Picker, selection_url
 from runs.pages.primitive_table import shapes_table, side_by_side
@@ -24,11 +24,12 @@ from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of
 from runs.queries.primitives.groups import rankings_of
 from runs.queries.primitives.leaders import examples_of, leaders_among, tallies_of
-from runs.queries.primitives.limits import limits_of
+from runs.queries.primitives.limits import closest_of_other_variants, limits_of
 from runs.queries.primitives.question import with_axes
-from runs.queries.primitives.shapes import on_every_gpu
+from runs.queries.primitives.shapes import on_every_gpu, with_peak_memory
 from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase, variant_label
 
+_MOST_GPUS = 16
 _MOST_LEADERS = 8
 _MOST_RELATED = 20
 _MOST_GROUPS_OF_A_SHAPE = 12
@@ -38,7 +39,7 @@ _WORDS = {"axes_words": axes_words, "choice_words": choice_words, "gpu_words": g
 
 def primitive_list(request: HttpRequest) -> HttpResponse:
     coverage = coverage_of_primitives()
-    return render(request, "runs/primitives.jinja", {"coverage": coverage, **_WORDS})
+    return render(request, "runs/primitives.jinja", {"coverage": coverage, "gpus_shown": _MOST_GPUS, **_WORDS})
 
 
 def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
@@ -116,7 +117,7 @@ def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: 
     sweep = samples.longest_sweep(cases)
     along = _timings_along(sweep, answer, chosen)
     looks = looks_of([*(leader.maker for leader in leaders[:_MOST_LEADERS]), *(each.maker for each in fastest + along)])
-    sizes = _sizes_of(cases)
+    sizes, limits = _sizes_of(cases), limits_of(tallies, rows)
     is_one_line = sum(len(values) > 1 for values in sizes.values()) == 1 and len(cases) <= samples.MOST_SHAPES_ON_A_LINE
     return {
         "verdict": verdict(leaders),
@@ -124,7 +125,10 @@ def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: 
         "limit_words": _limit_words,
         "other_leaders": len(leaders) - len(leads),
         "directions": _directions(leads[0].example.best),
-        "limits": limits_of(tallies, rows),
+        "limits": limits,
+        "other_variant": closest_of_other_variants(limits[0].closest, with_axes(primitive, axes)) if limits else None,
+        "with_memory": with_peak_memory(leads[0].example),
+        "shared_axes": _shared_axes(table.shown.rows),
         "sizes": sizes,
         "looks": looks,
         "sweep": sweep,
@@ -145,6 +149,7 @@ def _one_shape(answer: Answer, chosen: Selection, axes: Mapping[str, int]) -> di
     looks = looks_of(timing.maker for timing in along)
     return {
         "row": row,
+        "with_memory": with_peak_memory(row),
         "directions": _directions(row.best),
         "groups": [(ranking, methods[method_key(ranking[0])]) for ranking in rankings],
         "methods": list(methods.values()),
@@ -159,6 +164,12 @@ def _timings_along(sweep: samples.Sweep | None, answer: Answer, chosen: Selectio
     if sweep is None:
         return []
     return samples.timings_of_each_maker(chosen.rows().filter(with_axes(answer.question.primitive, sweep.fixed)))
+
+
+def _shared_axes(rows: Sequence[FastestKnown]) -> dict[str, int]:
+    """Those that a page of the table need give only once."""
+    sizes = _sizes_of([row.case for row in rows])
+    return {name: values[0] for name, values in sizes.items() if len(values) == 1} if len(rows) > 1 else {}
 
 
 def _sizes_of(cases: Sequence[PrimitiveCase]) -> dict[str, list[int]]:

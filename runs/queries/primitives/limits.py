@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from runs.models import FastestKnown
 from runs.models.fastest_known import FastestKnownQuerySet
 from runs.queries.primitives.leaders import Tally
@@ -34,3 +36,12 @@ def limits_of(tallies: Sequence[Tally], rows: FastestKnownQuerySet) -> list[Limi
         if row := closest.get((best.bound, best.fits_cache, best.best_share)):
             limits.append(Limit(shapes, sum(each.sum_of_shares for each in counted) / shapes, row))
     return limits
+
+
+def closest_of_other_variants(row: FastestKnown, axes: Q) -> FastestKnown | None:
+    """On its GPU, with its dtype, pass and bound, if one comes nearer to the limit than it does."""
+    alike = FastestKnown.objects.filter(
+        axes, primitive=row.primitive, device=row.device_id, dtype=row.dtype, pass_name=row.pass_name
+    )
+    nearer = alike.filter(bound=row.bound, fits_cache=False, floor_share__gt=row.floor_share)
+    return nearer.exclude(variant=row.variant).with_runs().order_by("-floor_share", "id").first()

@@ -11,7 +11,7 @@ from runs.models import FastestKnown, Run
 from runs.policy.makers import credited_maker
 from runs.policy.work import Work
 from runs.queries.primitives.question import with_axes
-from runs.vocabulary.primitives import PrimitiveCase
+from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase
 
 MOST_DOTS = 600
 MOST_SHAPES_ON_A_LINE = 40
@@ -104,7 +104,11 @@ def longest_sweep(cases: Sequence[PrimitiveCase], through: PrimitiveCase | None 
     size_axis = cases[0].definition.size_axis
 
     def merit(line: tuple[str, tuple[tuple[str, int], ...]]) -> tuple[object, ...]:
-        return line[0] == size_axis and lengths[line] >= _FEWEST_ON_A_GOOD_LINE, lengths[line], line
+        axis, fixed = line
+        # A window or a split over GPUs is the less usual case.
+        unusual = sum(size != AXIS_DEFAULTS[name] for name, size in fixed if name in AXIS_DEFAULTS)
+        is_long_enough = lengths[line] >= _FEWEST_ON_A_GOOD_LINE
+        return is_long_enough, is_long_enough and axis == size_axis, -unusual, lengths[line], line
 
     axis, fixed = max(lines, key=merit)
     return Sweep(axis, dict(fixed))

@@ -1,5 +1,7 @@
 """Sorting and filtering a primitive's shapes, the same on its page, in its files and in the API."""
 
+from dataclasses import replace
+
 from django.db.models import F, FloatField, Prefetch, Q, QuerySet
 from django.db.models.functions import Cast
 
@@ -46,3 +48,9 @@ def on_every_gpu(row: FastestKnown, device_ids: set[str]) -> list[FastestKnown]:
     ids = [fastest_known_id(row.case_key, device_id) for device_id in device_ids]
     rows = FastestKnown.objects.filter(id__in=ids).with_rooflines().select_related("device")
     return list(rows.order_by("latency_ns", "id"))
+
+
+def with_peak_memory(row: FastestKnown) -> FastestKnown | None:
+    """The same shape in the forward and backward pass, which is often the only one with a peak memory."""
+    whole_step = fastest_known_id(replace(row.case, pass_name="full").key, row.device_id)
+    return FastestKnown.objects.filter(id=whole_step, best__peak_memory_bytes__isnull=False).with_runs().first()
