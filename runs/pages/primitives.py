@@ -118,7 +118,8 @@ def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: 
     along = _timings_along(sweep, answer, chosen)
     looks = looks_of([*(leader.maker for leader in leaders[:_MOST_LEADERS]), *(each.maker for each in fastest + along)])
     sizes, limits = _sizes_of(cases), limits_of(tallies, rows)
-    is_one_line = sum(len(values) > 1 for values in sizes.values()) == 1 and len(cases) <= samples.MOST_SHAPES_ON_A_LINE
+    # Then a second chart would only repeat the first.
+    is_one_line = len({timing.case.key for timing in along}) == sum(tally.shapes for tally in tallies)
     return {
         "verdict": verdict(leaders),
         "leads": leads,

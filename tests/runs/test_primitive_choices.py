@@ -71,7 +71,7 @@ def test_any_parameter_is_read_or_refused_by_its_name(name, value):
     try:
         question = Question.read(PRIMITIVES["gemm"], {name: value}, DEVICES)
     except BadParameter as error:
-        assert str(error).startswith(f"{name}: ")  # noqa: PT017
+        assert str(error).startswith(f"{name}: ")
     else:
         assert all(0 < size < 10**13 for size in question.axes.values())
 
@@ -134,5 +134,5 @@ def test_one_roof_holds_for_every_shape(cases, across, height, peak):
 def test_an_unknown_peak_has_no_roof_and_unknown_work_is_drawn_as_latency():
     plot = drawn(sweep_chart, [gemm(1), gemm(64)], "m", gpu="Some new card")
     assert (plot.y.title, plot.roofs) == ("TFLOP/s", [])
-    plot = drawn(sweep_chart, [decode(1), decode(2)], "batch")
+    plot = drawn(sweep_chart, [decode(1, dtype=""), decode(2, dtype="")], "batch")
     assert (plot.y.title, plot.roofs) == ("latency (lower is better)", [])

@@ -229,14 +229,14 @@ def test_an_unknown_primitive_is_a_404_and_filters_no_runs(client):
 
 def test_sources_related_operations_and_the_list_of_runs_follow_the_mapping(client):
     shown = page(client.get("/primitives/gemm"))
-    assert texts(shown, ".gathered dd a") == ["Invented gemm", "all its runs"]
+    assert set(texts(shown, ".gathered dd a")) == {"Invented gemm", "Own product", "all its runs"}
     assert texts(shown, "[aria-label='Related operations'] a") == ["Product and ReLU"]
     assert len(page(client.get(shown.find("a", string="all its runs")["href"])).select("tbody tr")) == 18
     assert len(client.get("/api/v1/runs?primitive=geglu").json()["runs"]) == 5
 
 
 def test_a_retracted_leader_leaves_the_page(client):
-    retract([fastest_known(GEMM).best_id], "A mistake")
+    retract(fastest_known(GEMM).best, "A mistake")
     assert "90.0 µs Oak is 2.22× as fast as the runner-up" in texts(page(client.get(ONE_SHAPE)), ".answer")[0]
 
 

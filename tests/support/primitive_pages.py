@@ -24,9 +24,9 @@ def geglu(tokens, pass_name="forward"):
     return PrimitiveCase("geglu", {"tokens": tokens, "hidden": 4096}, "bf16", pass_name)
 
 
-def decode(batch, window=0):
+def decode(batch, window=0, dtype="bf16"):
     axes = {"batch": batch, "context": 512, "heads": 8, "kv_heads": 8, "head_dim": 64, "window": window}
-    return PrimitiveCase("attention-decode", axes, "")
+    return PrimitiveCase("attention-decode", axes, dtype)
 
 
 def publish_primitives():
@@ -39,7 +39,9 @@ def publish_primitives():
     entries += [
         make_case_entry(gemm(64), 90_000, "Oak", harness="Another harness"),
         make_case_entry(gemm(64), 1_000, "Crashed", status="incorrect_numerical"),
-        make_case_entry(gemm(8192), 900_000, "Yew", provenance=Provenance(owner="user:1"), credit="Someone"),
+        make_case_entry(
+            gemm(8192), 900_000, "Yew", operation="Own product", provenance=Provenance(owner="user:1"), credit="Someone"
+        ),
         make_case_entry(gemm(64), 12_500, "Ash", gpu=B200),
         make_case_entry(gemm(64), 70_000, "Elm", gpu="NVIDIA H100 PCIe"),
         *(make_case_entry(gemm(m, dtype="fp8"), 25 * m, "Elm", gpu=B200) for m in (2048, 4096)),
