@@ -1,4 +1,4 @@
-"""The picture of a GPU whose only maker has markup for a name, and is disputed."""
+"""The picture of a GPU whose best run has markup for a name, and is disputed."""
 
 from runs.catalog.lifecycle import append_event
 from runs.models import Run
@@ -8,10 +8,10 @@ MARKUP = '<b id="injected">'
 
 
 def fill(folder):
-    run = publish_case(gemm(8192, 8192, 8192), 9_000_000, MARKUP, gpu="NVIDIA L40S")
+    run = publish_case(gemm(8192, 8192, 8192), 3_300_000, MARKUP, gpu="NVIDIA L40S")
     append_event(Run, [run.id], "disputed", MARKUP)
 
 
 def visits(client_of):
-    address = "/?gpu=" + Run.objects.get(implementation__title=MARKUP, latency_ns=9_000_000).device_id
+    address = "/?gpu=" + Run.objects.get(implementation__title=MARKUP, latency_ns=3_300_000).device_id
     yield "visitor", address, client_of["visitor"].get(address)
