@@ -1,5 +1,6 @@
 """Saying which primitive a file measures, and seeing how it stands. All figures are invented."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from runs.catalog.export import export_catalog
 from runs.catalog.verify import find_differences
 from runs.catalog.wording import Wording
 from runs.models import FastestKnown, Run
+from runs.vocabulary.mappings import case_of
 from sources.imports.importing import import_source
 from sources.kit.reader import ReadError
 from sources.submissions.decisions import approve
@@ -18,6 +20,7 @@ from sources.submissions.standings import Standings
 from tests.support import own_files
 from tests.support.cast import bearer, make_user, signed_in
 from tests.support.entries import documents_of, make_entry, manifest, then_an_empty_database
+from tests.support.needs import shared
 from tests.support.reruns import administrator, make_result
 from tests.support.submissions import as_file, previewed, published, sent, uploaded
 from tests.support.web import page, words
@@ -59,6 +62,13 @@ def test_every_format_takes_a_statement_and_keeps_its_digests(tmp_path, reader, 
     assert [entry.run.digest for entry in entries] == [entry.run.digest for entry in plain]
     expected = ["tokens={}, hidden={}".format(*each.split(",")) for each in sizes]
     assert [entry.workload.label("stated_axes") for entry in entries] == expected
+
+
+def test_ones_own_traces_of_a_flashinfer_definition_need_no_statement(tmp_path):
+    for name in ("traces/a800/gpt-5.2_n/rmsnorm_h4096.jsonl", "definitions/rmsnorm/rmsnorm_h4096.json"):
+        shutil.copy(shared(f"data/flashinfer/{name}"), tmp_path)
+    [first, *_], _ = own_files.read("traces", tmp_path)
+    assert case_of(first.workload, first.operation).key == "rmsnorm/forward/bf16//7,4096"
 
 
 def test_manifests_state_it_by_labels_and_wrong_labels_skip_their_run(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from runs.manifests.operation import OperationSpec
 from runs.manifests.workload import WorkloadCase
-from runs.vocabulary.mappings.reading import only_dtype
+from runs.vocabulary.mappings.reading import only_dtype, settings_of
 from runs.vocabulary.primitives import PrimitiveCase, variant_of
 
 Sizes = Mapping[str, int]
@@ -82,8 +82,10 @@ _DEFINITIONS: dict[str, Callable[[Sizes, str, re.Match[str]], PrimitiveCase | No
 
 
 def case_of(workload: WorkloadCase, operation: OperationSpec) -> PrimitiveCase | None:
+    # Someone's own traces have the name inside a JSON object, which keeps them off upstream's pages.
+    definition = str(settings_of(operation).get("definition") or operation.spec.semantics.expression)
     for pattern, case_from in _DEFINITIONS.items():
-        if name := re.fullmatch(pattern, operation.spec.semantics.expression or "", re.ASCII):
+        if name := re.fullmatch(pattern, definition, re.ASCII):
             try:
                 return case_from(workload.spec.axes, only_dtype(workload), name)
             except KeyError:
