@@ -94,6 +94,14 @@ def test_an_operation_offers_gpu_pass_and_workload_and_charts_its_sweep(client):
     assert len(shown.select(".chart .dot")) == len(shown.select("#sweep ~ details td a")) == 10
 
 
+def test_a_primitive_gives_the_kernel_to_use_with_its_code_and_gathers_two_sources(client):
+    shown = page(client.get("/primitives/rmsnorm?gpu=a100"))
+    answer = " ".join(shown.select_one(".verdict").text.split())
+    assert "Liger-Kernel is the fastest in all 6 shapes: 8.53× as fast as Hugging Face on average." in answer
+    assert "from liger_kernel.transformers.rms_norm import LigerRMSNorm" in answer
+    assert {link["href"] for link in shown.select(".gathered dt a")} == {"/sources/liger", "/sources/flashinfer-bench"}
+
+
 def test_the_overview_counts_where_compiling_wins(client):
     rows = list(csv.DictReader(io.StringIO(client.get("/sources/kernelbench/speed-ups?format=csv").text)))
     compiled = [
@@ -239,6 +247,11 @@ BUDGETS = {
     "/compare?{eight}": 2,
     "/runs/{run}/badge.svg": 1,
     "/sitemaps/runs-0.xml": 3,
+    "/primitives": 5,
+    "/primitives/rmsnorm?gpu=a100": 17,
+    "/primitives/rmsnorm?gpu=a100&tokens=2048&hidden=4096": 13,
+    "/api/v1/primitives": 5,
+    "/api/v1/primitives/rmsnorm": 8,
     "/models": 0,
     "/models/llama-3.1-8b?gpu=b200": 7,
     "/models/deepseek-v3?phase=training": 7,
