@@ -9,12 +9,15 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum, Window
 from django.db.models.functions import RowNumber
 
+from runs.display import warnings
 from runs.models import FastestKnown
 from runs.queries.fastest_known import Selection
 from runs.vocabulary.primitives import PRIMITIVES
 
 SAMPLE_SIZE = 40
 _SELECTION = ("primitive", "dtype", "pass_name", "variant")
+_SHOWN = (*_SELECTION, "case_key", "device", "maker", "latency_ns", "floor_share", "fits_cache")
+_FOR_WARNINGS = ("best__operation__history_json", *(f"best__{name}" for name in warnings.COLUMNS))
 _selection_of = attrgetter(*_SELECTION)
 # The floor is no limit for data that fits in cache.
 _IS_LIMITED = Q(fits_cache=False, floor_share__isnull=False)
@@ -101,10 +104,10 @@ def _line(selection: Selection, tallies: list[Any], best: FastestKnown | None) -
 
 
 def _rows_of(selections: Sequence[Selection]) -> QuerySet[FastestKnown]:
-    rows = FastestKnown.objects.none()
-    for selection in selections:
-        rows |= selection.rows()
-    return rows
+    fitting = Q(id__in=[])
+    for each in selections:
+        fitting |= Q(device=each.device_id, **{name: getattr(each, name) for name in _SELECTION})
+    return FastestKnown.objects.filter(fitting)
 
 
 def _first_of_each(rows: QuerySet[FastestKnown], count: int, *order: str) -> QuerySet[FastestKnown]:
@@ -112,4 +115,4 @@ def _first_of_each(rows: QuerySet[FastestKnown], count: int, *order: str) -> Que
     place = Window(RowNumber(), partition_by=_SELECTION, order_by=order)
     ids = rows.filter(_IS_LIMITED).annotate(place=place).filter(place__lte=count).values("id")
     found = FastestKnown.objects.filter(id__in=ids).select_related("best__operation").order_by("id")
-    return found.defer("best__spec", "best__metadata", "best__provenance_json")
+    return found.only(*_SHOWN, *_FOR_WARNINGS)
