@@ -35,7 +35,7 @@ for model in apps.get_models(include_auto_created=True):
 def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(migrated_site):
     """On PostgreSQL, its first half is the move from SQLite."""
     site = migrated_site
-    with Site({"DATABASE_URL": None}, database=MIGRATED) as old, Site() as new:
+    with Site({"DATABASE_URL": None}, database=MIGRATED) as old, Site(database=MIGRATED) as new:
         old.python(FILL)
         original = old.python(DIGEST)
         assert "attestations.Note 1 " in original
@@ -62,9 +62,10 @@ def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(
 
 
 @pytest.mark.any_database
-def test_a_backup_from_a_newer_release_is_refused(migrated_site):
-    with sqlite3.connect(migrated_site.folder / "newer") as newer:
+def test_a_backup_from_a_newer_release_is_refused(site):
+    """On a new database, which `restore` must first migrate."""
+    with sqlite3.connect(site.folder / "newer") as newer:
         newer.executescript(
             "CREATE TABLE runs_run (id); CREATE TABLE django_migrations AS SELECT 'runs' app, '9999_x' name"
         )
-    assert "newer KernelIndex" in only_message(migrated_site.run("restore", "newer"))
+    assert "newer KernelIndex" in only_message(site.run("restore", "newer"))
