@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum, Window
+from django.db.models import Count, F, Q, QuerySet, Sum, Window
 from django.db.models.functions import RowNumber
 
 from runs.display import warnings
@@ -112,7 +112,7 @@ def _rows_of(selections: Sequence[Selection]) -> QuerySet[FastestKnown]:
 
 def _first_of_each(rows: QuerySet[FastestKnown], count: int, *order: str) -> QuerySet[FastestKnown]:
     """The first shapes of each selection that the floor limits, with what the best run's warnings need."""
-    place = Window(RowNumber(), partition_by=_SELECTION, order_by=order)
+    place = Window(RowNumber(), partition_by=[F(name) for name in _SELECTION], order_by=order)
     ids = rows.filter(_IS_LIMITED).annotate(place=place).filter(place__lte=count).values("id")
     found = FastestKnown.objects.filter(id__in=ids).select_related("best__operation").order_by("id")
     return found.only(*_SHOWN, *_FOR_WARNINGS)

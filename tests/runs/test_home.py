@@ -1,5 +1,6 @@
 """The home page's picture, its forms, and the ways from it to an answer."""
 
+from dataclasses import replace
 from urllib.parse import urlencode, urljoin
 
 import pytest
@@ -9,7 +10,7 @@ from runs.models import Run
 from runs.publish import publish
 from runs.queries import gpu_overview, shown_leaders
 from sources.imports.empty_catalog import load_starter
-from tests.support.entries import publish_run
+from tests.support.entries import make_entry, publish_run
 from tests.support.primitives import H100_SLUG, gemm, make_case_entry, publish_case
 from tests.support.web import page, words
 
@@ -127,7 +128,13 @@ def test_the_page_says_why_it_has_nothing_to_draw(client):
 
 
 def test_operations_are_listed_in_the_order_of_their_titles(client):
-    load_starter()
-    titles = [row.a.text for row in page(client.get("/operations?family=gemm")).select(".list tbody tr")]
-    initials = [title[0].lower() for title in titles]
-    assert len(set(initials)) > 3 and initials == sorted(initials)
+    titles = {"a-first-slug": "Zeta", "m-middle-slug": "beta 10", "z-last-slug": "Beta 9"}
+    entries = []
+    for slug, title in titles.items():
+        entry = make_entry(operation=slug)
+        metadata = entry.operation.metadata.model_copy(update={"title": title})
+        entries.append(replace(entry, operation=entry.operation.model_copy(update={"metadata": metadata})))
+    publish(entries)
+    rows = page(client.get("/operations")).select(".list tbody tr")
+    assert [row.a.text for row in rows] == ["Beta 9", "beta 10", "Zeta"]
+    assert "z-last-slug" in rows[0].a["href"]
