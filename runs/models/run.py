@@ -26,6 +26,7 @@ from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.ranking import Contender, is_demoted
 from runs.policy.roofline import Roofline
 
+_HAS_SHARE = Q(floor_share__isnull=False)
 _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "spread_unknown")
 
 
@@ -123,9 +124,9 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["device", "id"], name="run_by_device"),
             models.Index(fields=["record_at", "id"], name="run_records", condition=Q(record_at__isnull=False)),
             models.Index(fields=["holder_since", "id"], name="run_holders", condition=Q(holder_since__isnull=False)),
-            models.Index(
-                fields=["floor_share", "id"], name="run_by_floor_share", condition=Q(floor_share__isnull=False)
-            ),
+            models.Index(fields=["floor_share", "id"], name="run_by_floor_share", condition=_HAS_SHARE),
+            models.Index(fields=["source", "floor_share", "id"], name="run_by_source_and_share", condition=_HAS_SHARE),
+            models.Index(fields=["device", "floor_share", "id"], name="run_by_device_and_share", condition=_HAS_SHARE),
             models.Index(fields=["implementation"], name="run_by_implementation"),
             models.Index(fields=["published_at"], name="run_by_publication"),
             models.Index(fields=["external_id"], name="run_by_external_id"),
