@@ -1,5 +1,6 @@
 from collections import Counter
 from typing import Any
+from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,13 +14,12 @@ from runs.queries.search_replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
-from runs.search.group_search import title_says_more
 from runs.search.query import MAX_LENGTH
 from runs.search.references import page_named
 from runs.vocabulary.primitives import variant_label
 
-_IMPLEMENTATION = PreparedQuery(
-    lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(pk=key), str
+_IMPLEMENTATION_OF_RUN = PreparedQuery(
+    lambda run_id: Implementation.objects.select_related("project", "revision", "source_file").filter(runs=run_id), UUID
 )
 
 
@@ -41,18 +41,28 @@ def search_page(request: HttpRequest) -> HttpResponse:
     }
     if answer.kind == "case":
         context |= _about_the_case(answer)
+    elif answer.kind == "leaders":
+        context |= _about_the_leader(answer)
     return render(request, "runs/search/page.jinja", context)
 
 
 def _about_the_case(answer: Answer) -> dict[str, Any]:
-    (best,) = _IMPLEMENTATION(answer.best.implementation_id)
+    (best,) = _IMPLEMENTATION_OF_RUN(answer.best.id)
     return {
         "claim": search_summaries.claim_of(answer),
         "case_in_words": search_summaries.case_in_words(answer),
         "against_others": search_summaries.against_others(answer) if answer.best.may_lead else "",
         "directions": directions_to(best, best.revision.manifest),
-        "title_says_more": answer.is_exact and title_says_more(answer.hits[0].summary.title, answer.query),
     }
+
+
+def _about_the_leader(answer: Answer) -> dict[str, Any]:
+    """The code with which it wins one of the shapes, if it wins any."""
+    won = [lead for leader in answer.leaders[:1] for lead in leader.leads if lead.margin]
+    if not won:
+        return {"leading": None}
+    (leading,) = _IMPLEMENTATION_OF_RUN(won[0].run_id)
+    return {"leading": leading, "directions": directions_to(leading, leading.revision.manifest)}
 
 
 def _operations_with_more_groups(answer: Answer) -> list[tuple[str, str, int]]:

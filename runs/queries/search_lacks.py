@@ -3,7 +3,6 @@
 from runs.search.answer import Answer
 from runs.search.filters import Filter
 from runs.search.model_names import models_meant
-from runs.search.primitive_names import naming_words
 from runs.search.query import parse
 from runs.search.references import MOST_COUNTED, runs_beginning_so
 
@@ -58,6 +57,10 @@ def _of_name(text: str, answer: Answer) -> list[str]:
     words = answer.query.values_of("word")
     if not words or (answer.hits and not any(each.field == "name" for each in answer.hits[0].mismatches)):
         return []
+    if answer.unmeasured:
+        return [f"Nobody has measured {answer.unmeasured.title} by itself."]
+    if answer.primitive:
+        return [f"No {answer.primitive.title} here is known as “{' '.join(words)}”."]
     # As typed, since the index splits `resnet50` in three.
     typed = [token.strip("?!,.") for token in text.split() if _is_part_of_the_name(token, answer)]
     return [f"Nothing here is called “{' '.join(typed or words)}”."]
@@ -67,4 +70,4 @@ def _is_part_of_the_name(token: str, answer: Answer) -> bool:
     """Read by itself, the `size` of "batch size 8" is a word too, but not one of the query's."""
     letters = "".join([*answer.query.values_of("word"), *answer.asked.corrections])
     words = parse(token).values_of("word")
-    return bool(words) and (all(word in letters for word in words) or not naming_words().isdisjoint(words))
+    return bool(words) and all(word in letters for word in words)

@@ -6,11 +6,15 @@ from runs.display.formatting import format_ratio
 from runs.display.roofline import format_memory, format_share, share_in_words
 from runs.queries.plans import Plan
 from runs.search.answer import Answer
+from runs.search.case_retrieval import selection_label
 from runs.search.contenders import name_asked_for, sides_compared
-from runs.search.facets import SHAPE_VARIANTS
+from runs.search.facets import SHAPE_VARIANTS, axis_name
+from runs.search.group_search import title_says_more
 from runs.search.leads import Leader, mean_of
+from runs.search.model_names import is_its_title
 from runs.search.plans import AskedPlan
 from runs.search.rivals import pass_of
+from runs.vocabulary.primitives import AXIS_DEFAULTS
 
 # A smaller one would be printed as 1.00.
 _LEAST_LEAD = 1.005
@@ -33,12 +37,11 @@ def subject_of(answer: Answer) -> str:
     if answer.kind in ("none", "operations"):
         return ""
     group = answer.hits[0].summary
+    title = answer.primitive.title if answer.primitive else group.title
     if answer.kind == "case":
-        case = group.case
-        title = case.definition.title if case else group.title
         return f"{title} on {group.gpu}: {case_in_words(answer)}"
     if answer.primitive:
-        return f"{answer.primitive.title} on {answer.selections[0].gpu}: {answer.selections[0].label}{_shapes_asked(answer)}"
+        return f"{title} on {group.gpu}: {answer.selections[0].label}{_shapes_asked(answer)}"
     facts = filter(None, [answer.best.group.workload.dtypes, pass_of(group)])
     return f"{group.title} on {group.gpu}: {', '.join(facts)}"
 
@@ -52,14 +55,14 @@ def _shapes_asked(answer: Answer) -> str:
 
 def case_in_words(answer: Answer) -> str:
     top = answer.hits[0]
-    if answer.primitive and top.summary.case:
-        return f"{top.summary.case.shape_label}, {answer.selections[0].label if answer.selections else ''}"
+    if answer.primitive and (case := top.summary.case):
+        return f"{case.shape_label}, {selection_label(case.dtype, case.pass_name, case.variant)}"
     return top.group.workload.label
 
 
-def setting_in_words(plan: AskedPlan) -> str:
+def setting_in_words(plan: AskedPlan, with_split: bool = True) -> str:
     setting = plan.setting
-    split = f", on each of {setting.tp} GPUs" if setting.tp > 1 else ""
+    split = f", on each of {setting.tp} GPUs" if with_split and setting.tp > 1 else ""
     weights = f", {setting.weights} weights" if setting.weights else ""
     return f"{setting.phase}, batch {setting.batch:,}, length {setting.length:,}{weights}{split}"
 
@@ -132,7 +135,12 @@ def _of_leaders(answer: Answer) -> str:
     sentences = [_lead_in_words(each, contested, memory) for each in (first, *tied[:1])]
     named = name_asked_for(set(answer.query.terms), answer.query)
     if first.floor_share and not memory and not tied:
-        sentences.append(f"Where it leads, it reaches a median {format_share(first.floor_share)} of the floor.")
+        # Over 100%, a share says that the data fits in cache, and nothing of the limit.
+        most = max((lead.floor_share for lead in first.leads if lead.floor_share and lead.floor_share <= 1), default=0)
+        at_best = f", and at best {format_share(most)}" if most > first.floor_share else ""
+        sentences.append(
+            f"Where it leads, it reaches a median {format_share(first.floor_share)} of the floor{at_best}."
+        )
     if (
         named
         and answer.hits[0].answering
@@ -144,7 +152,7 @@ def _of_leaders(answer: Answer) -> str:
 
 
 def _lead_in_words(leader: Leader, contested: int, memory: bool) -> str:
-    count = f"all {contested:,}" if leader.contested == contested > 1 else f"{leader.contested:,} of {contested:,}"
+    count = f"all {contested:,}" if leader.contested == contested > 2 else f"{leader.contested:,} of {contested:,}"
     leads = "needs the least memory in" if memory else "leads"
     plural = "shapes" if contested > 1 else "shape"
     margin = leader.margin or 1
@@ -167,8 +175,12 @@ def notes_on(answer: Answer) -> list[str]:
     notes = [f"“{typed}” was read as “{meant}”." for typed, meant in query.corrections.items()]
     if plan and answer.kind != "plan":
         notes.append(f"This is the step “{plan.steps[0].name}” of {plan.model.title}{_split_of(plan)}.")
+    if answer.kind == "case" and answer.is_exact:
+        notes += _notes_on_the_case(answer)
     if plan and plan.other_models and answer.is_exact:
         notes.append(f"The name fits several models. This is {plan.model.title}.")
+    elif plan and answer.is_exact and not is_its_title(named := query.values_of("model")[0], plan.model):
+        notes.append(f"“{named}” was read as {plan.model.title}.")
     if query.gpu_count > 1 and not (plan and plan.setting.tp == query.gpu_count):
         notes.append(f"A kernel is timed on one GPU, so these figures are not of {query.gpu_count} together.")
     if answer.were_never_compared:
@@ -176,6 +188,18 @@ def notes_on(answer: Answer) -> list[str]:
     if answer.is_cut_short:
         notes.append("Only some of the shapes were counted. The primitive's page has them all.")
     return notes
+
+
+def _notes_on_the_case(answer: Answer) -> list[str]:
+    top, query = answer.hits[0].summary, answer.query
+    if answer.primitive:
+        left_open = [name for name in answer.primitive.axes if axis_name(name) not in {*query.axes, *AXIS_DEFAULTS}]
+        if left_open:
+            return [f"Only one shape on that GPU fits the search, which leaves open: {', '.join(left_open)}."]
+        return [f"Its setting is {setting_in_words(answer.plan, with_split=False)}."] if answer.plan else []
+    if title_says_more(top.title, query):
+        return [f"The name “{top.title}” says more than the search, so check that it is the operation you mean."]
+    return []
 
 
 def _split_of(plan: AskedPlan) -> str:

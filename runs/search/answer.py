@@ -38,6 +38,8 @@ class Answer:
     primitive: Primitive | None = None
     # The first is the one that was answered.
     selections: list[Selection] = field(default_factory=list)
+    # One that the query names, and that has no runs.
+    unmeasured: Primitive | None = None
     # The others that the query's words could mean.
     other_primitives: list[Primitive] = field(default_factory=list)
     operations: list[OperationSummary] = field(default_factory=list)

@@ -58,19 +58,24 @@ def _found(query: Query, counts: dict[str, int], is_wide: bool) -> Answer:
     if query.of_kind("model") and not is_by_reference and (answer := answer_about_model(query, counts)):
         return answer
     naming = None if is_by_reference else primitives_named(query)
+    unmeasured = None
     if naming and not _is_in_a_title(query, naming, counts):
         answer = _about_primitive(query, counts, naming, is_wide)
         if answer.considered:
             return answer
+        unmeasured = answer.primitive
     hits = group_search.exact_hits(query, counts) or group_search.nearest_hits(query, counts)
-    return group_search.answer_of(hits, query, counts)
+    return replace(group_search.answer_of(hits, query, counts), unmeasured=unmeasured)
 
 
 def _is_in_a_title(query: Query, naming: Naming, counts: dict[str, int]) -> bool:
     """ "matmul transposed" says more than a primitive's name, and an operation is called so."""
-    if all(_is_small_number(each) for each in naming.other_words):
+    known = [each for each in query.of_kind("word") if counts.get(each.term)]
+    if query.axes and known != query.of_kind("word"):
         return False
-    return bool(retrieval.operations_with([[each.term for each in query.of_kind("word")]], counts, 1))
+    if all(_is_small_number(each) or each not in known for each in naming.other_words):
+        return False
+    return bool(retrieval.operations_with([[each.term for each in known]], counts, 1))
 
 
 def _is_small_number(word: Filter) -> bool:
@@ -99,7 +104,8 @@ def _about_primitive(query: Query, counts: dict[str, int], naming: Naming, is_wi
 
 
 def _read_as(primitive: Primitive, query: Query, naming: Naming) -> Query:
-    numbers = [each for each in naming.other_words if _is_small_number(each)]
+    # Beside a word that is not understood, as in `v2`, a number is more likely part of a name.
+    numbers = naming.other_words if all(map(_is_small_number, naming.other_words)) else []
     said = [each for each in query.of_kind("word") if each not in naming.other_words or each in numbers]
     named = Filter.of("primitive", primitive.slug, primitive.title)
     sizes = [size_filter(int(each.value)) for each in numbers]

@@ -18,6 +18,10 @@ from runs.vocabulary.primitives import PASSES, Primitive, PrimitiveCase, variant
 MOST_CASES = 3000
 
 
+def selection_label(dtype: str, pass_name: str, variant: str) -> str:
+    return ", ".join(filter(None, [dtype, PASSES[pass_name], variant_label(variant)]))
+
+
 class Selection(NamedTuple):
     """The shapes of a primitive on one GPU, in one dtype, pass and variant."""
 
@@ -44,7 +48,7 @@ class Selection(NamedTuple):
 
     @property
     def label(self) -> str:
-        return ", ".join(filter(None, [self.dtype, PASSES[self.pass_name], variant_label(self.variant)]))
+        return selection_label(self.dtype, self.pass_name, self.variant)
 
     def get_absolute_url(self) -> str:
         choices = {"gpu": self.device, "dtype": self.dtype, "pass": self.pass_name, "variant": self.variant}

@@ -98,7 +98,7 @@ class CaseSearch:
         answer.is_cut_short = len(cases) == MOST_CASES and chosen.groups > len(shapes)
         # Every GPU that the query allows takes part in one case.
         shown = [each for each in cases if each.case == shapes[0].case] if len(shapes) == 1 else shapes[:_EXAMPLES]
-        if self.of_group:
+        if shapes[0].group_terms:
             answer.leaders = leaders_among(self._leads_among_runs(shapes))
         elif len(shapes) > 1:
             answer.leaders = leaders_among(Lead(UUID(str(c.best_id)), c.maker, c.margin, c.floor_share) for c in shapes)
@@ -106,15 +106,18 @@ class CaseSearch:
 
     def _leads_among_runs(self, shapes: list[MeasuredCase]) -> list[Lead]:
         """A maker is held against everyone's runs. A source or a host leaves the others out."""
-        places = [each.term for each in self.query.of_kind("source", "host") if each.term in shapes[0].group_terms]
+        met = self.query.changed(without=[each for each in self.of_group if each.term not in shapes[0].group_terms])
+        places = [each.term for each in met.of_kind("source", "host")]
         groups = retrieval.groups_of_cases([each.id for each in shapes], places)
         shape_of = {group.key: group.fastest_known_id for group in groups if group.metric_code == LATENCY.code}
-        return leads_of(contenders_in(shape_of, self.query), shape_of, self.query)
+        return leads_of(contenders_in(shape_of, met), shape_of, met)
 
     def hits_of(self, cases: list[MeasuredCase]) -> list[Hit]:
         """Of each case, the groups that differ least."""
         groups: dict[int | None, list[GroupSummary]] = defaultdict(list)
-        for group in sorted(retrieval.groups_of_cases({each.id for each in cases})):
+        # A rate is no part of the fastest known.
+        read = retrieval.groups_of_cases({each.id for each in cases})
+        for group in sorted(read, key=lambda group: (group.metric_code != LATENCY.code, group.key)):
             groups[group.fastest_known_id].append(group)
         found = []
         for each in {each.id: each for each in cases}.values():

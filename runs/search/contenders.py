@@ -6,8 +6,7 @@ from uuid import UUID
 
 from kernelindex.lib.db.prepared import fetch
 from runs.manifests.metrics import metric_from_code
-from runs.policy.makers import credited_maker
-from runs.policy.rerun_doubts import DEMOTING
+from runs.policy.ranking import is_demoted
 from runs.search import makers
 from runs.search.filters import Filter, Query
 from runs.search.retrieval import placeholders
@@ -25,8 +24,8 @@ class Contender(NamedTuple):
     time: float
     peak_memory_bytes: int | None
     floor_share: float | None
-    evidence: str
     maker: str
+    is_submitted: bool
     terms: frozenset[str]
 
 
@@ -35,17 +34,19 @@ def contenders_in(keys: Collection[str], query: Query) -> list[Contender]:
     if not keys:
         return []
     sql = f"""SELECT r.id, r.group_id, r.position, r.figure, r.metric_code, r.peak_memory_bytes, r.floor_share,
-            r.evidence, r.doubt_codes, i.maker, i.title, i.written_by_model, i.owner
+            r.evidence, r.less_work, r.doubt_codes, i.maker, i.title, i.written_by_model, i.owner
         FROM runs_run r JOIN runs_implementation i ON i."key" = r.implementation_id
         WHERE r.group_id IN ({placeholders(keys)}) AND r."rank" IS NOT NULL LIMIT {_MOST_READ}"""
     levels, needs_memory = query.trusted_levels, query.asks_for_memory
     found = []
     for row in fetch(sql, [*keys]):
-        id, group, position, figure, metric, memory, share, evidence, doubts, maker, title, model, owner = row
-        if evidence in levels and (memory or not needs_memory) and set(doubts.split()).isdisjoint(DEMOTING):
+        id, group, position, figure, metric, memory, share, evidence, less_work, doubts = row[:10]
+        maker, title, model, owner = row[10:]
+        if evidence in levels and (memory or not needs_memory) and not is_demoted(less_work, doubts.split()):
             time = metric_from_code(metric).time_of(figure)
-            credited, terms = credited_maker(maker, bool(owner)), makers.maker_terms(maker, title, model)
-            found.append(Contender(UUID(str(id)), group, position, time, memory, share, evidence, credited, terms))
+            terms = makers.maker_terms(maker, title, model)
+            figures = (time, memory, share)
+            found.append(Contender(UUID(str(id)), group, position, *figures, maker, bool(owner), terms))
     return sorted(found, key=lambda each: (each.peak_memory_bytes if needs_memory else each.time, each.position))
 
 

@@ -38,12 +38,14 @@ SMALLEST_BARE_SIZE = 256
 # A suite has this in place of its cases' sizes, since its figure is that of none of them.
 SUITE_TERM = "workload:suite"
 MEMORY_TERM = "figure:memory"
+_LONG_CONTEXT = 16384
 # Kinds of attention that its axes tell apart.
 SHAPE_VARIANTS = {
     "mha": "a KV head for each head",
     "gqa": "grouped KV heads",
     "mqa": "one KV head",
     "sliding-window": "a sliding window",
+    "long-context": f"a context of {_LONG_CONTEXT} or more",
 }
 
 
@@ -103,6 +105,8 @@ def case_terms(case: PrimitiveCase) -> set[str]:
     terms = {f"primitive:{case.primitive}", *selection_terms(case.dtype, case.pass_name, case.variant)}
     for name, size in axes.items():
         terms |= {f"axis:{axis_name(name)}={size}", f"size:{size}"}
+    if axes.get("context", 0) >= _LONG_CONTEXT:
+        terms.add("variant:long-context")
     if "window" in axes:
         terms.add("variant:mha" if axes["kv_heads"] == axes["heads"] else "variant:gqa")
         terms |= {"variant:mqa"} if axes["kv_heads"] == 1 else set()
@@ -130,6 +134,8 @@ def workload_terms(operation: OperationSpec, workload: AnyWorkloadBody) -> set[s
     label = operation.label("pass")
     terms = {
         *(f"dtype:{DTYPES.get(dtype, dtype)}" for dtype in dtypes_of(workload, operation)),
+        # "FP8 quantization" reads fp32.
+        *(f"dtype:{word}" for word in operation.title.lower().split() if DTYPES.get(word) == word),
         *map(shape_term, shapes),
         *(f"axis:{name}={value}" for name, value in axes),
         *(f"size:{size}" for size in sizes if size >= SMALLEST_BARE_SIZE),

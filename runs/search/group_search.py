@@ -87,7 +87,8 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
 
 def title_says_more(title: str, query: Query) -> bool:
     words = query.of_kind("word")
-    own = [word for word in words_of(title) if not word.isdigit() and word not in STOP_WORDS]
+    said = {word for each in query.of_kind("dtype", "vendor") for word in words_of(each.value)}
+    own = [word for word in words_of(title) if not (word.isdigit() or word in STOP_WORDS or word in said)]
     return bool(words) and len(own) > len(words)
 
 
@@ -95,8 +96,10 @@ def _several_meant(top: Hit, query: Query, counts: dict[str, int]) -> list[Opera
     """`conv2d` and `vllm` name no one operation, so none of theirs is crowned. Empty if the query singles one out."""
     missing = {each.requested for each in top.mismatches}
     met = query.changed(without=[each for each in query.filters if each.label in missing])
-    has_its_name = met.of_kind("word") and met.of_kind("word") == query.of_kind("word")
-    has_a_shape = met.of_kind("shape") or met.axes.keys() - {"kernel_size"}
+    words = set(query.values_of("word"))
+    # `norm` and `activation` also find titles that lack the word.
+    has_its_name = words and words <= set(words_of(top.summary.title))
+    has_a_shape = met.of_kind(*NAME_KINDS) and (met.of_kind("shape") or met.axes.keys() - {"kernel_size"})
     is_unique = any(counts.get(term) == 1 for term in met.terms)
     if is_unique or has_a_shape or not met.filters or (has_its_name and not title_says_more(top.summary.title, query)):
         return []

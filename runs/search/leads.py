@@ -7,6 +7,7 @@ from statistics import geometric_mean, median
 from typing import NamedTuple
 from uuid import UUID
 
+from runs.policy.makers import credited_maker
 from runs.search.contenders import Contender, name_asked_for, sides_compared
 from runs.search.filters import Query
 
@@ -69,7 +70,7 @@ def leads_of(contenders: list[Contender], shapes: Mapping[str, Hashable], query:
     for each in contenders:
         name = name_asked_for(each.terms, query)
         if name or not only_named:
-            fields[shapes[each.group]].setdefault(name or each.maker, each)
+            fields[shapes[each.group]].setdefault(credited_maker(name or each.maker, each.is_submitted), each)
     return [_lead(field, query) for field in fields.values()]
 
 

@@ -71,14 +71,19 @@ def is_attention_library(key: str) -> bool:
     return key in _ATTENTION_LIBRARIES
 
 
-@lru_cache(4096)
 def maker_terms(maker: str, title: str, language_model: str) -> frozenset[str]:
+    # A contest's entry is titled with its entrant's name, which says nothing of its code.
+    return _terms(maker, "" if " · submission " in title else title, language_model)
+
+
+@lru_cache(4096)
+def _terms(maker: str, title: str, language_model: str) -> frozenset[str]:
     name, _, kernel = title.partition(" · ")
     keys = {key for key, pattern in _WHOLE_NAME.items() if pattern.fullmatch(maker.lower())} or {key_of(maker)}
-    # A contest's entry is titled with its entrant's name, which says nothing of its code.
-    if not kernel.startswith("submission "):
-        keys |= {key for key, pattern in _IN_A_TITLE.items() if pattern.search(title.lower())}
-        keys.add(key_of(kernel or name))
+    # "vLLM 0.24.0" is also found as vllm 0.24.
+    if version := re.search(r" ([0-9]+\.[0-9]+)(\.[0-9]+)?", name):
+        keys |= {key_of(key + number) for key in keys & PROJECTS.keys() for number in (version[1], version[0])}
+    keys |= {key for key, pattern in _IN_A_TITLE.items() if pattern.search(title.lower())} | {key_of(kernel or name)}
     if keys & {"pytorch", "eager", "torchcompile"}:
         keys |= {"pytorch", "torchcompile" if "compile" in title else "eager"}
     if keys & _ATTENTION_LIBRARIES:

@@ -7,7 +7,7 @@ from runs.vocabulary.models import MODELS, Model, find_models
 from runs.vocabulary.models.names import words_of
 
 LISTED_FAMILIES = {"llama", "qwen", "gemma", "mistral", "mixtral", "phi", "minimax", "deepseek", "kimi"}
-_OTHER_FAMILIES = "glm|nemotron|falcon|olmo|granite|grok|bert|starcoder|internlm|jamba|dbrx|whisper"
+_OTHER_FAMILIES = "glm|nemotron|falcon|olmo|granite|grok|bert|starcoder|internlm|jamba|dbrx|whisper|gpt[-_ ]?[23]"
 _FAMILY = rf"(?:{'|'.join(sorted(LISTED_FAMILIES))}|deep[-_ ]seek|gpt[-_ ]?oss|{_OTHER_FAMILIES})"
 _SIZE = r"(?:[0-9]{1,2}x)?a?[0-9]{1,4}(?:\.[0-9])?b|[0-9]{1,3}e"
 _VERSION = r"[vrkm]?[0-9](?:\.[0-9])?(?! ?x| ?(?:kv )?heads| ?experts| ?tokens?)"
@@ -28,6 +28,11 @@ def models_meant(key: str) -> list[Model]:
     """The best known first, which are those with other names."""
     found = [MODELS[key]] if key in MODELS else find_models(key)
     return sorted(found, key=lambda model: not model.also_called)
+
+
+def is_its_title(key: str, model: Model) -> bool:
+    """Llama 3.3 70B is listed as Llama 3.1 70B, whose sizes it has."""
+    return set(words_of(key)) <= set(words_of(model.title))
 
 
 def models_like(key: str) -> list[Model]:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from kernelindex.lib.web.links import path_to
 from runs.search.facets import hardware_terms
 from runs.search.filters import GPU_KINDS, Filter, Query
+from runs.search.phrases import axis_meant
 from runs.search.primitive_names import Naming
 from runs.search.words import words_of
 from runs.vocabulary.gpus import GPUS, Gpu
@@ -97,7 +98,8 @@ def _setting(query: Query, model: Model, naming: Naming | None, gpu: Gpu) -> tup
     setting, honoured = Setting(phase=phase, batch=DEFAULT_BATCHES[phase], length=DEFAULT_LENGTH), query.of_kind("pass")
     splits, tp = possible_splits(model.sizes), 0
     for each in query.of_kind("axis", "size", "dtype"):
-        name, _, size = each.value.rpartition("=")
+        typed, _, size = each.value.rpartition("=")
+        name = axis_meant(typed)
         if each.kind == "dtype" and (weights := next((key for key in WEIGHTS if key == each.value), None)):
             setting = replace(setting, weights=weights)
         elif each.kind == "dtype":

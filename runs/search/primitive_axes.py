@@ -4,20 +4,21 @@ from math import prod
 
 from runs.search.facets import axis_name
 from runs.search.filters import Filter, Query
+from runs.search.phrases import axis_meant
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive
 
 # What sources and people call each axis, as the index spells it.
 _OTHER_NAMES = {
-    "tokens": "m bt t rows num_tokens",
+    "tokens": "m bt t rows",
     "hidden": "n d dim cols columns",
     "vocabulary": "vocab n classes",
-    "intermediate": "i inter intermediate_size intermediate_dim",
-    "context": "seq l t n tokens kv_len ctx",
-    "heads": "hidden num_heads n_heads nheads num_qo_heads num_attention_heads hq",
-    "kv_heads": "kv num_kv_heads num_key_value_heads hkv",
+    "intermediate": "i inter",
+    "context": "seq l t n tokens",
+    "heads": "hidden n_heads nheads num_qo_heads hq",
+    "kv_heads": "kv num_key_value_heads hkv",
     "head_dim": "d dim hd",
-    "experts": "e num_experts",
-    "top_k": "k topk",
+    "experts": "e",
+    "top_k": "k",
     "m": "tokens",
     "k": "hidden in_features",
     "n": "out_features",
@@ -35,7 +36,8 @@ def in_axes_of(primitive: Primitive, query: Query) -> Query:
     rows = next((name for name in ("tokens", "m") if name in primitive.axes), None)
     factors = []
     for each in query.of_kind("axis"):
-        name, size = each.value.split("=")
+        typed, size = each.value.split("=")
+        name = axis_meant(typed)
         if rows and name in ("batch", "seq", "context"):
             factors.append((each, int(size)))
         elif (own := _own_name(primitive, name)) and axes.setdefault(own, int(size)) == int(size):

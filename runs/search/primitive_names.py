@@ -39,8 +39,8 @@ _NAMES = {
 _PHASES = {"decode": _DECODE, "prefill": _PREFILL}
 # Words that are true of every case of a primitive, by the start of its slug.
 _ALWAYS_TRUE = {
-    "": "llm transformer layer fused inference training serving function plain standard normal regular",
-    "attention": "attention causal self decode prefill paged kv cache gqa mha mqa query",
+    "": "llm transformer layer fused inference training serving function func plain standard normal regular",
+    "attention": "attention causal self decode prefill paged kv cache gqa mha mqa query multi head multihead context",
     "mla": "attention multi head multihead latent causal paged kv cache mla",
     "moe": "grouped gemm experts expert moe sparse routed mlp ffn",
     "gemm": "dense general linear projection gemm quantized scaled",
@@ -80,6 +80,8 @@ def primitives_named(query: Query) -> Naming | None:
         primitives, name = (stated[0],), frozenset[str]()
     elif found := max((each for each in _names() if each[1] <= words), key=lambda each: len(each[1]), default=None):
         primitives, name = found
+    elif not words and (query.axes.keys() >= set("mnk") or any(s.count("x") == 2 for s in query.values_of("shape"))):
+        primitives, name = ("gemm",), frozenset()
     else:
         primitives, name = tuple(slug for word, slug in _PHASES.items() if word in words), frozenset()
     if not primitives:
@@ -97,10 +99,15 @@ def primitives_named(query: Query) -> Naming | None:
 
 
 @cache
+def name_words() -> frozenset[str]:
+    return frozenset(word for text in (*_NAMES.values(), *_PHASES) for word in words_of(text))
+
+
+@cache
 def naming_words() -> frozenset[str]:
-    """No title need have these for a query to be understood."""
-    texts = [*_NAMES.values(), *_ALWAYS_TRUE.values(), *_VARIANT_NAMES.values(), *_PHASES]
-    return frozenset(word for text in texts for word in words_of(text))
+    """With those that may go with a name. No title need have them for a query to be understood."""
+    texts = [*_ALWAYS_TRUE.values(), *_VARIANT_NAMES.values()]
+    return name_words().union(word for text in texts for word in words_of(text))
 
 
 def _can_have(primitive: str, variant: str) -> bool:

@@ -39,6 +39,9 @@ def _closest(word: str, known: set[str], slips: int) -> str | None:
         return None
     # Words that begin otherwise are nearly always other words, unless the first two letters were swapped.
     alike = sorted(each for each in known if len(each) > 2 and (each[0] == word[0] or each[:2] == word[1::-1]))
+    if len(word) == _SHORTEST_CORRECTED:
+        # One other letter makes another word of so short a one.
+        alike = [each for each in alike if len(each) != len(word) or sorted(each) == sorted(word)]
     found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=slips)
     return found[0] if found else None
 

@@ -6,12 +6,14 @@ from runs.search.words import findable_by, words_of
 
 # An operation that only belongs to the family comes after those that bear the word in their title.
 _FAMILY_ONLY = 5
+# A convolution that has these in its title is still plainer than one that is followed by a ReLU.
+_OF_ITS_INPUTS = frozenset({"standard", "square", "asymmetric", "input", "kernel"})
 
 
 @lru_cache(1024)
 def title_length(title: str) -> int:
     """The fewer words a title has, the more plainly it names what one of them asks for."""
-    return sum(not word.isdigit() for word in words_of(title))
+    return sum(not word.isdigit() and word not in _OF_ITS_INPUTS for word in words_of(title))
 
 
 @lru_cache(1024)

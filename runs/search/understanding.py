@@ -8,7 +8,7 @@ from runs.search.filters import Filter, Query
 from runs.search.model_names import LISTED_FAMILIES
 from runs.search.phrases import spoken_words
 from runs.search.plans import PLAN_WORDS
-from runs.search.primitive_names import naming_words, primitives_named
+from runs.search.primitive_names import name_words, naming_words, primitives_named
 from runs.search.query import parse
 from runs.search.stop_words import STOP_WORDS
 from runs.search.words import other_spellings, pieces_of
@@ -30,7 +30,8 @@ def understand(text: str) -> tuple[Query, dict[str, int]]:
         tokens = text.split()
         spans = _spans(tokens)
         terms = set(retrieval.terms_of_kinds("word", or_among=spans.values()))
-        named = _with_makers(tokens, {span: term for span, term in spans.items() if term in terms}, unknown, names)
+        strange = [each for each in unknown if each.value not in _OTHER_WORDS]
+        named = _with_makers(tokens, [span for span, term in spans.items() if term in terms], strange, names)
         words = {term.removeprefix("word:") for term in terms if term.startswith("word:")}
         mended, corrections = _mended(named, {each.value for each in unknown}, words)
         if mended != tokens:
@@ -61,9 +62,7 @@ def _spans(tokens: list[str]) -> dict[tuple[int, int], str]:
     }
 
 
-def _with_makers(
-    tokens: list[str], found: dict[tuple[int, int], str], unknown: list[Filter], names: set[str]
-) -> list[str]:
+def _with_makers(tokens: list[str], found: list[tuple[int, int]], unknown: list[Filter], names: set[str]) -> list[str]:
     """Anyone can enter a contest as "softmax" or "h100", so a name counts only where it means nothing else."""
     tokens = list(tokens)
     for start, end in found:
@@ -75,13 +74,13 @@ def _with_makers(
 
 
 def _mended(tokens: list[str], unknown: set[str], words: set[str]) -> tuple[list[str], dict[str, str]]:
-    known = {*words, *other_spellings(), *naming_words(), *PLAN_WORDS, *spoken_words(), *LISTED_FAMILIES, *_OTHER_WORDS}
+    known = {*words, *other_spellings(), *name_words(), *PLAN_WORDS, *spoken_words(), *LISTED_FAMILIES, *_OTHER_WORDS}
     corrections: dict[str, str] = {}
 
     def mend(piece: str) -> str:
         if piece not in unknown or not piece.isalpha() or piece in known:
             return piece
-        if stem := spelling.singular(piece, known | STOP_WORDS):
+        if stem := spelling.singular(piece, known | STOP_WORDS | naming_words()):
             return stem
         meant = " ".join(spelling.correct(piece, known)) or piece
         if meant.replace(" ", "") != piece:

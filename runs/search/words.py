@@ -19,6 +19,7 @@ _SPELLINGS = {
     "decode": "decoding",
     "prefill": "prefilling",
     "projection": "proj",
+    "distill": "distillation",
     "quantization": "quant quantize quantisation",
     "embedding": "embeddings",
     "activation": "activations",
@@ -54,7 +55,6 @@ _PHRASES = {
     "mat mul": "gemm",
     "vector add": "vector addition",
     "multi head latent attention": "mla",
-    "multi head attention": "mha",
     "grouped query attention": "gqa",
     "multi query attention": "mqa",
     "jensen shannon div": "jsd",
@@ -63,13 +63,14 @@ _PHRASES = {
     "all gather": "allgather",
     "all to all": "alltoall",
     "reduction scatter": "reducescatter",
+    "embedding lookup": "embedding",
     "tri mul": "trimul",
     "rope embedding": "rope",
     "mixture of experts": "moe",
 }
 _PHRASE = re.compile(rf"\b({'|'.join(_PHRASES)})\b")
 # Capitals that do not begin a new word.
-_ACRONYMS = re.compile(r"(?:Re|Ge|Si|Se|Swi|GE)G?LU|RoPE|MoE|DyT")
+_ACRONYMS = re.compile(r"(?:Re|Ge|Si|Se|Swi|GE)G?LU|RoPE|MoE|DyT|UNet")
 _PIECE = re.compile(r"[1-5][dD](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 MAX_WORD = 40
 
