@@ -21,6 +21,7 @@ _LARGE = f"/operations/{synthetic.LARGE_OPERATION}"
 ROUTES = [
     "/", "/runs/{run}", "/runs/{contender}", "/runs/{run}/badge.svg", "/runs/{run}/citation.bib",
     "/search?q={family}", "/search?q={family}+{gpu}+{shape}", "/search?q={family}+{gpu}+777x999", "/search?q=sofmax",
+    "/search?q=llama+3+8b", "/search?q=llama+3+8b+decode+attention", "/search?q=vllm+gemm", "/search?q={gpu}",
     "/operations", "/operations?cursor={deep_operation}", "/operations?sort=-runs", "/operations?family={family}",
     "/operations/{operation}", "/operations/{operation}/cases", "/operations/{operation}/records.atom",
     _LARGE, _LARGE + "?cursor={deep_position}", "/compare?run={run}&run={contender}",

@@ -76,6 +76,7 @@ class Naming:
 
 def primitives_named(query: Query) -> Naming | None:
     words = set(query.values_of("word"))
+    primitives: tuple[str, ...]
     if stated := query.values_of("primitive"):
         primitives, name = (stated[0],), frozenset[str]()
     elif found := max((each for each in _names() if each[1] <= words), key=lambda each: len(each[1]), default=None):

@@ -39,6 +39,7 @@ def kinds_of_page(server):
     scored = api(server, "runs?operation=gpumode-trimul&limit=1")["runs"][0]
     return [
         *("/", "/search", "/search?q=softmax+h100", "/search?q=softmax+h200", "/operations", "/runs", "/records"),
+        *("/search?q=rmsnorm+a100", "/search?q=llama+3+8b", "/search?q=vllm"),
         *("/gpus", "/gpus/nvidia-h100-pcie", "/projects", "/projects/pytorch", "/implementations", "/reruns"),
         *("/sources", "/sources/liger", "/sources/kernelbench/speed-ups", "/methodology", "/api", "/nothing"),
         *(
