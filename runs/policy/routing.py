@@ -28,4 +28,4 @@ def _share_hit_by_power_law(tokens: int, experts: int, top_k: int, exponent: flo
     positions = [(index + 0.5) / _QUANTILES for index in range(_QUANTILES)]
     loads = [(low**power + position * (high**power - low**power)) ** (1 / power) for position in positions]
     scale = (tokens * top_k / experts) / (sum(loads) / _QUANTILES)
-    return sum(load * scale >= 0.5 for load in loads) / _QUANTILES
+    return len([load for load in loads if load * scale >= 0.5]) / _QUANTILES
