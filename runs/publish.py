@@ -125,12 +125,13 @@ class Publication:
     def _store_words(self, entries: list[Entry]) -> Wording:
         wording = Wording(entries)
         self.touched_groups.update(shared_rows.store_wording(wording))
+        # First, since it finds the pages that it empties through their runs.
+        if wording.overruled:
+            move_to_the_sites_rows(wording.overruled)
         # A workload that has another primitive now may hold its runs for review, or release them.
         if reworded := [row.key for row in wording.reworded if isinstance(row, Workload)]:
             for batch in in_batches(Run.objects.filter(group__workload__in=reworded).select_related("source")):
                 apply(run_changes(batch))
-        if wording.overruled:
-            move_to_the_sites_rows(wording.overruled)
         implementations = (wording.of(entry).implementation for entry in entries)
         self.submitted_implementations.update(row.key for row in implementations if row.owner)
         return wording
