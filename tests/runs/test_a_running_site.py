@@ -113,7 +113,10 @@ def test_a_file_is_submitted_and_approved_in_a_browser_on_pages_that_pass_axe(se
         page.fill(f"[name={name}]", answer)
     for name, answer in {"unit": "ms", "licence": "MIT", "swept": "1"}.items():
         page.select_option(f"[name={name}]", answer)
-    press("Preview", "What would be published")
+    page.select_option("[name=primitive]", "rmsnorm")
+    page.select_option("[name=precision]", "bf16")
+    page.fill("[name=axes]", "tokens=2048, hidden=N")
+    press("Preview", "Against the limit and the fastest known")
     faults += faults_of(page)
     press("Send to the moderators", "Nothing is public yet")
 
