@@ -8,13 +8,14 @@ from runs.queries.plans import Plan
 from runs.search.answer import Answer
 from runs.search.case_retrieval import selection_label
 from runs.search.contenders import name_asked_for, sides_compared
-from runs.search.facets import SHAPE_VARIANTS, axis_name
+from runs.search.facets import SHAPE_VARIANTS
 from runs.search.group_search import title_says_more
 from runs.search.leads import Leader, mean_of
 from runs.search.model_names import is_its_title
 from runs.search.plans import AskedPlan
+from runs.search.primitive_axes import axes_left_open
 from runs.search.rivals import pass_of
-from runs.vocabulary.primitives import AXIS_DEFAULTS
+from runs.search.words import words_of
 
 # A smaller one would be printed as 1.00.
 _LEAST_LEAD = 1.005
@@ -119,6 +120,8 @@ def against_others(answer: Answer) -> str:
 
 
 def _is_better(margin: float, memory: bool) -> str:
+    if margin < _LEAST_LEAD:
+        return "is ahead by too little to matter"
     return f"needs {1 / margin:.0%} of the memory" if memory else f"is {format_ratio(margin)} as fast"
 
 
@@ -162,7 +165,7 @@ def _lead_in_words(leader: Leader, contested: int, memory: bool) -> str:
 
 def _named_in_words(name: str, leaders: list[Leader], contested: int, memory: bool) -> str:
     won = next((each.contested for each in leaders if each.maker == name), 0)
-    sentence = f"{name[0].upper()}{name[1:]} leads {won or 'none'} of {contested:,} contested shapes"
+    sentence = f"{name} leads {won or 'none'} of {contested:,} contested shapes"
     behind = mean_of(lead.margin_over_named for leader in leaders for lead in leader.leads)
     if behind and len([each for each in leaders if each.contested]) > 1:
         return f"{sentence}; where it does not, the leader {_is_better(behind, memory)} on average."
@@ -175,8 +178,8 @@ def notes_on(answer: Answer) -> list[str]:
     notes = [f"“{typed}” was read as “{meant}”." for typed, meant in query.corrections.items()]
     if plan and answer.kind != "plan":
         notes.append(f"This is the step “{plan.steps[0].name}” of {plan.model.title}{_split_of(plan)}.")
-    if answer.kind == "case" and answer.is_exact:
-        notes += _notes_on_the_case(answer)
+    if answer.kind in ("case", "leaders") and answer.is_exact:
+        notes += _notes_on_the_match(answer)
     if plan and plan.other_models and answer.is_exact:
         notes.append(f"The name fits several models. This is {plan.model.title}.")
     elif plan and answer.is_exact and not is_its_title(named := query.values_of("model")[0], plan.model):
@@ -190,16 +193,18 @@ def notes_on(answer: Answer) -> list[str]:
     return notes
 
 
-def _notes_on_the_case(answer: Answer) -> list[str]:
+def _notes_on_the_match(answer: Answer) -> list[str]:
     top, query = answer.hits[0].summary, answer.query
-    if answer.primitive:
-        left_open = [name for name in answer.primitive.axes if axis_name(name) not in {*query.axes, *AXIS_DEFAULTS}]
-        if left_open:
-            return [f"Only one shape on that GPU fits the search, which leaves open: {', '.join(left_open)}."]
-        return [f"Its setting is {setting_in_words(answer.plan, with_split=False)}."] if answer.plan else []
-    if title_says_more(top.title, query):
-        return [f"The name “{top.title}” says more than the search, so check that it is the operation you mean."]
-    return []
+    if not answer.primitive:
+        # Found by its family, as "trimul" finds its own, a title need not have the word.
+        is_by_title = not set(query.values_of("word")).isdisjoint(words_of(top.title))
+        says_more = is_by_title and title_says_more(top.title, query)
+        return [f"“{top.title}” says more than the search, so check that it is what you mean."] if says_more else []
+    if answer.kind != "case":
+        return []
+    if left_open := axes_left_open(answer.primitive, query):
+        return [f"Only one shape on that GPU fits the search, which leaves open: {', '.join(left_open)}."]
+    return [f"Its setting is {setting_in_words(answer.plan, with_split=False)}."] if answer.plan else []
 
 
 def _split_of(plan: AskedPlan) -> str:

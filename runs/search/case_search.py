@@ -16,7 +16,7 @@ from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.hits import Hit
 from runs.search.leads import Lead, leaders_among, leads_of
 from runs.search.nearness import Mismatch, cost_of, mismatches
-from runs.search.primitive_axes import axis_filters
+from runs.search.primitive_axes import axes_left_open, axis_filters
 from runs.search.retrieval import GroupSummary
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase
 
@@ -72,7 +72,8 @@ class CaseSearch:
             return []
         if is_wide or self.query.of_kind("axis", "size"):
             return self._shaped(fitting, terms)
-        return self._shaped(fitting[:1], terms) or self._shaped(fitting[1:], terms)
+        usual = self._shaped(fitting[:1], terms)
+        return usual if len(usual) > 1 else usual + self._shaped(fitting[1:], terms)
 
     def _shaped(self, selections: Sequence[Selection], group_terms: list[str]) -> list[MeasuredCase]:
         found = cases_in(selections, self.query, group_terms)
@@ -83,9 +84,15 @@ class CaseSearch:
         by_selection = defaultdict(list)
         for each in cases:
             by_selection[each.selection].append(each)
-        chosen = min(
-            by_selection, key=lambda each: (not any(c.margin for c in by_selection[each]), selections.index(each))
-        )
+
+        def preference(selection: Selection) -> tuple[bool, bool, int]:
+            """A selection with a single fitting shape would crown it, though the query fits more elsewhere."""
+            found = by_selection[selection]
+            is_single = sum(_has_default_axes(each.case) for each in found) == 1
+            return not any(each.margin for each in found), is_single and leaves_axes_open, selections.index(selection)
+
+        leaves_axes_open = bool(axes_left_open(self.primitive, self.query))
+        chosen = min(by_selection, key=preference)
         shapes = sorted(
             by_selection[chosen], key=lambda each: (not each.margin, _distance(each.case, _USUAL_SIZES), each.id)
         )

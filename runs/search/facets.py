@@ -39,12 +39,14 @@ SMALLEST_BARE_SIZE = 256
 SUITE_TERM = "workload:suite"
 MEMORY_TERM = "figure:memory"
 _LONG_CONTEXT = 16384
-# Kinds of attention that its axes tell apart.
+# Kinds of case that their axes tell apart.
 SHAPE_VARIANTS = {
     "mha": "a KV head for each head",
     "gqa": "grouped KV heads",
     "mqa": "one KV head",
     "sliding-window": "a sliding window",
+    "expert-parallel": "experts split between GPUs",
+    "tensor-parallel": "each expert split between GPUs",
     "long-context": f"a context of {_LONG_CONTEXT} or more",
 }
 
@@ -107,6 +109,9 @@ def case_terms(case: PrimitiveCase) -> set[str]:
         terms |= {f"axis:{axis_name(name)}={size}", f"size:{size}"}
     if axes.get("context", 0) >= _LONG_CONTEXT:
         terms.add("variant:long-context")
+    if "ep" in axes:
+        terms |= {"variant:expert-parallel"} if axes["ep"] > 1 else set()
+        terms |= {"variant:tensor-parallel"} if axes["tp"] > 1 else set()
     if "window" in axes:
         terms.add("variant:mha" if axes["kv_heads"] == axes["heads"] else "variant:gqa")
         terms |= {"variant:mqa"} if axes["kv_heads"] == 1 else set()

@@ -78,6 +78,11 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
         answer.kind = "leaders"
     else:
         shape_of = {key: shape for key, shape in shape_of.items() if shape == case_of(hits[0].summary)}
+    if query.of_kind("by"):
+        # A maker is held against everyone who measured the same case of a primitive.
+        ids = {group.fastest_known_id for group in series if group.fastest_known_id and group.key in shape_of}
+        rivals = retrieval.groups_of_cases(ids, [each.term for each in query.of_kind("source", "host")])
+        shape_of |= {group.key: case_of(group) for group in rivals if group.metric_code == series[0].metric_code}
     if answer.kind == "leaders" or query.of_kind("by"):
         answer.leaders = leaders_among(leads_of(contenders_in(shape_of, query), shape_of, query))
     if answer.kind == "leaders" and not answer.leaders:

@@ -35,7 +35,7 @@ PARTS = {
     "xformers": ("xFormers", "xformers"),
     "thunderkittens": ("ThunderKittens", "thunder kittens"),
     "tilelang": ("TileLang", "tile lang"),
-    "llm": ("a language model", "(?:llm|ai|model|agent)s? (?:written|generated)|(?:written|generated) by (?:llm|ai)s?"),
+    "llm": ("language models", "(?:llm|ai|model|agent)s? (?:written|generated)|(?:written|generated) by (?:llm|ai)s?"),
 }
 # By itself each is the source of that name, and beside another maker it is one too.
 ALSO_SOURCES = {"liger": ("Liger-Kernel", "liger"), "flashinfer": ("FlashInfer", "flash infer")}

@@ -10,7 +10,8 @@ LISTED_FAMILIES = {"llama", "qwen", "gemma", "mistral", "mixtral", "phi", "minim
 _OTHER_FAMILIES = "glm|nemotron|falcon|olmo|granite|grok|bert|starcoder|internlm|jamba|dbrx|whisper|gpt[-_ ]?[23]"
 _FAMILY = rf"(?:{'|'.join(sorted(LISTED_FAMILIES))}|deep[-_ ]seek|gpt[-_ ]?oss|{_OTHER_FAMILIES})"
 _SIZE = r"(?:[0-9]{1,2}x)?a?[0-9]{1,4}(?:\.[0-9])?b|[0-9]{1,3}e"
-_VERSION = r"[vrkm]?[0-9](?:\.[0-9])?(?! ?x| ?(?:kv )?heads| ?experts| ?tokens?)"
+# A larger number is a count, as in "mixtral 8 experts".
+_VERSION = r"[vrkm]?[0-5](?:\.[0-9])?(?! ?x| (?:kv )?heads)"
 _EDITION = "scout|maverick|coder|lite|mini|next|vl|large|small|nemo|exp|air|distill|instruct|chat|base|it"
 _PART = rf"(?:{_SIZE}|{_VERSION}|{_EDITION})"
 # A regular expression, for text in any case. It takes Hugging Face's ids, and a size that comes first.

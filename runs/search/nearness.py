@@ -1,6 +1,7 @@
 """How a comparison group differs from what was asked for."""
 
 import math
+import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
@@ -22,6 +23,15 @@ _FIELDS = {
 # Where listing what a group has instead would not help.
 _INSTEAD = {"by": "others", "figure": "time only", "model": "any with these sizes"}
 _ANOTHER_FORM_OF_THE_GPU = 1.5
+_A_RELATED_GPU = 2.45
+# By how a GPU's name begins, the term of those that are most like it.
+_KIN = {
+    "mi[0-9]": "vendor:amd",
+    "a[0-9]|30[0-9]0": "generation:ampere",
+    "l[0-9]|40[0-9]0": "generation:ada",
+    "g?h[0-9]": "generation:hopper",
+    "g?b[1-3]00|50[0-9]0": "generation:blackwell",
+}
 _MOST_FOR_A_SIZE = 2.4
 _A_SUITE_FOR_A_SIZE = 3
 
@@ -66,6 +76,8 @@ def _mismatch(wanted: Filter, terms: Set[str], name: str) -> Mismatch:
         observed = f"{wanted.label.partition(' ')[0]} = {observed}"
     if kind == "gpu" and wanted.value.partition("-")[0] in values:
         cost = _ANOTHER_FORM_OF_THE_GPU
+    elif kind == "gpu" and any(re.match(start, wanted.value) and kin in terms for start, kin in _KIN.items()):
+        cost = _A_RELATED_GPU
     return Mismatch(_FIELDS.get(kind, kind), wanted.label, observed or "not published", cost)
 
 

@@ -31,7 +31,10 @@ def in_axes_of(primitive: Primitive, query: Query) -> Query:
     axes: dict[str, int] = {}
     read = []
     for shape in query.of_kind("shape")[:1]:
-        if axes := _by_position(primitive, [int(size) for size in shape.value.split("x")]):
+        sides = [int(size) for size in shape.value.split("x")]
+        # Beside a number of tokens, a GEMM's two sizes are those of its weights.
+        is_of_weights = primitive.slug == "gemm" and len(sides) == 2 and query.axes.keys() & {"m", "tokens", "batch"}
+        if axes := dict(zip("nk", sides, strict=True)) if is_of_weights else _by_position(primitive, sides):
             read.append(shape)
     rows = next((name for name in ("tokens", "m") if name in primitive.axes), None)
     factors = []
@@ -53,6 +56,10 @@ def in_axes_of(primitive: Primitive, query: Query) -> Query:
 
 def axis_filters(primitive: Primitive, axes: dict[str, int]) -> list[Filter]:
     return [Filter.of_axis(name, axes[name]) for name in primitive.axes if name in axes]
+
+
+def axes_left_open(primitive: Primitive, query: Query) -> list[str]:
+    return [name for name in primitive.axes if axis_name(name) not in {*query.axes, *AXIS_DEFAULTS}]
 
 
 def _own_name(primitive: Primitive, name: str) -> str | None:

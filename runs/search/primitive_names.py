@@ -33,7 +33,7 @@ _NAMES = {
     ("geglu", "geglu-mlp"): "geglu",
     ("swiglu-mlp", "geglu-mlp"): "ffn",
     (_PREFILL, _DECODE): "attention, mha, fmha, gqa, mqa, swa, sliding window",
-    ("gemm",): "gemm, linear, projection, lm head, qkv",
+    ("gemm",): "gemm, linear, dense layer, fully connected, projection, lm head, qkv",
 }
 # Without any name above, these alone mean attention.
 _PHASES = {"decode": _DECODE, "prefill": _PREFILL}

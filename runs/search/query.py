@@ -157,7 +157,9 @@ def _maker(name: str) -> Filter | None:
     if not (key := makers.key_of(name)):
         return None
     name = name.replace('"', "")
-    return Filter(f"by:{key}", makers.label_of(key) or name, f"by:{name}" if name.isalnum() else f'by:"{name}"')
+    project, _, version = name.partition("-")
+    versioned = f"{label} {version}" if (label := makers.label_of(project)) and version[:1].isdigit() else name
+    return Filter(f"by:{key}", makers.label_of(key) or versioned, f"by:{name}" if name.isalnum() else f'by:"{name}"')
 
 
 def _source(word: str, names: Collection[str]) -> str | None:

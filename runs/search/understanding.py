@@ -82,16 +82,19 @@ def _mended(tokens: list[str], unknown: set[str], words: set[str]) -> tuple[list
             return piece
         if stem := spelling.singular(piece, known | STOP_WORDS | naming_words()):
             return stem
-        meant = " ".join(spelling.correct(piece, known)) or piece
-        if meant.replace(" ", "") != piece:
-            corrections[piece] = meant
-        return meant
+        parts = spelling.correct(piece, known) or [piece]
+        if "".join(parts) != piece:
+            corrections[piece] = " ".join(parts)
+        # Parts of a title stay one token, or the `gpt` of minigpt would be read as a maker.
+        return "_".join(parts) if words.issuperset(parts) else " ".join(parts)
 
     def mend_token(token: str) -> str:
         pieces = pieces_of(token)
         if ":" in token or unknown.isdisjoint(pieces):
             return token
+        mended = list(map(mend, pieces))
         # Written apart, the `liger` of LigerRMSNorm is a name again.
-        return " ".join(map(mend, pieces))
+        has_a_name = not (unknown & known).isdisjoint(pieces)
+        return " ".join(mended) if mended != pieces or has_a_name else token
 
     return list(map(mend_token, tokens)), corrections

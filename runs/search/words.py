@@ -19,6 +19,7 @@ _SPELLINGS = {
     "decode": "decoding",
     "prefill": "prefilling",
     "projection": "proj",
+    "multiplication": "multiplicative",
     "distill": "distillation",
     "quantization": "quant quantize quantisation",
     "embedding": "embeddings",
@@ -38,11 +39,13 @@ _ABBREVIATIONS = {
     "vecadd": "vector addition",
     "lmhead": "lm head",
     "xent": "cross entropy",
+    "xentropy": "cross entropy",
     "kldiv": "kl div",
 }
 # Applied to words that are already in their one spelling.
 _PHRASES = {
     **{f"{kind} norm": f"{kind}norm" for kind in ("rms", "layer", "group", "instance")},
+    "root mean square norm": "rmsnorm",
     "batched norm": "batchnorm",
     "cross entropy": "crossentropy",
     "matrix multiplication": "gemm",
