@@ -32,7 +32,7 @@ def obstacle(run: Run, *, needs_approval: bool = True) -> str:
     plan = plan_for(run)
     assert plan
     if needs_approval and not is_approved(run, plan):
-        return "Its problem was written by a user, and no moderator has approved that code yet."
+        return "Its problem was written by a user, and no moderator has approved it."
     return ""
 
 

@@ -23,7 +23,7 @@ def plot(samples: list[int], claimed: int | None, band_percent: int) -> Plot | N
     step = math.ceil(len(samples) / _POINTS_SHOWN)
     return Plot(
         x=Axis.linear("samples, in the order taken", len(samples) + 1, [1, len(samples)]),
-        y=Axis.linear("latency", top, [0, top / 2, top], format_latency),
+        y=Axis.linear("latency", top, [0, claim or typical], format_latency),
         specks=[(number, min(sample, top)) for number, sample in enumerate(samples, 1)][::step],
         y_rule=claim or None,
         band=band if claim else None,
