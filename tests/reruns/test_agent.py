@@ -73,6 +73,7 @@ def test_a_result_outlives_a_site_that_is_down_and_a_restart(agent, lease_lapses
     assert not list(agent.folder.glob("*/*.json"))
 
 
+@pytest.mark.any_database
 def test_a_result_with_a_wrong_date_says_why_it_was_refused_and_is_measured_again(agent, monkeypatch):
     long_ago = {"measuredAt": "2020-01-01T00:00:00.000Z"}
     monkeypatch.setattr(worker, "measure", lambda request, **options: agent.measure(request) | long_ago)
@@ -115,6 +116,7 @@ def trial(monkeypatch):
 
 
 @pytest.mark.parametrize("status", ["runner_fault", "runtime_error"])
+@pytest.mark.any_database
 def test_a_job_goes_back_unjudged_if_the_device_has_stopped_working(status, agent, trial, monkeypatch):
     failure = {"status": status, "cause": "CUDA error"}
     monkeypatch.setattr(worker, "measure", lambda request, **options: agent.measure(request) | failure)

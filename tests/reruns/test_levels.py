@@ -60,6 +60,7 @@ def test_two_runners_replicate_and_each_withdrawal_steps_back(client):
     assert level(run) == "verified"
 
 
+@pytest.mark.any_database
 def test_two_keys_on_one_device_do_not_replicate():
     run = publish_measured()
     for name in ("one", "two"):
@@ -104,6 +105,7 @@ def test_a_withheld_rerun_shows_its_verdict_and_nothing_that_the_runner_wrote(cl
         assert "leaked" not in client.get(path).text
 
 
+@pytest.mark.any_database
 def test_a_restored_confirmation_counts_only_for_a_runner_enrolled_here(client, tmp_path):
     with then_an_empty_database():
         run, runner = publish_measured(candidate="class ModelNew: pass"), FakeRunner()
@@ -130,6 +132,7 @@ def test_a_restored_confirmation_counts_only_for_a_runner_enrolled_here(client, 
         ),
     ],
 )
+@pytest.mark.any_database
 def test_verify_catalog_finds_what_was_set_by_hand(tamper, found):
     FakeRunner().rerun(publish_measured(), 5_000_000)
     tamper()

@@ -56,6 +56,7 @@ def test_moderators_are_led_to_the_code_that_waits_for_their_reading(moderator, 
 
 
 @pytest.mark.parametrize("fate", ["retracted", "superseded", "withheld"])
+@pytest.mark.any_database
 def test_a_job_ends_when_its_run_can_no_longer_be_rerun(client, fate):
     queue(run := publish_measured(measuredAt=format_instant(datetime.now(UTC) - timedelta(hours=1))))
     if fate == "superseded":

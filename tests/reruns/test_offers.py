@@ -118,6 +118,7 @@ def test_an_offered_runner_confirms_the_runs_of_others_and_never_gets_its_owners
     assert other.rerun(own) == "confirmed"
 
 
+@pytest.mark.any_database
 def test_a_suspended_users_runner_gets_no_jobs(user, runner):
     User.objects.filter(id=user.user.id).update(is_suspended=True)
     assert runner.take(publish_measured()) is None
@@ -135,6 +136,7 @@ def test_withdrawing_before_enrolment_spoils_the_token_and_frees_the_name(user, 
 
 
 @pytest.mark.parametrize("deletes_account", [False, True])
+@pytest.mark.any_database
 def test_a_runner_whose_owner_leaves_stops_and_what_it_confirmed_stays(user, runner, client, deletes_account):
     run = publish_measured()
     runner.rerun(run)

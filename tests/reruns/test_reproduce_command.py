@@ -128,6 +128,7 @@ def test_a_wrong_answer_has_no_time_and_is_not_submitted(machine):
     assert "123 µs" not in output and not Submission.objects.exists()
 
 
+@pytest.mark.any_database
 def test_what_would_be_refused_is_found_before_measuring(machine, monkeypatch, tmp_path):
     run, key = measured_run(), key_of()
     (submitted,) = submissions.published(signed_in("ada", "user"), make_result(candidate="ModelNew = 'ada'"))
@@ -171,6 +172,7 @@ def submitted_run(folder):
 
 
 @pytest.mark.parametrize(("make_run", "title"), [(upstreams_run, "PyTorch eager"), (submitted_run, "fused by ada")])
+@pytest.mark.any_database
 def test_a_submitted_pair_is_ranked_in_one_group_on_the_runs_page(machine, tmp_path, make_run, title):
     run = make_run(tmp_path)
     output = machine.reproduce(run, *SUBMIT, key=key_of())
@@ -184,6 +186,7 @@ def test_a_submitted_pair_is_ranked_in_one_group_on_the_runs_page(machine, tmp_p
     assert theirs.implementation.source_file_id == run.implementation.source_file_id
 
 
+@pytest.mark.any_database
 def test_a_solution_comes_with_its_tensors_and_is_posted_and_submitted(machine, tmp_path):
     run = solutions.publish_solution(tmp_path / "dataset")
     assert "recorded input tensors that this catalog does not hold: indices" in machine.reproduce(run, status=1)

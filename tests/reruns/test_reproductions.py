@@ -32,6 +32,7 @@ def described(run, **query):
     return Client().get(f"/api/v1/runs/{run.id}/reproduction", query)
 
 
+@pytest.mark.any_database
 def test_anyone_is_told_what_to_measure_and_whose_code_it_is(client):
     (run,) = submissions.published(signed_in("ada", "user"), make_result(candidate=KERNEL))
     reply = described(run).json()
@@ -45,6 +46,7 @@ def test_anyone_is_told_what_to_measure_and_whose_code_it_is(client):
     assert answers == {"H100 PCIe": True, "NVIDIA L4": False}
 
 
+@pytest.mark.any_database
 def test_a_run_that_cannot_be_reproduced_says_why_to_readers_and_posters():
     without_text, withheld = measured_run(candidate="ModelNew = 1"), measured_run(problem="Model = 2")
     Artifact.objects.filter(digest=without_text.implementation.source_file_id).update(content=None)
@@ -81,6 +83,7 @@ WRONG = {"status": "incorrect_numerical", "cause": "Off by 3."}
 L4 = {"device": {"name": "NVIDIA L4"}}
 
 
+@pytest.mark.any_database
 def test_the_site_decides_what_a_result_shows_and_the_level_never_moves(client):
     run, user = measured_run(), make_user()
     for latency, changes, kind, comparison in [
@@ -154,6 +157,7 @@ def test_a_result_that_is_not_this_runs_or_says_nothing_is_refused():
     assert not Note.objects.exists()
 
 
+@pytest.mark.any_database
 def test_posting_needs_a_key_that_may_write_and_shares_the_limit_on_notes(client):
     run, user = measured_run(), make_user()
     url, body = f"/api/v1/runs/{run.id}/reproductions", {"result": make_result(candidate=KERNEL)}

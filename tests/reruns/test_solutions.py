@@ -40,6 +40,7 @@ def setup_of(run):
     return measurement_for(run).terms.to_json()["setup"]
 
 
+@pytest.mark.any_database
 def test_a_job_describes_the_workload_and_brings_the_reference(run):
     runner = UpgradedRunner()
     queue(run)
@@ -56,12 +57,14 @@ def test_a_job_describes_the_workload_and_brings_the_reference(run):
     assert job["tolerances"]["fp32"] == 1e-4
 
 
+@pytest.mark.any_database
 def test_a_confirmed_solution_is_verified_and_the_catalog_checks(run):
     assert UpgradedRunner().rerun(run) == "confirmed"
     assert Run.objects.get(id=run.id).evidence == "verified"
     run_command("verify_catalog")
 
 
+@pytest.mark.any_database
 def test_a_result_for_another_workload_is_refused(run):
     runner = UpgradedRunner()
     job = runner.take(run)
@@ -70,6 +73,7 @@ def test_a_result_for_another_workload_is_refused(run):
     assert runner.post("results", sign_result(runner.key, job, result)).json()["code"] == "other_terms"
 
 
+@pytest.mark.any_database
 def test_a_released_runner_is_never_given_a_solution(run, client):
     released, module = FakeRunner("released"), publish_measured()
     assert released.take(run) is None
@@ -118,6 +122,7 @@ def test_importing_again_brings_the_reference_that_an_earlier_release_did_not_st
     assert obstacle(run, needs_approval=False) == ""
 
 
+@pytest.mark.any_database
 def test_only_a_workload_that_upstream_published_needs_no_approval(tmp_path):
     own = publish_solution(tmp_path, "traces")
     with Hub(tmp_path) as hub:
@@ -167,6 +172,7 @@ def test_a_solution_is_not_failed_for_other_software_or_other_rules(run, client,
     assert words in client.get(run.get_absolute_url()).text
 
 
+@pytest.mark.any_database
 def test_a_time_from_the_interpreter_is_refused(run):
     runner = UpgradedRunner()
     job = runner.take(run)

@@ -61,6 +61,7 @@ def test_what_a_revoked_runner_measured_has_no_rank_no_record_and_no_lead(client
     assert (cohort["rank"], cohort["ineligibleReasons"]) == (None, ["RUNNER_REVOKED"])
 
 
+@pytest.mark.any_database
 def test_a_rebuild_follows_a_revocation_that_nothing_has_followed_yet(client, original):
     Runner.objects.update(revoked_at=timezone.now(), revocation_reason="Before the upgrade")
     assert any("should be runner_revoked" in line for line in find_differences())

@@ -59,6 +59,7 @@ def test_each_result_has_its_verdict_and_its_effect(client, latency, changes, ve
         assert said in words(client.get(shown.get_absolute_url()))
 
 
+@pytest.mark.any_database
 def test_a_kernelbench_baseline_is_judged_by_its_mean_and_can_only_differ(tmp_path):
     import_source("kernelbench", str(FakeUpstream.with_one_timing(tmp_path)))
     run, runner = Run.objects.with_manifests().get(), FakeRunner()
@@ -69,6 +70,7 @@ def test_a_kernelbench_baseline_is_judged_by_its_mean_and_can_only_differ(tmp_pa
     assert (fresh(run).evidence, Report.objects.count()) == ("verified", 0)
 
 
+@pytest.mark.any_database
 def test_submitted_code_that_the_outside_clock_cannot_bear_out_counts_once_it_is_read():
     run = publish_measured(candidate="class ModelNew: pass")
     assert FakeRunner().rerun(run, supervisor={"bearsOut": False}) == "inconclusive"
@@ -76,6 +78,7 @@ def test_submitted_code_that_the_outside_clock_cannot_bear_out_counts_once_it_is
     assert (Rerun.objects.get().verdict, fresh(run).evidence) == ("confirmed", "verified")
 
 
+@pytest.mark.any_database
 def test_a_candidate_that_ran_without_a_sandbox_counts_once_it_is_read(client):
     run, runner, unsandboxed = publish_measured(candidate="class ModelNew: pass"), FakeRunner(), {"sandbox": "none"}
     assert runner.rerun(run, protocol=unsandboxed) == "inconclusive"

@@ -225,6 +225,7 @@ def test_a_dry_run_delays_the_scheduled_import_and_does_not_replace_it(liger, ad
     assert Run.objects.count() == 7
 
 
+@pytest.mark.any_database
 def test_an_approved_import_that_fails_is_shown_as_unpublished(liger, administrator, client, tmp_path):
     liger.commit(ALL_RETIMED)
     doubtful = next_day()

@@ -241,6 +241,7 @@ def test_an_upload_past_the_limit_is_refused_unread():
     assert signed_in().post("/submit", {}, CONTENT_LENGTH="60000000").status_code == 413
 
 
+@pytest.mark.any_database
 def test_the_same_through_the_api(client):
     user = signed_in().user
 

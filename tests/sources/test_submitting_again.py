@@ -69,6 +69,7 @@ def test_a_figure_that_was_sent_once_more_outlasts_an_earlier_correction_that_is
 
 
 @pytest.mark.parametrize(("first", "then"), [({}, {}), ({}, DATED), (DATED, DATED)])
+@pytest.mark.any_database
 def test_a_retracted_file_can_be_sent_again_under_another_licence(first, then):
     user = signed_in()
     published(user, *table(1, 2), **TOY, **first)
