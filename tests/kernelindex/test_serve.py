@@ -59,10 +59,10 @@ def test_on_every_interface_it_says_which_variable_to_set(starter_site):
     assert server.url.startswith("http://127.0.0.1:")
 
 
-def test_a_restart_takes_the_same_port_and_keeps_the_catalog(migrated_site):
-    with migrated_site.serving("--offline") as first:
+def test_a_restart_takes_the_same_port_and_keeps_the_catalog(starter_site):
+    with starter_site.serving("--offline") as first:
         before = run_ids(first)
-    second = migrated_site.start("--offline", "--bind", first.url.removeprefix("http://"))
+    second = starter_site.start("--offline", "--bind", first.url.removeprefix("http://"))
     assert second.url == first.url
     assert run_ids(second) == before
 
@@ -117,8 +117,8 @@ def test_the_port_of_another_site_is_refused_before_anything_is_set_up(site, sta
 
 
 @pytest.mark.parametrize("bind", ["8000", "localhost", "localhost:70000", "http://localhost:80", "::1:8000"])
-def test_a_malformed_address_is_refused_with_an_example(site, bind):
-    assert "such as 127.0.0.1:8000" in only_message(site.run("serve", "--offline", "--bind", bind))
+def test_a_malformed_address_is_refused_with_an_example(migrated_site, bind):
+    assert "such as 127.0.0.1:8000" in only_message(migrated_site.run("serve", "--offline", "--bind", bind))
 
 
 def test_zero_workers_are_refused(site):

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from tests.support.roomy_stack import with_roomy_stack
+
 _FORK_SERVER = multiprocessing.get_context("forkserver")
 _FORK_SERVER.set_forkserver_preload([__name__, "tests.support.preloaded"])
 
@@ -42,6 +44,7 @@ class Forked:
         self._process.kill()
 
 
+@with_roomy_stack
 def _run(arguments, env, cwd, stdout, stderr):
     os.setsid()
     os.chdir(cwd)

@@ -8,10 +8,13 @@ import pytest
 from _pytest import runner
 
 
+def with_roomy_stack(function):
+    """A frame of just over 1 MB gets a block of 2 MB, and the rest of it holds all the calls that are made from it."""
+    function.__code__ = function.__code__.replace(co_stacksize=140_000)
+    return function
+
+
 @pytest.hookimpl(tryfirst=True)
+@with_roomy_stack
 def pytest_runtest_protocol(item, nextitem):
     return runner.pytest_runtest_protocol(item, nextitem)
-
-
-# A frame of just over 1 MB gets a block of 2 MB, and the rest of it holds all the calls that the test makes.
-pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=140_000)
