@@ -47,7 +47,7 @@ def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
     primitive, chosen = answer.question.primitive, answer.chosen
     if file := shapes_table(request, primitive, answer.exact_rows()).as_file():
         return file
-    context = {
+    context: dict[str, Any] = {
         "primitive": primitive,
         "gathered": gathered_for(primitive),
         "related": list(related_to(primitive)[:_MOST_RELATED]),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, QuerySet
 
 from runs.models import FastestKnown, Operation, OperationTerm, Source
 from runs.models.index import pairs_of
@@ -57,10 +57,10 @@ def coverage_of_primitives() -> list[Coverage]:
 def gathered_for(primitive: Primitive) -> dict[Source, list[Operation]]:
     """Each source's operations that map to it, the largest first."""
     sources = {f"primitive-source:{primitive.slug}/{source.slug}": source for source in Source.objects.all()}
-    operations = Operation.objects.filter(terms__term__in=sources).annotate(term=F("terms__term"))
+    terms = OperationTerm.objects.filter(term__in=sources).select_related("operation")
     gathered = defaultdict(list)
-    for operation in operations.order_by("-run_count", "slug")[:_MOST_OPERATIONS]:
-        gathered[sources[operation.term]].append(operation)
+    for each in terms.order_by("-operation__run_count", "operation")[:_MOST_OPERATIONS]:
+        gathered[sources[each.term]].append(each.operation)
     return dict(gathered)
 
 
