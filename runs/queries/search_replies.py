@@ -47,7 +47,9 @@ class Reply:
 
     @cached_property
     def alternatives(self) -> list["Reply"]:
-        return [Reply(each.asked.text_without(), each) for each in self.answer.alternatives]
+        return [
+            Reply(" ".join(wanted.text for wanted in each.asked.filters), each) for each in self.answer.alternatives
+        ]
 
     def warnings_about(self, leader: Leader) -> Counter[warnings.RunWarning]:
         """How many of its leading runs have each."""

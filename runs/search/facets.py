@@ -98,8 +98,8 @@ def selection_kind(primitive: str) -> str:
 
 def selection_term(case_key: str, device_id: str) -> str:
     """Such as `selection-gemm:nvidia-b200/forward/fp8/block-scales`."""
-    primitive, pass_name, dtype, variant, _ = case_key.split("/")
-    return f"{selection_kind(primitive)}:{device_id}/{pass_name}/{dtype}/{variant}"
+    primitive, _, choices = case_key.rpartition("/")[0].partition("/")
+    return f"{selection_kind(primitive)}:{device_id}/{choices}"
 
 
 def case_terms(case: PrimitiveCase) -> set[str]:

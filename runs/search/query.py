@@ -40,7 +40,8 @@ _PASS_NAMES = {
     **dict.fromkeys(["bwd", "backwards", "backprop", "gradient", "gradients"], "backward"),
 }
 _GPU_DETAILS = re.compile(r"pcie|sxm|nvl|ac|server|hbm[0-9]e?|[0-9]{1,3}gb")
-_KNOWN_GPUS = {term for gpu in GPUS for term in facets.hardware_terms(gpu.hardware)}
+_TERMS_OF_GPUS = [facets.hardware_terms(gpu.hardware) for gpu in GPUS]
+_KNOWN_GPUS = {term for terms in _TERMS_OF_GPUS for term in terms}
 # Nobody may have measured on these, and the answer should then say that the GPU differs.
 _OTHER_GPUS = re.compile(
     r"mi[0-9]{2,3}[ax]?|g[bh][23]00|[abh][1-9]00|h20|a10g?|a[34]0|[pv]100|t4|l[24]0s?|a[456]000|[2-5]0[6-9]0(?:ti)?"
@@ -64,6 +65,9 @@ def parse(text: str, names: Collection[str] = ()) -> Query:
         read = _filter_of_word(word, names) if word else _filter_of_syntax(token, names)
         if follows_gpu and _is_gpu_detail(word):
             filters[-1] = _gpu(f"{filters[-1].value} {word}")
+            continue
+        # "RTX PRO 6000 Blackwell" is one name.
+        if follows_gpu and read and read.kind == "generation" and _is_of_generation(filters[-1], read):
             continue
         follows_gpu = read is not None and read.kind == "gpu"
         if read:
@@ -197,6 +201,10 @@ def _gpu(text: str) -> Filter:
     model = next((word for word in words if re.search("[0-9]", word) and not _GPU_DETAILS.fullmatch(word)), words[0])
     term = facets.gpu_term(model, [word for word in words if word != model][:3])
     return Filter(term, term.removeprefix("gpu:").replace("-", " ").upper().replace("PCIE", "PCIe"), term)
+
+
+def _is_of_generation(gpu: Filter, generation: Filter) -> bool:
+    return any({gpu.term, generation.term} <= terms for terms in _TERMS_OF_GPUS)
 
 
 def _is_gpu_detail(word: str) -> bool:

@@ -6,7 +6,14 @@ from tests.support.liger import row, write_table
 from tests.support.primitives import publish_case
 
 QUERIES = (
-    *("layernorm", "layernorm 64x512", "layernorm 64x1024", "layernorm l40s vs h800", "layernorm searched second"),
+    *(
+        "layernorm",
+        "layernorm 64x512",
+        "layernorm 64x1024",
+        "layernorm l40s vs h800",
+        "l40s vs l4",
+        "layernorm searched second",
+    ),
     *("searched first", "attention", "llama 3 8b", "llama 2 7b", "llama", "llama 8b rope", "llama 8b decode attention"),
     *("lean norm", "lean norm memory", "lean norm memory h=256", "lean norm h=256", "sofmax", "l40s"),
 )
