@@ -15,6 +15,8 @@ from runs.search.understanding import understand
 from runs.vocabulary.primitives import PRIMITIVES
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])
+# Up to this many are found through their operations and then sorted. More are found sooner by walking the list.
+_FEW_RUNS = 3000
 _NAMES = {"q": "search", "hardware": "GPU", "externalId": "external id", "comparisonKey": "comparison key"}
 
 
@@ -53,9 +55,9 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     caveat = filters.ChoiceFilter(method="with_caveat", choices=_choices(caveats.MESSAGES))
 
     def of_primitive(self, runs: QuerySet[Run], name: str, slug: str) -> QuerySet[Run]:
-        # The operations narrow it through an index, but not every workload of theirs need map.
-        operations = Operation.objects.with_term(f"primitive:{slug}")
-        return runs.filter(operation__in=operations, group__workload__case_key__startswith=f"{slug}/")
+        mapped = runs.filter(group__workload__case_key__startswith=f"{slug}/")
+        sizes = dict(Operation.objects.with_term(f"primitive:{slug}").values_list("slug", "run_count"))
+        return mapped.filter(operation__in=list(sizes)) if sum(sizes.values()) <= _FEW_RUNS else mapped
 
     def on_hardware(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
         devices = Device.objects.filter(Q(slug=value) | Q(name=value) | Q(product=value))

@@ -233,6 +233,8 @@ def test_sources_related_operations_and_the_list_of_runs_follow_the_mapping(clie
     assert texts(shown, "[aria-label='Related operations'] a") == ["Product and ReLU"]
     assert len(page(client.get(shown.find("a", string="all its runs")["href"])).select("tbody tr")) == 18
     assert len(client.get("/api/v1/runs?primitive=geglu").json()["runs"]) == 5
+    with patch("runs.queries.filters._FEW_RUNS", 0):
+        assert len(client.get("/api/v1/runs?primitive=geglu").json()["runs"]) == 5
 
 
 def test_a_retracted_leader_leaves_the_page(client):
