@@ -99,7 +99,7 @@ def test_a_primitive_gives_the_kernel_to_use_with_its_code_and_gathers_two_sourc
     answer = " ".join(shown.select_one(".verdict").text.split())
     assert "Liger-Kernel is the fastest in all 6 shapes: 8.53× as fast as Hugging Face on average." in answer
     assert "from liger_kernel.transformers.rms_norm import LigerRMSNorm" in answer
-    assert {link["href"] for link in shown.select(".gathered dt a")} == {"/sources/liger", "/sources/flashinfer-bench"}
+    assert {link["href"] for link in shown.select(".gathered dt a")} == {"/sources/liger", "/sources/flashinfer"}
 
 
 def test_the_overview_counts_where_compiling_wins(client):
@@ -177,7 +177,7 @@ def test_every_route_conforms_to_the_shared_description_and_to_our_own(client):
 def test_the_examples_on_the_reference_page_work(client):
     make_public_export()
     commands = [shlex.split(example.text) for example in page(client.get("/api")).select("pre.example")]
-    assert len(commands) == 17
+    assert len(commands) == 22
     for command in commands:
         body = command[command.index("-d") + 1] if "-d" in command else None
         reply = client.post(command[-1], body, "application/json") if body else client.get(command[-1], follow=True)
