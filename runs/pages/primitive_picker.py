@@ -37,6 +37,11 @@ class Picker:
     def current(self) -> dict[str, str]:
         return dict(zip(CHOICES, choices_of(self.chosen), strict=True))
 
+    @property
+    def asked_axes(self) -> Mapping[str, int]:
+        """Unlike `axes`, also where no shape has them."""
+        return self.answer.question.axes
+
     def rows(self) -> dict[str, list[Choice]]:
         """Each row offers what was measured with the choices above it."""
         rows, remaining = {}, self.answer.selections

@@ -103,7 +103,14 @@ class SideBySide:
 
     methods: list[Method]
     rows: list[ShapeRow]
-    has_memory: bool
+
+    @property
+    def has_memory(self) -> bool:
+        return any(row.fastest.best.peak_memory_bytes for row in self.rows)
+
+    @property
+    def has_shared_cells(self) -> bool:
+        return any(len(cell) > 1 for row in self.rows for cell in row.cells)
 
 
 def side_by_side(page: list[FastestKnown]) -> SideBySide:
@@ -113,4 +120,4 @@ def side_by_side(page: list[FastestKnown]) -> SideBySide:
     for row in page:
         cells = [[ranking for ranking in rankings[row.id] if method_key(ranking[0]) == key] for key in methods]
         rows.append(ShapeRow(row, cells, has_more=row.group_count > sum(map(len, cells))))
-    return SideBySide(list(methods.values()), rows, has_memory=any(row.best.peak_memory_bytes for row in page))
+    return SideBySide(list(methods.values()), rows)

@@ -54,7 +54,7 @@ def test_the_page_first_says_who_leads_by_how_much_and_where_its_code_is(client)
         "Elm is the fastest in 3 of 4 contested shapes: 3.07× as fast as the runner-up on average."
     ]
     answer = shown.select_one(".verdict")
-    assert "In 1 of its wins, some runs were timed in another way" in text(answer)
+    assert "In 1 of its wins, the runs come from several comparison groups" in text(answer)
     assert answer.find("a", string="Get its code")["href"] == fastest_known(GEMM).best.implementation.get_absolute_url()
     assert texts(shown, ".leaders tbody th") == [
         "Elm disputed in 1",
