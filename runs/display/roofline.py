@@ -37,12 +37,16 @@ def share_in_words(share: float, fits_cache: bool) -> str:
 
 def format_flop_rate(per_second: float) -> str:
     if per_second < 1e12:
-        return f"{rate_number(per_second / 1e9)} GFLOP/s"
-    return f"{rate_number(per_second / 1e12)} TFLOP/s"
+        return f"{_rate(per_second / 1e9)} GFLOP/s"
+    return f"{_rate(per_second / 1e12)} TFLOP/s"
 
 
 def format_byte_rate(per_second: float) -> str:
-    return f"{rate_number(per_second / 1e9)} GB/s"
+    return f"{_rate(per_second / 1e9)} GB/s"
+
+
+def _rate(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 999.95 else rate_number(rate)
 
 
 def format_throughput(roofline: Roofline) -> str:

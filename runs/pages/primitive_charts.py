@@ -60,7 +60,7 @@ def sweep_chart(
 
     if len({size_of(point) for point in points}) < 2:
         return None
-    dots = sorted(_dots(points, measure, size_of).items(), key=lambda line: (-len(line[1]), line[0]))[:_MOST_LINES]
+    dots = _most_first(_dots(points, measure, size_of))[:_MOST_LINES]
     series = [Series.joined(_name_of_line(maker, timings), line, looks[maker]) for maker, line in sorted(dots)]
     limits = {size_of(point): measure.at(point, point.floor.ns) for point in points if point.floor}
     roofs = [Roof(f"limit: {measure.words(limits[max(limits)])}", sorted(limits.items()))] if limits else []
@@ -84,7 +84,8 @@ def overview_chart(timings: Sequence[Timing], gpu: str, looks: Mapping[str, Look
     if measure.kind == "latency" or len(points) < 2:
         return None
     title, x_of = _across(points, measure)
-    series = [Series(maker, dots, looks[maker]) for maker, dots in sorted(_dots(points, measure, x_of).items())]
+    # Those with few dots are drawn last, on top.
+    series = [Series(maker, dots, looks[maker]) for maker, dots in _most_first(_dots(points, measure, x_of))]
     limits = {x_of(point): measure.at(point, point.floor.ns) for point in points if point.floor}
     corners = [min(limits.items()), *_ridge(points), max(limits.items())] if limits else []
     roofs = [Roof(f"limit: {measure.words(corners[-1][1])}", corners)] if corners else []
@@ -134,3 +135,7 @@ def _dots(points: Sequence[_Point], measure: _Measure, x_of: Callable[[_Point], 
         is_cached = bool(floor and floor.fits_cache)
         dots[timing.maker].append(Dot(x_of(point), height, label, timing.run.get_absolute_url(), is_hollow=is_cached))
     return dots
+
+
+def _most_first(dots: dict[str, list[Dot]]) -> list[tuple[str, list[Dot]]]:
+    return sorted(dots.items(), key=lambda own: (-len(own[1]), own[0]))

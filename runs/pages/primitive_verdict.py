@@ -27,8 +27,8 @@ def verdict(leaders: Sequence[Leader]) -> str:
     else:
         where = f"{first.contested:,} of {contested:,} {kind}s"
     rival = first.rivals[0] if len(first.rivals) == 1 else "the runner-up"
-    average = " on average" if first.contested > 1 else ""
-    return f"{first.maker} is the fastest in {where}: {format_ratio(first.lead)} as fast as {rival}{average}."
+    there = "In those it is on average" if first.contested > 1 else "There it is"
+    return f"{first.maker} is the fastest in {where}. {there} {format_ratio(first.lead)} as fast as {rival}."
 
 
 def _listed(names: Sequence[str]) -> str:

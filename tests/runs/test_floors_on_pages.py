@@ -48,8 +48,8 @@ def test_a_runs_page_shows_its_share_and_the_arithmetic_with_the_source_of_each_
 @pytest.mark.parametrize(
     ("name", "sentence"),
     [
-        ("Cached", "125% of the estimated floor, at 4195.3 GB/s (fits in cache)"),
-        ("Strassen", "116% of the estimated floor, at 1145.3 TFLOP/s (beats the estimate)"),
+        ("Cached", "125% of the estimated floor, at 4,195 GB/s (fits in cache)"),
+        ("Strassen", "116% of the estimated floor, at 1,145 TFLOP/s (beats the estimate)"),
         ("Crashed", "no floor, because it did not pass"),
         ("Elsewhere", "it ran at 687.2 TFLOP/s and 503.3 GB/s. This run has no floor, because this site has no peak"),
         ("Emulated", "because this site has no fp8 peak for the NVIDIA A100 SXM4 80GB"),

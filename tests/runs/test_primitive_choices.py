@@ -83,8 +83,11 @@ def leader(maker, shapes, contested, rivals=("Oak",)):
 @pytest.mark.parametrize(
     ("leaders", "sentence"),
     [
-        ([("Elm", 6, 6)], "Elm is the fastest in all 6 shapes: 1.50× as fast as Oak on average."),
-        ([("Elm", 1, 1), ("Ash", 9, 0)], "Elm is the fastest in the one contested shape: 1.50× as fast as Oak."),
+        ([("Elm", 6, 6)], "Elm is the fastest in all 6 shapes. In those it is on average 1.50× as fast as Oak."),
+        (
+            [("Elm", 1, 1), ("Ash", 9, 0)],
+            "Elm is the fastest in the one contested shape. There it is 1.50× as fast as Oak.",
+        ),
         ([("Elm", 3, 3), ("Ash", 3, 3), ("Yew", 1, 1)], "Elm and Ash are each the fastest in 3 of 7 shapes."),
         ([(name, 1, 1) for name in "ABCD"], "4 makers are each the fastest in 1 of 4 shapes."),
         ([("Elm", 2, 0), ("Ash", 1, 0)], "Nobody has a rival: each of these 3 shapes was measured for one maker only."),

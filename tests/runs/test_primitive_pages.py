@@ -51,7 +51,7 @@ def test_the_page_first_says_who_leads_by_how_much_and_where_its_code_is(client)
     shown = page(client.get("/primitives/gemm"))
     # The geometric mean of 2, 3.6 and 4.
     assert texts(shown, ".sentence") == [
-        "Elm is the fastest in 3 of 4 contested shapes: 3.07× as fast as the runner-up on average."
+        "Elm is the fastest in 3 of 4 contested shapes. In those it is on average 3.07× as fast as the runner-up."
     ]
     answer = shown.select_one(".verdict")
     assert "In 1 of its wins, the runs come from several comparison groups" in text(answer)

@@ -97,7 +97,7 @@ def test_an_operation_offers_gpu_pass_and_workload_and_charts_its_sweep(client):
 def test_a_primitive_gives_the_kernel_to_use_with_its_code_and_gathers_two_sources(client):
     shown = page(client.get("/primitives/rmsnorm?gpu=a100"))
     answer = " ".join(shown.select_one(".verdict").text.split())
-    assert "Liger-Kernel is the fastest in all 6 shapes: 8.53× as fast as Hugging Face on average." in answer
+    assert "Liger-Kernel is the fastest in all 6 shapes. In those it is on average 8.53× as fast as Hugging" in answer
     assert "from liger_kernel.transformers.rms_norm import LigerRMSNorm" in answer
     assert {link["href"] for link in shown.select(".gathered dt a")} == {"/sources/liger", "/sources/flashinfer"}
 
