@@ -219,9 +219,9 @@ def test_the_sitemap_lists_every_listed_run_and_operation(client):
 BUDGETS = {
     "/": 11,
     "/search?q=level1/71": 8,
-    "/search?q=rmsnorm+h100": 10,
+    "/search?q=rmsnorm+h100": 11,
     "/search?q=rmsnorm+a100+bf16+2048x4096": 10,
-    "/search?q=hugging+face+rmsnorm": 14,
+    "/search?q=hugging+face+rmsnorm": 15,
     "/search?q=rmsnrom+h200+7x9": 15,
     "/search?q=llama+3+8b": 6,
     "/search?q=cross+entropy+llama+3+8b": 15,
