@@ -72,7 +72,7 @@ def claim_of(answer: Answer) -> str:
     """What may be said of the best run of a case."""
     query, best = answer.query, answer.best
     if not best.may_lead:
-        return "No run may lead" if best.rank else "No run is ranked"
+        return "No run can be called the fastest" if best.rank else "No run is ranked"
     most = "Least memory" if query.asks_for_memory and best.peak_memory_bytes else "Fastest"
     if answer.names_a_maker:
         claim = f"{most} of those compared" if sides_compared(query) else f"{most} by {answer.name_of(best)}"
@@ -129,7 +129,7 @@ def _of_leaders(answer: Answer) -> str:
     leaders, memory = answer.leaders, answer.query.asks_for_memory
     shapes, contested = sum(len(each.leads) for each in leaders), sum(each.contested for each in leaders)
     if not leaders:
-        return "No run of these shapes may lead."
+        return "No run of these shapes can be called the fastest; their warnings say why."
     if not contested:
         makers = ", ".join(each.maker for each in leaders[:3]) + (" and others" if leaders[3:] else "")
         return f"Nobody leads: each of these {shapes:,} shapes has only one maker's runs ({makers})."
@@ -187,7 +187,7 @@ def notes_on(answer: Answer) -> list[str]:
     if query.gpu_count > 1 and not (plan and plan.setting.tp == query.gpu_count):
         notes.append(f"A kernel is timed on one GPU, so these figures are not of {query.gpu_count} together.")
     if answer.were_never_compared:
-        notes.append("These makers have no group in common, so each is answered by itself.")
+        notes.append("These makers were never timed side by side, so each is shown by itself.")
     if answer.is_cut_short:
         notes.append("Only some of the shapes were counted. The primitive's page has them all.")
     return notes

@@ -110,7 +110,7 @@ def test_samples_and_environment_are_on_the_page_and_in_the_api(client):
     page = client.get(run.get_absolute_url())
     assert all(
         part in words(page)
-        for part in ("1.05× this run's", "Its 100 samples in the order taken", "author's own result")
+        for part in ("1.05× this run's", "Its 100 samples.", "author's own result")
     )
     assert not any(markup in page.text for markup in ("<b>Mine", "<i>570"))
     (note,) = client.get(f"/api/v1/runs/{run.id}").json()["attestations"]

@@ -6,7 +6,7 @@ pytestmark = pytest.mark.any_database
 
 def open_a_run(page, url):
     page.goto(url)
-    page.get_by_label("Operation, GPU, dtype, shape").fill("level1/71")
+    page.get_by_label("Operation, model, GPU").fill("level1/71")
     page.get_by_role("button", name="Search").click()
     page.get_by_role("link", name="conv transposed 2D").first.click()
     page.get_by_role("link", name="torch.compile (inductor)").first.click()
