@@ -24,7 +24,8 @@ def fill(folder):
     entries += [noisy_entry(block(128), 50_000, name, harness=name) for name in ("One way", "Another way")]
     entries += [noisy_entry(block(16), 50_000, name) for name in ("Level", "With it")]
     entries += [noisy_entry(block(tokens), 20_000, f"Lone {tokens}") for tokens in (32, 64)]
-    entries += [noisy_entry(block(8192, 2048), 300_000, "Lone 32 · another kernel")]
+    second_kernel = f"{markup} 0 · another kernel"
+    entries += [noisy_entry(block(8), 50_001, second_kernel), noisy_entry(block(8192, 2048), 300_000, second_kernel)]
     entries += [noisy_entry(block(8), 50_000, "Elsewhere", gpu=gpu) for gpu in ("NVIDIA L4", "NVIDIA H200")]
     publish(entries)
 
