@@ -11,7 +11,7 @@ QUERIES = (
         "layernorm 64x512",
         "layernorm 64x1024",
         "layernorm l40s vs h800",
-        "l40s vs l4",
+        "l4 vs l40s",
         "layernorm searched second",
     ),
     *("searched first", "attention", "llama 3 8b", "llama 2 7b", "llama", "llama 8b rope", "llama 8b decode attention"),
