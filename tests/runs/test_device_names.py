@@ -24,6 +24,7 @@ DEVICES = [Device(slug=slug, name=name) for slug, name in NAMES.items()]
         ("H100 SXM5", "nvidia-h100-80gb-hbm3"),
         ("h100_pcie", "nvidia-h100-pcie"),
         ("b200", "nvidia-b200"),
+        ("b200_sxm", "nvidia-b200"),
         ("rtx4090", "nvidia-geforce-rtx-4090"),
         ("x1", "acme-x1"),
         ("mi300x", ""),

@@ -19,6 +19,8 @@ from runs.vocabulary.models import MODELS, find_model, find_models
         ("qwen3-235b", "qwen3-235b-a22b"),
         ("qwen2.5 7b", "qwen2.5-7b"),
         ("gptoss 120b", "gpt-oss-120b"),
+        ("Qwen/Qwen3-30B-A3B-Instruct-2507", "qwen3-30b-a3b"),
+        ("https://huggingface.co/deepseek-ai/DeepSeek-R1-0528/", "deepseek-r1"),
         ("phi4", "phi-4"),
         ("kimi", "kimi-k2"),
     ],

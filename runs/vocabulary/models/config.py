@@ -40,9 +40,16 @@ _OTHER_NAMES = {
 }
 _REQUIRED = ("layers", "hidden", "vocabulary", "heads")
 # Any of these changes the layers in a way that no plan follows.
-_UNSUPPORTED = ("num_kv_shared_layers", "hidden_size_per_layer_input", "block_configs", "hybrid_override_pattern")
+_UNSUPPORTED = (
+    "num_kv_shared_layers",
+    "hidden_size_per_layer_input",
+    "block_configs",
+    "hybrid_override_pattern",
+    "per_layer_config",
+)
 _ACTIVATIONS = {"swiglu": ("silu", "swish"), "geglu": ("gelu_pytorch_tanh", "gelu", "gelu_new")}
 _LAYER_TYPES = ("full_attention", "sliding_attention", "chunked_attention", "linear_attention")
+_SPARSE_LAYER_TYPES = ("deepseek_sparse_attention", "indexed_attention", "full_attention")
 _BY_CLASS_NAME = {name.replace("_", ""): name for name in ARCHITECTURES}
 
 
@@ -103,6 +110,11 @@ def _refuse_other_layers(text: Fields, architecture: str) -> None:
     for name in _UNSUPPORTED:
         if text.get(name):
             raise text.error(name, "is set, and this site cannot plan such layers")
+    # Embedding models reuse a language model's type. Gemma 4's "vision" affects only the tokens of images.
+    if text.get("use_bidirectional_attention") in (True, "all"):
+        raise text.error("use_bidirectional_attention", "is set, and this site can plan only causal attention")
+    if text.get("is_causal") is False:
+        raise text.error("is_causal", "is false, and this site can plan only causal attention")
     name = text.first_of("hidden_activation", "hidden_act")
     activation = text.text(name)
     if activation and activation not in _ACTIVATIONS[ARCHITECTURES[architecture].activation]:
@@ -119,7 +131,7 @@ def _heads(text: Fields, sizes: dict[str, Any]) -> dict[str, Any]:
     if sizes["value_dim"] not in (0, head_dim):
         raise text.error("v_head_dim", "differs from head_dim, and this site cannot plan such layers")
     rope = text.part("rope_parameters")
-    rotated = text.fraction("partial_rotary_factor") or rope.fraction("partial_rotary_factor") or 1
+    rotated = rope.fraction("partial_rotary_factor") or text.fraction("partial_rotary_factor") or 1
     rope_dim = sizes["rope_dim"] or int(head_dim * rotated)
     rotated_in_full = rope.part("full_attention").fraction("partial_rotary_factor") or 0
     return {
@@ -139,7 +151,7 @@ def _attention_layers(text: Fields, sizes: dict[str, Any]) -> dict[str, int]:
         raise text.error("layer_types", f"lists {len(types):,} layers, and num_hidden_layers is {sizes['layers']:,}")
     is_sparse = ARCHITECTURES[sizes["architecture"]].has_sparse_attention
     for index, name in enumerate(types):
-        if name not in (("deepseek_sparse_attention", "full_attention") if is_sparse else _LAYER_TYPES):
+        if name not in (_SPARSE_LAYER_TYPES if is_sparse else _LAYER_TYPES):
             raise text.error(f"layer_types[{index}]", f"is {quoted(name)}, a layer that this site cannot plan")
     windowed = types.count("sliding_attention") + types.count("chunked_attention")
     layers = {"window_layers": windowed, "window": sizes["window"] if windowed else 0}

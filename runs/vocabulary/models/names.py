@@ -6,7 +6,7 @@ from functools import cache
 from runs.vocabulary.models.listed import MODELS, Model
 
 # These tell releases apart, and change no size.
-_IGNORED = frozenset({"instruct", "it", "chat", "base", "hf", "meta"})
+_IGNORED = frozenset({"instruct", "it", "chat", "base", "hf", "meta", "thinking", "0324", "0528", "2507"})
 _KIND_WORDS = {"dense": {"dense"}, "moe": {"moe"}, "mla": {"moe", "mla"}}
 
 
@@ -28,7 +28,7 @@ def find_model(text: str) -> Model | None:
 
 def words_of(text: str) -> list[str]:
     """Gives llama, 3.1 and 8b for each of meta-llama/Llama-3.1-8B-Instruct, llama3.1 8b and llama_3_1_8b."""
-    name = text.lower().rpartition("/")[2]
+    name = text.lower().rstrip("/").rpartition("/")[2]
     name = re.sub(r"(?<=[a-z]{3})(?=\d)", " ", name)
     name = re.sub(r"(?<!\d)(\d)[_-](\d)(?![\da-z.])", r"\1.\2", name)
     name = re.sub(r"\bdeep[ _-]seek", "deepseek", name.replace("gptoss", "gpt oss"))

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 
 from runs.vocabulary.models.sizes import Sizes
+from runs.vocabulary.models.splitting import kv_heads_each
 from sources.readers.aiconfigurator.kinds import GEMM, KINDS, MLA_DECODE, MLA_PREFILL, MOE, PREFILL, Case, Kind
 from sources.readers.aiconfigurator.models import SELECTED_MODELS
 
@@ -66,7 +67,7 @@ def _projections(model: Sizes, tp: int) -> Iterator[tuple[int, int]]:
     """The n and k of each linear layer, on one GPU."""
     hidden, heads = model.hidden, model.heads // tp
     if model.kv_heads:
-        yield (heads + 2 * _kv_heads_each(model.kv_heads, tp)) * model.head_dim, hidden
+        yield (heads + 2 * kv_heads_each(model.kv_heads, tp)) * model.head_dim, hidden
     else:
         yield model.query_rank + model.kv_rank + model.rope_dim, hidden
         yield heads * (model.head_dim + model.rope_dim), model.query_rank
@@ -93,10 +94,6 @@ def neighbours(size: int) -> set[int]:
     return {step for step, gap in gaps.items() if gap <= 1.5 * min(gaps.values())}
 
 
-def _kv_heads_each(kv_heads: int, tp: int) -> int:
-    return max(1, kv_heads // tp)
-
-
 def _steps(kind: Kind) -> Iterator[dict[str, str | int]]:
     """Each batch and context in bf16, and the usual one with an FP8 cache too."""
     is_prefill = kind in (PREFILL, MLA_PREFILL)
@@ -108,7 +105,7 @@ def _steps(kind: Kind) -> Iterator[dict[str, str | int]]:
 
 def _attention(kind: Kind, model: Sizes, tp: int) -> Iterator[Case]:
     if model.kv_heads:
-        heads = {"heads": model.heads // tp, "kv_heads": _kv_heads_each(model.kv_heads, tp), "head_dim": model.head_dim}
+        heads = {"heads": model.heads // tp, "kv_heads": kv_heads_each(model.kv_heads, tp), "head_dim": model.head_dim}
         for step, window in product(_steps(kind), {0, model.sliding_window}):
             yield kind.case(**step, **heads, window=window)
 
