@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import log
-from typing import Any, Literal
+from operator import sub
+from typing import Any, Literal, NamedTuple
 
 from django.db.models import Count, Max, Q, QuerySet
 
@@ -87,9 +89,16 @@ class Match:
         ]
         if found.dtype != asked.dtype:
             words.append(f"{found.dtype or 'an unknown dtype'}, not {asked.dtype}")
-        if found.variant != asked.variant:
-            words.append(variant_label(found.variant) or f"without {variant_label(asked.variant)}")
+        extra, lacking = _variant_beyond(found, asked), _variant_beyond(asked, found)
+        if lacking:
+            words.append(f"{extra}, not {lacking}" if extra else f"lacks “{lacking}”")
+        elif extra:
+            words.append(extra)
         return words
+
+
+def _variant_beyond(case: PrimitiveCase, other: PrimitiveCase) -> str:
+    return variant_label("+".join(code for code in case.variant.split("+") if not other.has(code)))
 
 
 def matches(cases: Sequence[PrimitiveCase], device_id: str) -> list[Match]:
@@ -107,29 +116,40 @@ def _nearest_keys(cases: Sequence[PrimitiveCase], device_id: str) -> dict[str, s
         return {}
     wanted = {(case.primitive, case.pass_name) for case in cases}
     alike = Q(*(Q(primitive=slug, pass_name=name) for slug, name in sorted(wanted)), _connector=Q.OR)
-    measured = defaultdict(list)
+    measured: dict[tuple[str, str], list[_Point]] = defaultdict(list)
     for key in FastestKnown.objects.filter(alike, device=device_id).values_list("case_key", flat=True):
-        other = PrimitiveCase.from_key(key)
-        measured[other.primitive, other.pass_name].append((other, _logarithms(other), key))
+        point = _point_of(key)
+        measured[point.primitive, point.pass_name].append(point)
     nearest = {}
     for case in cases:
-        sizes = _logarithms(case)
-        distances = [
-            (sum(abs(a - b) for a, b in zip(sizes, others, strict=True)) + _unlikeness(case, other), key)
-            for other, others, key in measured[case.primitive, case.pass_name]
-        ]
-        if distances and min(distances)[0] <= _FARTHEST:
-            nearest[case.key] = min(distances)[1]
+        asked = _point_of(case.key)
+        distances = [(_distance(asked, other), other.key) for other in measured[case.primitive, case.pass_name]]
+        if distances and (closest := min(distances))[0] <= _FARTHEST:
+            nearest[case.key] = closest[1]
     return nearest
 
 
-def _logarithms(case: PrimitiveCase) -> list[float]:
-    """No window reaches as far as one that spans the context."""
-    return [log(size or case.axes["context"]) for size in case.sizes]
+class _Point(NamedTuple):
+    key: str
+    primitive: str
+    pass_name: str
+    dtype: str
+    variant: str
+    logarithms: tuple[float, ...]
 
 
-def _unlikeness(case: PrimitiveCase, other: PrimitiveCase) -> float:
-    distance = _OTHER_VARIANT if case.variant != other.variant else 0
-    if case.dtype != other.dtype:
-        distance += _SAME_WIDTH_DTYPE if {case.dtype, other.dtype} == _HALF_PRECISION else _OTHER_DTYPE
+@lru_cache(maxsize=8192)
+def _point_of(key: str) -> _Point:
+    case = PrimitiveCase.from_key(key)
+    # Only a window can be 0, and attention without one reaches over the whole context.
+    logarithms = tuple(log(size or case.axes["context"]) for size in case.sizes)
+    return _Point(key, case.primitive, case.pass_name, case.dtype, case.variant, logarithms)
+
+
+def _distance(one: _Point, other: _Point) -> float:
+    distance: float = sum(map(abs, map(sub, one.logarithms, other.logarithms)))
+    if one.variant != other.variant:
+        distance += _OTHER_VARIANT
+    if one.dtype != other.dtype:
+        distance += _SAME_WIDTH_DTYPE if {one.dtype, other.dtype} == _HALF_PRECISION else _OTHER_DTYPE
     return distance

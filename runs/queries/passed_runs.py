@@ -12,7 +12,8 @@ class PassedRuns:
         terms = Term.objects.filter(kind__in=["source", "source-device", "device-family"])
         self._runs = Counter({term.text: term.runs for term in terms})
         self._operations = Counter({term.text: term.operations for term in terms})
-        failed = Run.objects.listed().exclude(status="passed")
+        # Without the subquery, SQLite would rather read every run in the order of its source.
+        failed = Run.objects.filter(id__in=Run.objects.listed().exclude(status="passed").values("id"))
         failed_by_operation: Counter[tuple[str, str]] = Counter()
         alike = failed.values_list("source", "device", "operation", "operation__family").annotate(Count("id"))
         for source, device, operation, family, count in alike:

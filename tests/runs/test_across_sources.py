@@ -9,7 +9,7 @@ from runs.catalog.verify import find_differences
 from runs.manifests.provenance import Provenance
 from runs.models import FastestKnown
 from runs.publish import publish
-from runs.queries.fastest_known import matches, selections
+from runs.queries.fastest_known import Match, matches, selections
 from runs.queries.primitives.leaders import leaders_among, tallies_of
 from runs.vocabulary.primitives import PrimitiveCase
 from sources.imports.importing import import_source
@@ -102,6 +102,20 @@ def test_a_case_is_matched_exactly_or_by_the_nearest_of_its_pass(django_assert_n
         ("none",),
         ("none",),
     ]
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize(
+    ("asked", "found", "difference"),
+    [
+        ("block-scales+balanced", "balanced", "lacks “block scales”"),
+        ("block-scales+balanced", "block-scales+uniform", "uniformly random routing, not balanced routing"),
+        ("balanced", "ungated+balanced", "experts without a gate"),
+    ],
+)
+def test_a_nearest_case_names_only_the_part_of_its_variant_that_differs(asked, found, difference):
+    match = Match(gemm(variant=asked), FastestKnown(case_key=gemm(variant=found).key))
+    assert match.differences == [difference]
 
 
 @pytest.mark.parametrize(("version", "leader"), [("1.0.0", "vLLM"), ("1.3.0rc20", "TensorRT-LLM")])
