@@ -92,8 +92,8 @@ def _plan_page(request: HttpRequest, sizes: Sizes, model: Model | None) -> HttpR
     context: dict[str, Any] = {"plan": None, "problem": "", "target": None}
     try:
         asked = validated(PlanParameters, {name: value for name, value in chosen.items() if value})
-        context["target"] = target = target_named(asked.get("gpu", ""), devices)
-        plan = plan_for(sizes, setting_of(asked, sizes, target, model.usual_tp if model else ()), target)
+        context["target"] = target = target_named(asked.get("gpu"), devices)
+        plan = plan_for(sizes, setting_of(asked, sizes, target, model), target)
         context |= {
             "plan": plan,
             "bar": time_bar(plan),

@@ -12,6 +12,7 @@ from runs.models import Device, FastestKnown
 from runs.queries.device_names import devices_named, gpus_named
 from runs.queries.totals import with_totals
 from runs.vocabulary.gpus import Gpu
+from runs.vocabulary.models import Model
 from runs.vocabulary.models import setting as limits
 from runs.vocabulary.models.footprint import fitting_split
 from runs.vocabulary.models.setting import DEFAULT_BATCHES, PHASES, WEIGHTS, BadSetting, Phase, Setting
@@ -32,12 +33,16 @@ def _choice(choices: list[str], meaning: str) -> serializers.ChoiceField:
 
 class PlanParameters(serializers.Serializer[None]):
     gpu = serializers.CharField(
-        required=False, allow_blank=True, max_length=200, help_text="A slug, or a name such as h100, the default"
+        required=False,
+        allow_null=True,
+        allow_blank=True,
+        max_length=200,
+        help_text="A slug, or a name such as b200. By default h100",
     )
     phase = _choice(list(PHASES), "By default, decode")
     batch = _count(limits.LARGEST_BATCH, "Sequences. By default 64 for decode, and else 1")
     length = _count(limits.LARGEST_LENGTH, "The tokens of each prompt or cache. By default 4,096")
-    tp = _count(limits.MOST_GPUS, "The GPUs that share each layer. By default, enough to hold the model")
+    tp = _count(limits.MOST_GPUS, "The GPUs that share each layer. By default 1, or ep if that is given")
     ep = _count(limits.MOST_GPUS, "Into how many sets of whole experts those GPUs are divided. By default 1")
     weights = _choice(list(WEIGHTS), "Of every linear layer but the router and the head. By default, as released")
     cache = _choice(["16-bit", "fp8"], "The KV cache's precision. By default, as released")
@@ -63,7 +68,7 @@ def measured_devices() -> list[Any]:
     return list(devices.order_by("-has_primitives", "-runs", "slug"))
 
 
-def target_named(text: str, devices: list[Any]) -> Target:
+def target_named(text: str | None, devices: list[Any]) -> Target:
     """Where the words fit several cards, the best measured one. Without words, an H100 if that has been measured."""
     if not text:
         measured = [device.slug for device in devices if device.has_primitives]
@@ -75,8 +80,8 @@ def target_named(text: str, devices: list[Any]) -> Target:
     return Target(slug, known[slug].hardware.name, known[slug])
 
 
-def setting_of(asked: dict[str, Any], sizes: Sizes, target: Target, usual_tp: tuple[int, ...]) -> Setting:
-    """`asked` is what PlanParameters has validated."""
+def setting_of(asked: dict[str, Any], sizes: Sizes, target: Target, model: Model | None) -> Setting:
+    """`asked` is what PlanParameters has validated. Without a `tp`, it gets the suggested one."""
     phase: Phase = asked.get("phase") or "decode"
     setting = Setting(
         phase=phase,
@@ -87,8 +92,12 @@ def setting_of(asked: dict[str, Any], sizes: Sizes, target: Target, usual_tp: tu
         kv_cache=asked.get("cache") or "",
     )
     try:
-        tp = asked.get("tp") or fitting_split(sizes, setting, target.memory_bytes, usual_tp)
+        tp = asked.get("tp") or suggested_split(sizes, setting, target, model)
         check_split(sizes, tp, setting.ep)
     except BadSetting as error:
         raise BadParameter(error.name, error.cause) from None
     return replace(setting, tp=tp)
+
+
+def suggested_split(sizes: Sizes, setting: Setting, target: Target, model: Model | None) -> int:
+    return fitting_split(sizes, setting, target.memory_bytes, model.usual_tp if model else ())

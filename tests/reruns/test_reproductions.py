@@ -108,10 +108,7 @@ def test_samples_and_environment_are_on_the_page_and_in_the_api(client):
     run = measured_run()
     post_reproduction(make_user(), run, 1_050_000, body="<b>Mine</b>", software={"driver": "<i>570</i>"})
     page = client.get(run.get_absolute_url())
-    assert all(
-        part in words(page)
-        for part in ("1.05× this run's", "Its 100 samples.", "author's own result")
-    )
+    assert all(part in words(page) for part in ("1.05× this run's", "Its 100 samples.", "author's own result"))
     assert not any(markup in page.text for markup in ("<b>Mine", "<i>570"))
     (note,) = client.get(f"/api/v1/runs/{run.id}").json()["attestations"]
     assert (note["observedNs"], note["measurement"]["comparison"]) == (1_050_000, "within_band")

@@ -179,6 +179,15 @@ def test_the_api_gives_each_steps_match(client, django_assert_num_queries):
     assert post(client, config=file)["steps"] == post(client, config=json.dumps(file))["steps"] == plan["steps"]
 
 
+def test_the_api_splits_a_model_only_when_asked_and_says_what_would_fit(client):
+    plan = post(client, model="llama-3.1-70b", gpu=None)
+    assert (plan["tp"], plan["steps"][0]["axes"]["n"], plan["steps"][0]["variant"]) == (1, 10240, None)
+    assert (plan["memory"]["fits"], plan["memory"]["suggestedTp"]) == (False, 4)
+    assert "With tp 1, this is unlikely to fit in the GPU's memory. Try tp 4." in plan["notes"]
+    assert post(client, model="deepseek-v3", ep=8)["tp"] == 8
+    assert "on each of 4 × NVIDIA H100" in words(client.get("/models/llama-3.1-70b"))
+
+
 def test_the_api_lists_unknown_layers_and_gives_no_coverage_without_a_floor(client):
     plan = post(client, config=real_config("Qwen/Qwen3.5-27B"), weights="nvfp4")
     assert plan["unplanned"][0] == {"name": "linear attention (Gated DeltaNet)", "layers": 48}
