@@ -20,6 +20,9 @@ from runs.policy.projects import KNOWN_PROJECTS, marks_of
 R = TypeVar("R", bound=WordedManifest)
 M = TypeVar("M", bound=Manifest)
 _TAG_DIGITS = 6
+# Owns a submitter's workload without its stated primitive, for the site's reruns. They bear out a time and no
+# statement, and one group holds those of every submitter's kernel.
+RERUNS = "(reruns)"
 
 
 def rows_by_digest(rows: QuerySet[R], digests: Collection[str]) -> dict[str, list[R]]:

@@ -81,11 +81,17 @@ class Wording:
     def _row_for(self, model: type[R], manifest: Manifest, entry: Entry, **parents: OperationRevision) -> R:
         existing = self._rows[model][manifest.digest]
         if existing and entry.source.slug == RERUN_SOURCE:
-            return cast(R, _row_for_rerun(existing, manifest))
+            return cast(R, self._without_statement(_row_for_rerun(existing, manifest), entry, parents))
         key = (manifest.digest, owner_of(entry))
         if key not in self._chosen:
             self._chosen[key] = self._choose_row(model, manifest, entry, parents)
         return cast(R, self._chosen[key])
+
+    def _without_statement(self, row: WordedManifest, entry: Entry, parents: Columns) -> WordedManifest:
+        if not (isinstance(row, Workload) and row.owner != SITE and stated.statement_in(row.manifest)):
+            return row
+        plain = Workload(key=voices.own_key(row.digest, voices.RERUNS), owner=voices.RERUNS)
+        return self._add(plain, stated.without_statement(row.manifest), entry, parents)
 
     def _choose_row(self, model: type[R], manifest: Manifest, entry: Entry, parents: Columns) -> R:
         owner, existing = owner_of(entry), self._rows[model][manifest.digest]
@@ -245,7 +251,7 @@ def _turn_to_speak(entry: Entry) -> int:
 
 def _row_for_rerun(existing: list[R], manifest: Manifest) -> R:
     """The row of the run that it measured again, known by the name that it repeats."""
-    first = shown_row(existing, SITE)
+    first = shown_row(existing, voices.RERUNS)
     if first.owner == SITE or not first.is_personal:
         return first
     return next((row for row in existing if row.manifest.metadata.name == manifest.metadata.name), first)

@@ -9,6 +9,7 @@ from runs.policy.formulas import LOSSES
 from runs.policy.roofline import LAUNCH_BOUND_NS, Roofline
 from runs.policy.work import work_of
 from runs.vocabulary.gpus import find_gpu
+from runs.vocabulary.mappings import stated
 
 
 class Quotient(NamedTuple):
@@ -52,6 +53,8 @@ def arithmetic_of(run: Run) -> Arithmetic | None:
 def _remarks(roofline: Roofline, workload: Workload) -> list[str]:
     floor, case = roofline.floor, workload.primitive_case
     remarks = []
+    if case and case == stated.case_of(workload.manifest, workload.revision.manifest):
+        remarks.append("The primitive and its sizes are as stated by whoever sent the result.")
     if floor.fits_cache:
         remarks.append("This data fits in the GPU's cache, which is faster than its memory, so a run may pass 100%.")
     elif roofline.share > 1 and floor.bound == "compute":

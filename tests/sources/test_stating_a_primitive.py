@@ -21,7 +21,7 @@ from tests.support import own_files
 from tests.support.cast import bearer, make_user, signed_in
 from tests.support.entries import documents_of, make_entry, manifest, then_an_empty_database
 from tests.support.needs import shared
-from tests.support.reruns import administrator, make_result
+from tests.support.reruns import FakeRunner, administrator, make_result
 from tests.support.submissions import as_file, previewed, published, sent, uploaded
 from tests.support.web import page, words
 
@@ -191,6 +191,31 @@ def test_a_statement_reaches_only_its_senders_runs_also_after_a_rebuild_and_a_re
     import_source("manifests", str(tmp_path / "export.jsonl"))
     assert (everyones(), list(find_differences())) == (expected, [])
     assert sorted(row.case.axes["m"] for row in FastestKnown.objects.all()) == [64, 256]
+
+
+@pytest.mark.django_db
+@pytest.mark.any_database
+def test_a_rerun_takes_nobodys_statement_also_after_a_rebuild_and_a_restore(client, tmp_path):
+    def sent_by(name, **statement):
+        result = as_file(make_result(candidate=f"class ModelNew: {name!r}")).read()
+        published(signed_in(name, "user"), result, "result.json", **statement)
+        return Run.objects.with_manifests().latest("published_at")
+
+    def check():
+        assert (cases(source="reruns"), list(find_differences())) == (["", ""], [])
+        assert [(row.best_id, row.runner_up) for row in FastestKnown.objects.all()] == [(anns.id, None)]
+
+    with then_an_empty_database():
+        anns, bobs = sent_by("ann", primitive="gemm", axes="m=64, n=4096, k=4096"), sent_by("bob")
+        runner = FakeRunner()
+        assert [runner.rerun(bobs, 990_000), runner.rerun(anns, 990_000)] == ["confirmed"] * 2
+        assert "as stated by whoever sent the result" in words(client.get(anns.get_absolute_url()))
+        check()
+        recompute_ranks()
+        check()
+        export_catalog(tmp_path / "export.jsonl")
+    import_source("manifests", str(tmp_path / "export.jsonl"))
+    check()
 
 
 @pytest.mark.django_db

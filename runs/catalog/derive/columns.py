@@ -62,7 +62,8 @@ def run_changes(runs: list[Run]) -> Iterator[Change]:
     for run, entry in zip(runs, entries, strict=True):
         if entry.run.digest != run.digest:
             raise InconsistentEntry(f"the spec of {run} is not the one that was published")
-        workload = shown_row(workloads[entry.workload.digest], run.owner)
+        voice = voices.RERUNS if run.source_id == RERUN_SOURCE else run.owner
+        workload = shown_row(workloads[entry.workload.digest], voice)
         implementation = _implementation_of(run, implementations[entry.implementation.digest])
         links = {"operation_id": workload.revision.operation_id, "implementation_id": implementation.key}
         groups[entry.comparison_key] = rows.group_columns(entry, workload)

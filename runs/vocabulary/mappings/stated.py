@@ -62,9 +62,17 @@ def with_statement(workload: AnyWorkload, case: PrimitiveCase) -> AnyWorkload:
         "precision": case.dtype,
         "variant": case.variant,
     }
+    return _relabelled(workload, {part: text for part, text in parts.items() if text})
+
+
+def without_statement(workload: AnyWorkload) -> AnyWorkload:
+    return _relabelled(workload, {})
+
+
+def _relabelled(workload: AnyWorkload, statement: Statement) -> AnyWorkload:
     labels = {name: text for name, text in (workload.metadata.labels or {}).items() if name not in LABELS.values()}
-    labels |= {LABELS[part]: text for part, text in parts.items() if text}
-    return workload.model_copy(update={"metadata": workload.metadata.model_copy(update={"labels": labels})})
+    labels |= {LABELS[part]: text for part, text in statement.items()}
+    return workload.model_copy(update={"metadata": workload.metadata.model_copy(update={"labels": labels or None})})
 
 
 def check_statement(statement: Statement) -> None:
