@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runs.manifests.operation import Axis
 from runs.policy.makers import maker_of
 from runs.policy.work import work_of
 from runs.vocabulary.mappings import case_of
@@ -94,6 +95,18 @@ def test_versions_and_backends_have_one_maker(real_entries):
     assert makers["Megatron (fused)"] == "Megatron"
     assert makers["torch.compile"] == "torch.compile"
     assert makers["gpt-o3_triton_35b90e"] == "gpt-o3"
+    assert makers["gpt-5-2025-08-07_triton_82d3cf"] == "gpt-5"
+    assert makers["claude-opus-4-1-20250805_triton_9c959c"] == "claude-opus-4-1"
+    assert maker_of(make_entry(name="torch_matmul_317103").implementation) == "PyTorch"
+
+
+def test_the_typescript_site_gives_a_definition_by_its_title_and_its_constants_in_the_operation():
+    entry = make_entry(operation="gemm_n128_k2048", dtype="fp16")
+    axes = {name: Axis(role="constant", type="integer", value=size) for name, size in {"n": 128, "k": 2048}.items()}
+    semantics = entry.operation.spec.semantics.model_copy(update={"expression": None})
+    spec = entry.operation.spec.model_copy(update={"axes": axes, "semantics": semantics})
+    operation = entry.operation.model_copy(update={"spec": spec})
+    assert case_of(with_axes(entry.workload, {"m": 6}), operation).key == "gemm/forward/fp16//6,128,2048"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""FlashInfer-Bench's definitions, by their names, whether upstream or a submitter traced them."""
+"""FlashInfer-Bench's definitions, by their names, whoever traced them or passed them on."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -82,13 +82,18 @@ _DEFINITIONS: dict[str, Callable[[Sizes, str, re.Match[str]], PrimitiveCase | No
 
 
 def case_of(workload: WorkloadCase, operation: OperationSpec) -> PrimitiveCase | None:
-    # Someone's own traces have the name inside a JSON object, which keeps them off upstream's pages.
-    definition = str(settings_of(operation).get("definition") or operation.spec.semantics.expression)
+    # Someone's own traces have the name inside a JSON object, which keeps them off upstream's pages. The TypeScript
+    # site's export has it only as the title, and the constant sizes only in the operation.
+    definition = str(settings_of(operation).get("definition") or operation.spec.semantics.expression or operation.title)
     for pattern, case_from in _DEFINITIONS.items():
         if name := re.fullmatch(pattern, definition, re.ASCII):
             try:
-                return case_from(workload.spec.axes, only_dtype(workload), name)
+                return case_from(_constants(operation) | workload.spec.axes, only_dtype(workload), name)
             except KeyError:
                 # Someone else's definition, under a name like upstream's.
                 return None
     return None
+
+
+def _constants(operation: OperationSpec) -> dict[str, int]:
+    return {name: axis.value for name, axis in operation.spec.axes.items() if axis.value is not None}
