@@ -15,6 +15,7 @@ from runs.hooks import NOTE_COUNTERS
 from runs.manifests.fields import format_instant
 from runs.manifests.metrics import LATENCY, Metric
 from runs.models import ComparisonGroup, Implementation, Operation, Run, Workload
+from runs.policy.roofline import Roofline
 
 
 def now() -> str:
@@ -45,8 +46,8 @@ def primitive_case(workload: Workload) -> json_types.PrimitiveCase | None:
     }
 
 
-def roofline(run: Run) -> json_types.Roofline | None:
-    if not (found := run.roofline):
+def roofline(found: Roofline | None) -> json_types.Roofline | None:
+    if not found:
         return None
     return {
         "flops": found.work.total_flops,

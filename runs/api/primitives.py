@@ -218,7 +218,7 @@ def _shape(row: FastestKnown) -> Shape:
         "runnerUp": _run(row.runner_up, row.runner_up_maker) if row.runner_up else None,
         "lead": row.lead,
         "groups": row.group_count,
-        "roofline": as_json.roofline(row.best),
+        "roofline": as_json.roofline(row.best.roofline),
         "url": settings.SITE_URL + row.get_absolute_url(),
     }
 

@@ -68,7 +68,7 @@ def run_dossier(run: Run) -> RunDossier:
         "primary": as_json.primary(run),
         "peakMemoryBytes": run.peak_memory_bytes,
         "primitive": as_json.primitive_case(group.workload),
-        "roofline": as_json.roofline(run),
+        "roofline": as_json.roofline(run.roofline),
         "sourceNativeMetrics": spec.source_native.metrics if spec.source_native else None,
         "cohort": {
             "comparisonKey": group.key,

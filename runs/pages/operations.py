@@ -14,7 +14,7 @@ from runs.pages import columns
 from runs.pages.charts import sweep_chart
 from runs.pages.group_picker import GroupPicker
 from runs.pages.highlighting import listing_of
-from runs.pages.primitive_links import primitive_link
+from runs.pages.primitives.links import primitive_link
 from runs.pages.size_picker import SizePicker
 from runs.queries import table_filters
 from runs.queries.filters import OperationFilter, filtered, in_words

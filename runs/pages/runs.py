@@ -10,7 +10,7 @@ from runs.display.getting_code.directions import directions_to
 from runs.models import Run, Source
 from runs.pages import columns
 from runs.pages.highlighting import listing_of
-from runs.pages.primitive_links import primitive_link
+from runs.pages.primitives.links import primitive_link
 from runs.pages.standings import neighbours_of
 from runs.policy import evidence
 from runs.queries import table_filters

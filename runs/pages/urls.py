@@ -15,7 +15,6 @@ from runs.pages import (
     methodology,
     models,
     operations,
-    primitives,
     projects,
     records,
     runs,
@@ -23,6 +22,7 @@ from runs.pages import (
     speed_ups,
     wanted,
 )
+from runs.pages.primitives.views import primitive_list, primitive_page
 
 
 def _page(view: View) -> View:
@@ -44,8 +44,8 @@ urlpatterns = [
     path("runs", _page(runs.run_list), name="runs"),
     path("", _page(home.home), name="home"),
     path("pick-primitive", _page(home.pick_primitive), name="pick_primitive"),
-    path("primitives", _page(primitives.primitive_list), name="primitives"),
-    path("primitives/<slug:slug>", _page(primitives.primitive_page), name="primitive"),
+    path("primitives", _page(primitive_list), name="primitives"),
+    path("primitives/<slug:slug>", _page(primitive_page), name="primitive"),
     path("models", _page(models.model_list), name="models"),
     path("models/pasted", cacheable(models.pasted_model), name="pasted_model"),
     path("models/<slug>", _page(models.model_page), name="model"),

@@ -15,7 +15,7 @@ from runs.display.figures import figure_of, format_figure
 from runs.display.formatting import format_ratio
 from runs.manifests.entry import Entry
 from runs.models import Environment, FastestKnown, Run
-from runs.policy.roofline import Floor
+from runs.policy.roofline import Floor, Roofline
 from runs.policy.work import Work
 from runs.queries.fastest_known import Match, matches
 from runs.vocabulary.primitives import PrimitiveCase
@@ -28,17 +28,6 @@ _BYTES_A_NANOSECOND = {"mb_per_s": 1e-3, "gb_per_s": 1, "gib_per_s": 2**30 / 1e9
 Case = TypedDict(
     "Case", {"slug": str, "pass": str, "dtype": str, "variant": str, "axes": dict[str, int], "label": str, "shape": str}
 )
-
-
-class AgainstFloor(TypedDict):
-    """`fraction` is the floor over the latency."""
-
-    flops: int
-    bytes: int
-    floorNs: float
-    bound: Literal["compute", "memory"]
-    fraction: float
-    fitsCache: bool
 
 
 class Rival(TypedDict):
@@ -65,7 +54,7 @@ class Standing(TypedDict):
     latencyNs: int | None
     # Then it is too fast to be believed, and has no `speedUp` either.
     heldForReview: bool
-    roofline: AgainstFloor | None
+    roofline: json_types.Roofline | None
     # Of a rate, as its author counted it.
     shareOfPeak: float | None
     match: Literal["exact", "nearest", "none"]
@@ -85,8 +74,9 @@ class _Result:
     floor: Floor | None
 
     @property
-    def share(self) -> float | None:
-        return self.floor.ns / self.run.latency_ns if self.floor and self.run.latency_ns else None
+    def roofline(self) -> Roofline | None:
+        work, latency_ns = self.shown.workload.work, self.run.latency_ns
+        return Roofline(work, self.floor, latency_ns) if work and self.floor and latency_ns else None
 
 
 class Standings:
@@ -104,8 +94,8 @@ class Standings:
                 self.count += 1
                 if len(self._first) < self._detailed:
                     self._first.append(result)
-                if result.floor and not result.floor.fits_cache and (result.share or 0) > 1:
-                    self._shares_above_floor.append(result.share or 0)
+                if (roofline := result.roofline) and roofline.share > 1 and not roofline.floor.fits_cache:
+                    self._shares_above_floor.append(roofline.share)
 
     def claims(self) -> Iterator[tuple[str, str]]:
         if shares := self._shares_above_floor:
@@ -154,26 +144,12 @@ def _standing(result: _Result, match: Match) -> Standing:
         "result": figure_of(run),
         "latencyNs": run.latency_ns,
         "heldForReview": run.is_held,
-        "roofline": _against_floor(result),
+        "roofline": as_json.roofline(result.roofline),
         "shareOfPeak": _share_of_peak(result),
         "match": match.kind,
         "differences": match.differences,
         "fastestKnown": _rival(best, result, exact_ns) if best else None,
         "speedUp": exact_ns / run.latency_ns if exact_ns and run.latency_ns and not run.is_held else None,
-    }
-
-
-def _against_floor(result: _Result) -> AgainstFloor | None:
-    work, floor = result.shown.workload.work, result.floor
-    if not (work and floor and result.share):
-        return None
-    return {
-        "flops": work.total_flops,
-        "bytes": work.bytes,
-        "floorNs": floor.ns,
-        "bound": floor.bound,
-        "fraction": result.share,
-        "fitsCache": floor.fits_cache,
     }
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from kernelindex.lib.web.charts import Look
 from kernelindex.lib.web.paging import BadParameter
 from runs.models import Device, Run
-from runs.pages.primitive_charts import overview_chart, sweep_chart
-from runs.pages.primitive_verdict import verdict
+from runs.pages.primitives.charts import overview_chart, sweep_chart
+from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import floor_of
 from runs.policy.work import work_of_case
 from runs.queries.fastest_known import Selection
@@ -112,7 +112,7 @@ def drawn(chart, cases, *arguments, gpu=H100):
     for case in cases:
         work = work_of_case(case)
         timings.append(Timing(case, work, 2 * floor_of(work, H100).ns if work else 1000, "Elm", "protocol", Run(id=1)))
-    with patch("runs.pages.primitive_charts.labels_of", return_value=[]):
+    with patch("runs.pages.primitives.charts.labels_of", return_value=[]):
         return chart(timings, *arguments, gpu, {"Elm": Look(0)})
 
 

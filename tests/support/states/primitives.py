@@ -40,6 +40,6 @@ ADDRESSES = """
 
 def visits(client_of):
     room = {"_MOST_LEADERS": 3, "_MOST_GROUPS_OF_A_SHAPE": 3, "_MOST_RUNS_OF_A_GROUP": 3, "_MOST_GPUS": 2}
-    with patch.multiple("runs.pages.primitives", **room), patch("runs.queries.primitives.samples.MOST_DOTS", 4):
+    with patch.multiple("runs.pages.primitives.views", **room), patch("runs.queries.primitives.samples.MOST_DOTS", 4):
         for address in ("/primitives", *(f"/primitives/{each}" for each in ADDRESSES.split())):
             yield "visitor", address, client_of["visitor"].get(address)

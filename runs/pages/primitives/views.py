@@ -13,10 +13,10 @@ from runs.display.methods import method_key, methods_of
 from runs.display.roofline import format_byte_rate, format_flop_rate
 from runs.display.selections import axes_words, choice_words, gpu_words
 from runs.models import FastestKnown, Implementation, Run
-from runs.pages.primitive_charts import overview_chart, sweep_chart
-from runs.pages.primitive_picker import Picker, selection_url
-from runs.pages.primitive_table import shapes_table, side_by_side
-from runs.pages.primitive_verdict import verdict
+from runs.pages.primitives.charts import overview_chart, sweep_chart
+from runs.pages.primitives.picker import Picker, selection_url
+from runs.pages.primitives.table import shapes_table, side_by_side
+from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import Roofline
 from runs.queries.fastest_known import Match, Selection, matches
 from runs.queries.primitives import samples
