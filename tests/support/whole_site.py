@@ -8,8 +8,10 @@ from attestations.models import Note
 from runs.catalog.lifecycle import retract
 from runs.catalog.public_export import make_public_export
 from runs.models import Device, Implementation, Operation, Project, Run, Source
+from runs.publish import publish
 from tests.support.cast import signed_in
 from tests.support.entries import manifest, publish_run
+from tests.support.primitives import GEMM, make_case_entry
 from tests.support.reruns import FakeRunner, make_result, publish_measured, queue
 from tests.support.submissions import published
 
@@ -20,6 +22,7 @@ def fill_site():
     publish_run(90_000, "New", external_id="a", observed="2026-02-01T00:00:00.000Z", project=project)
     publish_run(200_000, "Baseline", baseline=True, samples=b"[200]")
     retract(publish_run(300_000, "Retracted"), "Wrong")
+    publish([make_case_entry(GEMM, 50_000, "Elm"), make_case_entry(GEMM, 60_000, "Ash")])
     measured, author = publish_measured(), signed_in()
     FakeRunner().rerun(measured)
     queue(measured)
@@ -40,15 +43,20 @@ def addresses_of(route):
     """Among them, some that the route answers with a page."""
     ids = list(Run.objects.values_list("id", flat=True))
     named = (Device, Implementation, Operation, Project, Source)
+    slugs = [slug for model in named for slug in model.objects.values_list("slug", flat=True)]
     values = {
         "reference": ids,
-        "slug": [slug for model in named for slug in model.objects.values_list("slug", flat=True)],
+        "slug": {"primitive": ["gemm"], "model": ["llama-3.1-8b"]}.get(route.name, slugs),
         "extension": ["bib"],
         "number": [0, 1],
         "section": ["pages", "runs-0", "runs-1"],
     }
     queries = {
         "search": ["", "?q=doubling+h100", "?q=softmax", "?q=nothing+like+it"],
+        "primitive": ["", "?m=64&n=4096&k=4096"],
+        "pasted_model": [
+            "?architecture=llama&layers=2&hidden=64&heads=4&kv_heads=4&head_dim=16&intermediate=8&vocabulary=9"
+        ],
         "compare": ["", "?" + "&".join(f"run={each}" for each in ids)],
     }
     names = list(route.pattern.regex.groupindex)
