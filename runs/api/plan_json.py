@@ -65,7 +65,7 @@ class PlanTotal(TypedDict):
 
 
 class PlanMemory(TypedDict):
-    """Estimates, for one GPU. `fits` is null where the GPU's memory is unknown.
+    """Estimates, for one GPU. `fits` is null where the GPU's memory is unknown, and is never true for training.
 
     `suggestedTp` is the split that the model's page would choose: one that fits, or else the widest.
     """

@@ -8,12 +8,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
-from pydantic import ValidationError
 
 from kernelindex.lib.web.links import path_to
 from kernelindex.lib.web.paging import BadParameter
 from runs.api.base import validated
 from runs.display import models as words
+from runs.pages.model_address import as_parameters, sizes_from
 from runs.pages.plan_bar import time_bar
 from runs.queries.model_tags import operations_tagged_for
 from runs.queries.plan_requests import PlanParameters, measured_devices, setting_of, target_named
@@ -24,12 +24,11 @@ from runs.vocabulary.models.config import read_config
 from runs.vocabulary.models.config_fields import LARGEST_CONFIG_BYTES, BadConfig, parse_config
 from runs.vocabulary.models.footprint import parameter_count
 from runs.vocabulary.models.setting import PHASES, WEIGHTS
-from runs.vocabulary.models.sizes import KINDS, Sizes, first_fault
+from runs.vocabulary.models.sizes import KINDS, Sizes
 from runs.vocabulary.models.splitting import possible_splits
 from runs.vocabulary.primitives import variant_label
 
 _OPTIONS = tuple(PlanParameters().fields)
-_LISTS = ("unquantized", "towers")
 
 
 class Row(NamedTuple):
@@ -56,17 +55,16 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 def pasted_model(request: HttpRequest) -> HttpResponse:
-    """A config's sizes go into the address, so that the plan can be shared although nothing is stored."""
     if request.method == "POST":
         text = request.POST.get("config", "")
         try:
             sizes = read_config(parse_config(text))
         except BadConfig as error:
             return _list_page(request, text[:LARGEST_CONFIG_BYTES].replace("\0", ""), str(error))
-        return HttpResponseRedirect(f"{path_to('pasted_model')}?{urlencode(_as_parameters(sizes))}", status=303)
+        return HttpResponseRedirect(f"{path_to('pasted_model')}?{urlencode(as_parameters(sizes))}", status=303)
     if not request.GET:
         return HttpResponseRedirect(f"{path_to('models')}#paste")
-    return _plan_page(request, _sizes_from(request.GET), None)
+    return _plan_page(request, sizes_from(request.GET), None)
 
 
 def _list_page(request: HttpRequest, pasted: str = "", problem: str = "") -> HttpResponse:
@@ -110,7 +108,7 @@ def _plan_page(request: HttpRequest, sizes: Sizes, model: Model | None) -> HttpR
         "sizes": sizes,
         "kind": KINDS[sizes.kind],
         "facts": list(words.facts_of(sizes)),
-        "hidden_fields": [] if model else _as_parameters(sizes),
+        "hidden_fields": [] if model else as_parameters(sizes),
         "chosen": chosen,
         "gpus": sorted(gpus.items(), key=lambda gpu: gpu[1]),
         "phases": PHASES,
@@ -131,16 +129,3 @@ def _model_named(name: str) -> Model:
 def _to_plan(model: Model, asked: QueryDict) -> HttpResponse:
     options = urlencode({name: asked[name][:200] for name in _OPTIONS if asked.get(name)})
     return HttpResponseRedirect(path_to("model", model.slug) + (f"?{options}" if options else ""))
-
-
-def _as_parameters(sizes: Sizes) -> list[tuple[str, str]]:
-    given = sizes.model_dump(exclude_defaults=True).items()
-    return [(name, ",".join(value) if name in _LISTS else str(value).lower()) for name, value in given]
-
-
-def _sizes_from(asked: QueryDict) -> Sizes:
-    given = {name: asked.get(name, "") for name in Sizes.model_fields if asked.get(name)}
-    try:
-        return Sizes.model_validate({name: text.split(",") if name in _LISTS else text for name, text in given.items()})
-    except ValidationError as error:
-        raise BadParameter("The sizes in this address", f"{first_fault(error, {})}.") from None

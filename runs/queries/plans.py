@@ -104,8 +104,12 @@ class Plan:
 
     @property
     def fits(self) -> bool | None:
-        memory = self.target.memory_bytes
-        return self.footprint.fits(memory) if memory else None
+        """Training needs much that the footprint leaves out, so it is never said to fit."""
+        if not (memory := self.target.memory_bytes):
+            return None
+        if not self.footprint.fits(memory):
+            return False
+        return None if self.setting.phase == "training" else True
 
     @property
     def unplanned(self) -> list[UnplannedLayer]:

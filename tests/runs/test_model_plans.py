@@ -8,7 +8,7 @@ from django.test import Client
 
 from runs.catalog.lifecycle import append_event
 from runs.models import Run
-from runs.pages.models import _as_parameters, _sizes_from
+from runs.pages.model_address import as_parameters, sizes_from
 from runs.queries.shown_leaders import PLACES, place_shown
 from runs.vocabulary.models import MODELS
 from runs.vocabulary.primitives import PrimitiveCase
@@ -142,7 +142,7 @@ def test_a_pasted_config_gets_an_address_that_anyone_can_open_and_change(django_
 @pytest.mark.any_database
 def test_every_models_sizes_survive_an_address(rf):
     for model in MODELS.values():
-        assert _sizes_from(rf.get("/", dict(_as_parameters(model.sizes))).GET) == model.sizes
+        assert sizes_from(rf.get("/", dict(as_parameters(model.sizes))).GET) == model.sizes
 
 
 @pytest.mark.any_database
@@ -184,6 +184,7 @@ def test_the_api_splits_a_model_only_when_asked_and_says_what_would_fit(client):
     assert (plan["tp"], plan["steps"][0]["axes"]["n"], plan["steps"][0]["variant"]) == (1, 10240, None)
     assert (plan["memory"]["fits"], plan["memory"]["suggestedTp"]) == (False, 4)
     assert "With tp 1, this is unlikely to fit in the GPU's memory. Try tp 4." in plan["notes"]
+    assert post(client, model="llama-3.1-8b", phase="training")["memory"]["fits"] is None
     assert post(client, model="deepseek-v3", ep=8)["tp"] == 8
     assert "on each of 4 × NVIDIA H100" in words(client.get("/models/llama-3.1-70b"))
 
