@@ -18,7 +18,7 @@ CATALOG_TABLES = {
     for name in (
         *("artifact", "catalogstate", "comparisongroup", "confirmation", "credit", "device", "environment"),
         *("implementation", "operation", "operationevent", "operationrevision", "operationterm", "project"),
-        *("protocol", "run", "runevent", "source", "term", "workload"),
+        *("fastestknown", "protocol", "run", "runevent", "source", "term", "workload"),
     )
 }
 
