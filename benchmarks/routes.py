@@ -37,9 +37,9 @@ ROUTES = [
     "/api/v1/records", "/api/v1/records?cursor={deep_record}", "POST /api/v1/compare", "POST /api/v1/resolve/kernel",
     "/api/v1/feed", "/api/v1/coverage",
     "/models", "/models/llama-3.1-8b?gpu={device}", "/models/deepseek-v3?gpu={device}&phase=training",
-    "/primitives", "/primitives/gemm?gpu={device}", "/primitives/gemm?sort=-floor_share",
-    "/primitives/gemm?m=4096&n=4096&k=4096", "/runs?primitive=gemm", "/api/v1/primitives", "/api/v1/primitives/gemm",
-    "/api/v1/models", "/api/v1/models/llama-3.1-8b",
+    "/primitives", "/primitives/rmsnorm?gpu={device}", "/primitives/rmsnorm?sort=-floor_share",
+    "/primitives/rmsnorm?tokens=4096&hidden=4096", "/runs?primitive=rmsnorm",
+    "/api/v1/primitives", "/api/v1/primitives/rmsnorm", "/api/v1/models", "/api/v1/models/llama-3.1-8b",
     "/admin/health/", "/admin/runs/run/", "/admin/runs/run/?p=100", "/admin/runs/run/?q={family}",
     "/admin/runs/run/?is_disputed__exact=1", "/admin/runs/run/{run}/change/", "/admin/runs/operation/",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ from runs.manifests.protocol import Harness
 from runs.manifests.provenance import Provenance, SourceInfo
 from runs.manifests.run import Latency, Timing
 from runs.manifests.workload import Tensor, WorkloadCase
+from runs.vocabulary.mappings.stated import LABELS
 from sources.kit import build
 
 RUNS_PER_OPERATION = 100
@@ -29,6 +30,8 @@ COLUMNS = [256 * step for step in range(1, 65)]
 FAMILIES = [
     "gemm", "conv", "softmax", "rmsnorm", "layernorm", "attention", "activation", "reduction", "pooling", "loss",
 ]  # fmt: skip
+# Operations of these families are cases of the primitive of that name.
+_PRIMITIVES = ("softmax", "rmsnorm", "layernorm")
 WORDS = ["fused", "tiled", "sparse", "masked", "causal", "grouped", "strided", "paged", "gated", "scaled", "padded"]
 LARGE_OPERATION = "synthetic-contest"
 _FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
@@ -79,7 +82,10 @@ def _operation(title: str, family: str, dtype: str, slug: str) -> OperationSpec:
 
 
 def _workload(operation: OperationSpec, dtype: str, m: int, n: int) -> WorkloadCase:
-    about = build.metadata(operation.title, title=operation.title, labels={"swept_axis": "m"})
+    labels = {"swept_axis": "m"}
+    if operation.spec.family in _PRIMITIVES:
+        labels |= {LABELS["primitive"]: operation.spec.family, LABELS["axes"]: "tokens=m, hidden=n"}
+    about = build.metadata(operation.title, title=operation.title, labels=labels)
     return build.workload(about, operation, axes={"m": m, "n": n}, tensors={"x": Tensor(shape=[m, n], dtype=dtype)})
 
 
