@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
+from django.conf import settings
 from django.db.models import Q
 from typing_extensions import TypedDict
 
@@ -132,12 +133,14 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
     if len(runs) == _MOST_READ:
         left_out += runs[0].group.ranked_count - _MOST_READ
     first = next(iter(runs + [hit.runs[0] for hit in answer.hits]), None)
-    unanswered: Literal["none", "browse"] = "none" if text else "browse"
-    filters = answer.asked.filters
+    if answer.hits and any(each.field in ("name", "model") for each in answer.hits[0].mismatches):
+        first = None
+    unanswered: Literal["none", "browse"] = "browse" if not text or answer.is_exact else "none"
+    filters, reply = answer.asked.filters, Reply(text, answer)
     return {
         "query": text,
-        "answer": None if named else claim_of(Reply(text, answer)),
-        "interpretation": f"run {named.id}" if named else ", ".join(f"{f.kind} {f.label}" for f in filters),
+        "answer": None if named else claim_of(reply),
+        "interpretation": f"run {named.id}" if named else _interpretation(reply),
         "filters": [{"term": f.term, "label": f.label, "operations": answer.counts.get(f.term, 0)} for f in filters],
         "mode": "exact" if first else unanswered,
         "operation": as_json.named(first.operation) if first else None,
@@ -155,6 +158,20 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
         "sources": as_json.credits_for(runs),
         "generatedAt": as_json.now(),
     }
+
+
+def _interpretation(reply: Reply) -> str:
+    """Clients that know nothing of `answer` print this, so it says whatever keeps the ranking from being the answer."""
+    answer = reply.answer
+    remarks = list(reply.lacks)
+    if answer.kind == "plan" and answer.plan:
+        remarks.append(
+            f"The plan of {answer.plan.model.title} is at {settings.SITE_URL}{answer.plan.get_absolute_url()}"
+        )
+    elif answer.is_exact and answer.kind in ("leaders", "operations"):
+        remarks += [reply.summary, "The ranking is only one example."]
+    understood = ", ".join(f"{each.kind} {each.label}" for each in answer.asked.filters)
+    return ". ".join(filter(None, [understood, " ".join(remarks)]))
 
 
 def _search(text: str, preferred: str, requirements: Requirements) -> Answer:

@@ -8,13 +8,14 @@ from runs.search.references import MOST_COUNTED, runs_beginning_so
 
 # For a filter that nothing at all has.
 _NOWHERE = {
-    "by": "No run here is known to be by {}.",
+    "by": "No ranked run is known to be by {}.",
     "host": "No run here was measured at {}.",
     "dtype": "Nothing here was measured in {}.",
     "source": "This site has no source called “{}”.",
     "family": "No operation here is of the family “{}”.",
     "ref": "Nothing here has the id or reference {}.",
     "trust": "No run here has evidence that is {}.",
+    "unsupported": "The search cannot filter by “{}”, and has ignored it.",
     "figure": "No run here gives its {}.",
     **dict.fromkeys(["gpu", "generation", "vendor"], "Nothing here was measured on {}."),
 }
@@ -48,7 +49,9 @@ def lacks_of(text: str, answer: Answer) -> list[str]:
 def _of_plan(answer: Answer, unlisted: list[Filter]) -> list[str]:
     assert answer.plan is not None
     words = [each.label for each in answer.unhonoured if each.kind == "word"]
-    others = [each.label for each in answer.unhonoured if each.kind != "word" and each not in unlisted]
+    others = [
+        each.label for each in answer.unhonoured if each.kind not in ("word", "unsupported") and each not in unlisted
+    ]
     lacks = [f"{answer.plan.model.title} has no step called “{' '.join(words)}”."] if words else []
     return lacks + ([f"The plan below takes no account of {', '.join(others)}."] if others else [])
 
@@ -60,7 +63,7 @@ def _of_name(text: str, answer: Answer) -> list[str]:
     if answer.unmeasured:
         return [f"Nobody has measured {answer.unmeasured.title} by itself."]
     if answer.primitive:
-        return [f"No {answer.primitive.title} here is known as “{' '.join(words)}”."]
+        return [f"No run of {answer.primitive.title} matches “{' '.join(words)}”."]
     # As typed, since the index splits `resnet50` in three.
     typed = [token.strip("?!,.") for token in text.split() if _is_part_of_the_name(token, answer)]
     return [f"Nothing here is called “{' '.join(typed or words)}”."]

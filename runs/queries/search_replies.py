@@ -7,6 +7,7 @@ from functools import cached_property
 from runs.display import warnings
 from runs.manifests.identity import make_name
 from runs.models import Operation, Run
+from runs.policy import caveats
 from runs.queries import search_lacks, search_summaries
 from runs.queries.plan_requests import Target
 from runs.queries.plans import Plan, plan_for
@@ -35,7 +36,17 @@ class Reply:
 
     @cached_property
     def summary(self) -> str:
-        return search_summaries.summary_of(self.answer, self.plan)
+        return " ".join([search_summaries.summary_of(self.answer, self.plan), *self._doubts_about_the_leader()])
+
+    def _doubts_about_the_leader(self) -> list[str]:
+        """The summary is often shown alone. Nearly every run has a caveat, so those are left to the table."""
+        leaders = self.answer.leaders[:1] if self.answer.kind == "leaders" else []
+        return [
+            f"{count:,} of {leader.maker}'s leading runs {'is' if count == 1 else 'are'} marked “{warning.label}”."
+            for leader in leaders
+            for warning, count in self.warnings_about(leader).items()
+            if warning.code not in caveats.MESSAGES
+        ]
 
     @property
     def subject(self) -> str:

@@ -9,6 +9,7 @@ from runs.search.answer import Answer
 from runs.search.case_retrieval import selection_label
 from runs.search.contenders import name_asked_for, sides_compared
 from runs.search.facets import SHAPE_VARIANTS
+from runs.search.filters import GPU_KINDS
 from runs.search.group_search import title_says_more
 from runs.search.leads import Leader, mean_of
 from runs.search.model_names import is_its_title
@@ -19,6 +20,7 @@ from runs.search.words import words_of
 
 # A smaller one would be printed as 1.00.
 _LEAST_LEAD = 1.005
+_ALIKE_NAMED = 3
 
 
 def summary_of(answer: Answer, plan: Plan | None) -> str:
@@ -26,8 +28,10 @@ def summary_of(answer: Answer, plan: Plan | None) -> str:
         return f"{len(plan.exact)} of these {len(plan.steps)} steps have been measured at exactly their shape."
     if answer.kind == "leaders":
         return _of_leaders(answer)
+    if answer.kind == "operations" and len(answer.operations) == 1:
+        return "This operation does more than the search names, so it is not given as the answer."
     if answer.kind == "operations":
-        return "Several operations match, and they do different work, so none is called the fastest."
+        return "These operations do different work, so none is called the fastest."
     return _of_case(answer) if answer.kind == "case" else "Nothing here matches."
 
 
@@ -61,11 +65,17 @@ def case_in_words(answer: Answer) -> str:
     return top.group.workload.label
 
 
-def setting_in_words(plan: AskedPlan, with_split: bool = True) -> str:
+def setting_in_words(plan: AskedPlan) -> str:
     setting = plan.setting
-    split = f", on each of {setting.tp} GPUs" if with_split and setting.tp > 1 else ""
+    split = f", on each of {setting.tp} GPUs" if setting.tp > 1 else ""
+    experts = f", with experts in {setting.ep} sets" if setting.ep > 1 else ""
     weights = f", {setting.weights} weights" if setting.weights else ""
-    return f"{setting.phase}, batch {setting.batch:,}, length {setting.length:,}{weights}{split}"
+    cache = ", FP8 KV cache" if setting.kv_cache else ""
+    return f"{_load_in_words(plan)}{weights}{cache}{split}{experts}"
+
+
+def _load_in_words(plan: AskedPlan) -> str:
+    return f"{plan.setting.phase}, batch {plan.setting.batch:,}, length {plan.setting.length:,}"
 
 
 def claim_of(answer: Answer) -> str:
@@ -142,7 +152,8 @@ def _of_leaders(answer: Answer) -> str:
         most = max((lead.floor_share for lead in first.leads if lead.floor_share and lead.floor_share <= 1), default=0)
         at_best = f", and at best {format_share(most)}" if most > first.floor_share else ""
         sentences.append(
-            f"Where it leads, it reaches a median {format_share(first.floor_share)} of the floor{at_best}."
+            f"Where it leads, it typically reaches {format_share(first.floor_share)} of the GPU's estimated limit"
+            f"{at_best}."
         )
     if (
         named
@@ -180,6 +191,10 @@ def notes_on(answer: Answer) -> list[str]:
         notes.append(f"This is the step “{plan.steps[0].name}” of {plan.model.title}{_split_of(plan)}.")
     if answer.kind in ("case", "leaders") and answer.is_exact:
         notes += _notes_on_the_match(answer)
+    is_only_alike = answer.primitive and answer.operations and not answer.is_exact
+    if is_only_alike and query.of_kind(*GPU_KINDS) and not query.of_kind("by"):
+        alike = ", ".join(f"“{each.title}”" for each in answer.operations[:_ALIKE_NAMED])
+        notes.append(f"Other work with a similar name was measured on that GPU: {alike}.")
     if plan and plan.other_models and answer.is_exact:
         notes.append(f"The name fits several models. This is {plan.model.title}.")
     elif plan and answer.is_exact and not is_its_title(named := query.values_of("model")[0], plan.model):
@@ -202,9 +217,10 @@ def _notes_on_the_match(answer: Answer) -> list[str]:
         return [f"“{top.title}” says more than the search, so check that it is what you mean."] if says_more else []
     if answer.kind != "case":
         return []
-    if left_open := axes_left_open(answer.primitive, query):
-        return [f"Only one shape on that GPU fits the search, which leaves open: {', '.join(left_open)}."]
-    return [f"Its setting is {setting_in_words(answer.plan, with_split=False)}."] if answer.plan else []
+    sizes, axes = query.values_of("size"), top.case.axes if top.case else {}
+    if left_open := [name for name in axes_left_open(answer.primitive, query) if str(axes.get(name)) not in sizes]:
+        return [f"The search does not give {', '.join(left_open)}. Only this shape on that GPU fits it."]
+    return [f"Its setting is {_load_in_words(answer.plan)}."] if answer.plan else []
 
 
 def _split_of(plan: AskedPlan) -> str:

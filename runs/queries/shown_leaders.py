@@ -6,15 +6,15 @@ from typing import NamedTuple
 from django.db.models import Case, Q, When
 
 from kernelindex.lib.web.tables import ROWS_PER_PAGE
-from runs.models import FastestKnown
+from runs.models import FastestKnown, Operation
 from runs.models.fastest_known import fastest_known_id
 from runs.queries.fastest_known import selections
 from runs.queries.gpu_overview import gpus_by_coverage, lines_of, usual_selections
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
 from runs.queries.plan_requests import DEFAULT_GPU
 from runs.queries.primitives.question import Question
-from runs.search.answers import search
 from runs.search.examples import EXAMPLES
+from runs.search.query import parse
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.models.needs import needed_cases
 from runs.vocabulary.primitives import PRIMITIVES
@@ -27,8 +27,10 @@ class Place(NamedTuple):
     runs: Callable[[], Q]
 
 
-def _answering_suggested_searches() -> Q:
-    return Q(group__in=[hit.summary.key for text in EXAMPLES for hit in search(text, runs_shown=1).hits])
+def _named_by_suggested_searches() -> Q:
+    """Such as level1/71. The other searches are about primitives and models, which have places of their own."""
+    names = [name for text in EXAMPLES for name in parse(text).values_of("ref")]
+    return Q(operation__in=Operation.objects.filter(Q(reference__in=names) | Q(slug__in=names)))
 
 
 def _on_the_home_page() -> Q:
@@ -58,7 +60,7 @@ def _first_on_primitive_pages() -> Q:
 
 # The most seen first.
 PLACES = [
-    Place("leads the answer to a suggested search", _answering_suggested_searches),
+    Place("leads the answer to a suggested search", _named_by_suggested_searches),
     Place("is on the home page", _on_the_home_page),
     Place("is the fastest known for a step of a listed model", _on_model_pages),
     Place("is among the first fastest known on a primitive's page", _first_on_primitive_pages),

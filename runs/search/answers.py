@@ -3,18 +3,22 @@
 from dataclasses import replace
 
 from runs.search import case_search, group_search, retrieval
-from runs.search.alternatives import as_makers, questions_in
+from runs.search.alternatives import questions_in, readings_of
 from runs.search.answer import Answer
 from runs.search.case_search import CaseSearch, usual_first
 from runs.search.contenders import sides_compared
+from runs.search.facets import SUITE_TERM
 from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.hits import Hit, load_runs
 from runs.search.model_search import answer_about_model
 from runs.search.ordering import a_few_of_each, best_first
+from runs.search.plans import passes_implied
 from runs.search.primitive_axes import in_axes_of
 from runs.search.primitive_names import Naming, primitives_named
 from runs.search.query import size_filter
 from runs.search.understanding import understand
+from runs.search.words import words_of
+from runs.vocabulary.dtypes import DTYPES
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 RUNS_SHOWN = 3
@@ -45,11 +49,10 @@ def with_runs(answer: Answer, *, runs_shown: int, preferred: str = "") -> Answer
 
 
 def _answer(query: Query, counts: dict[str, int], is_wide: bool) -> Answer:
-    answer = _found(query, counts, is_wide)
-    # `flashinfer` is a source of B200 figures, and also a library that others have timed on an H100.
-    if not answer.is_exact and "source:flashinfer" in query.terms:
-        other = _found(as_makers(query), counts, is_wide)
-        answer = other if other.is_exact else answer
+    answers = (_found(each, counts, is_wide) for each in readings_of(query))
+    answer = next(answers)
+    if not answer.is_exact:
+        answer = next((each for each in answers if each.is_exact), answer)
     return replace(answer, considered=best_first(answer.considered, answer.query))
 
 
@@ -109,21 +112,27 @@ def _read_as(primitive: Primitive, query: Query, naming: Naming) -> Query:
     said = [each for each in query.of_kind("word") if each not in naming.other_words or each in numbers]
     named = Filter.of("primitive", primitive.slug, primitive.title)
     sizes = [size_filter(int(each.value)) for each in numbers]
-    return in_axes_of(primitive, query.changed(without=said, adding=[named, *naming.variants, *sizes]))
+    meant = [named, *naming.variants, *sizes, *passes_implied(query)]
+    return in_axes_of(primitive, query.changed(without=said, adding=meant))
 
 
 def _namesakes(query: Query, counts: dict[str, int], primitives: list[Primitive]) -> list[Hit]:
     """Operations called so that are no other primitive, such as a contest's GEMM, which is timed over a suite.
 
-    A KernelBench problem with a longer name is a chain of several operations.
+    Elsewhere a longer name is other work, as in "neighborhood attention". So is another of the family, as sparsemax is.
     """
-    slugs = {primitive.slug for primitive in primitives}
+    slugs, dtypes = {primitive.slug for primitive in primitives}, set(query.values_of("dtype"))
 
     def is_namesake(hit: Hit) -> bool:
         group = hit.summary
         if group.case:
             return group.case.primitive in slugs
-        return not (group.reference and group_search.title_says_more(group.title, query))
+        if SUITE_TERM in group.workload_terms:
+            # "MXFP4 GEMM" reads bf16, and is no bf16 GEMM.
+            in_title = DTYPES.keys() & group.title.lower().split()
+            return not (dtypes and in_title) or bool(dtypes & in_title)
+        has_its_name = set(query.values_of("word")) <= set(words_of(group.title))
+        return has_its_name and not group_search.title_says_more(group.title, query)
 
     return list(filter(is_namesake, group_search.exact_hits(query, counts)))
 

@@ -45,7 +45,7 @@ class CaseSearch:
         ]
         self.of_group = query.of_kind("source", "trust", "by", "host", "figure")
         # No case has these, so they make every answer inexact, and favour none.
-        self.unhonoured = mismatches(query.of_kind("word", "model"), set(), primitive.title)
+        self.unhonoured = mismatches(query.of_kind("word", "model", "unsupported"), set(), primitive.title)
 
     def answer(self, selections: list[Selection], *, is_wide: bool = False, may_be_near: bool = True) -> Answer:
         """`is_wide` also considers the matching cases that are not shown."""
@@ -103,12 +103,18 @@ class CaseSearch:
         answer.selections = [chosen, *(each for each in selections if each in others and each != chosen)]
         answer.kind = "case" if len(shapes) == 1 else "leaders"
         answer.is_cut_short = len(cases) == MOST_CASES and chosen.groups > len(shapes)
-        # Every GPU that the query allows takes part in one case.
-        shown = [each for each in cases if each.case == shapes[0].case] if len(shapes) == 1 else shapes[:_EXAMPLES]
         if shapes[0].group_terms:
             answer.leaders = leaders_among(self._leads_among_runs(shapes))
         elif len(shapes) > 1:
             answer.leaders = leaders_among(Lead(UUID(str(c.best_id)), c.maker, c.margin, c.floor_share) for c in shapes)
+        if len(shapes) == 1:
+            # Every GPU that the query allows takes part in one case.
+            shown = [each for each in cases if each.case == shapes[0].case]
+        else:
+            # A program that reads only the first example should find the same leader there.
+            won = {lead.run_id for leader in answer.leaders[:1] for lead in leader.leads if lead.margin}
+            first = next((each for each in shapes if UUID(str(each.best_id)) in won), shapes[0])
+            shown = [first, *(each for each in shapes if each is not first)][:_EXAMPLES]
         answer.considered = self.hits_of([*shown, *shapes, *cases][:_MOST_CONSIDERED] if is_wide else shown)
 
     def _leads_among_runs(self, shapes: list[MeasuredCase]) -> list[Lead]:
@@ -197,7 +203,7 @@ def contested_near(case: PrimitiveCase, gpu_filters: list[Filter]) -> list[Hit]:
 
 def _distance(case: PrimitiveCase, sizes: dict[str, int]) -> float:
     wanted = ((size, sizes.get(name, sizes.get(axis_name(name)))) for name, size in case.axes.items())
-    return sum(abs(log((size + 1) / (other + 1))) for size, other in wanted if other is not None)
+    return sum(abs(log(size + 1) - log(other + 1)) for size, other in wanted if other is not None)
 
 
 def _has_default_axes(case: PrimitiveCase) -> bool:

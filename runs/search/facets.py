@@ -139,6 +139,7 @@ def workload_terms(operation: OperationSpec, workload: AnyWorkloadBody) -> set[s
     label = operation.label("pass")
     terms = {
         *(f"dtype:{DTYPES.get(dtype, dtype)}" for dtype in dtypes_of(workload, operation)),
+        *(f"dtype:{dtype}" for dtype in dtypes_of(workload, operation) if dtype == "fp8_e5m2"),
         # "FP8 quantization" reads fp32.
         *(f"dtype:{word}" for word in operation.title.lower().split() if DTYPES.get(word) == word),
         *map(shape_term, shapes),

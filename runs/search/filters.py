@@ -11,6 +11,13 @@ from runs.search import facets
 NAME_KINDS = ("word", "family", "ref", "primitive")
 SIZE_KINDS = ("shape", "axis", "size")
 GPU_KINDS = ("gpu", "generation", "vendor")
+# Words for several dtypes, which are tried in this order.
+DTYPE_FAMILIES = {
+    **dict.fromkeys(["fp4", "w4a4"], ("nvfp4", "mxfp4")),
+    **dict.fromkeys(["8bit", "w8a8"], ("fp8", "int8")),
+    "4bit": ("nvfp4", "mxfp4", "int4"),
+    "quantized": ("fp8", "nvfp4", "mxfp4", "int8", "int4"),
+}
 
 
 @dataclass(frozen=True)

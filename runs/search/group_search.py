@@ -13,7 +13,7 @@ from runs.search.leads import leaders_among, leads_of
 from runs.search.nearness import Mismatch, cost_of, mismatches
 from runs.search.retrieval import MOST_GROUPS, GroupSummary, OperationSummary
 from runs.search.rivals import case_of, series_of
-from runs.search.stop_words import STOP_WORDS
+from runs.search.stop_words import without_stop_words
 from runs.search.titles import title_length, title_terms
 from runs.search.words import words_of
 
@@ -93,7 +93,7 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
 def title_says_more(title: str, query: Query) -> bool:
     words = query.of_kind("word")
     said = {word for each in query.of_kind("dtype", "vendor") for word in words_of(each.value)}
-    own = [word for word in words_of(title) if not (word.isdigit() or word in STOP_WORDS or word in said)]
+    own = [word for word in without_stop_words(words_of(title)) if not (word.isdigit() or word in said)]
     return bool(words) and len(own) > len(words)
 
 
@@ -105,6 +105,10 @@ def _several_meant(top: Hit, query: Query, counts: dict[str, int]) -> list[Opera
     # `norm` and `activation` also find titles that lack the word.
     has_its_name = words and words <= set(words_of(top.summary.title))
     has_a_shape = met.of_kind(*NAME_KINDS) and (met.of_kind("shape") or met.axes.keys() - {"kernel_size"})
+    # KernelBench's level 2 joins several operations, so its only 5x5 convolution is no answer to `conv2d 5x5`.
+    is_part_of_a_chain = top.summary.reference.startswith("level2/") and title_says_more(top.summary.title, met)
+    if is_part_of_a_chain and not any("/" in name or "-" in name for name in met.values_of("ref")):
+        return retrieval.operations_listed(met.terms, counts, _OPERATIONS_LISTED)
     is_unique = any(counts.get(term) == 1 for term in met.terms)
     if is_unique or has_a_shape or not met.filters or (has_its_name and not title_says_more(top.summary.title, query)):
         return []

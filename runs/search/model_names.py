@@ -37,15 +37,17 @@ def is_its_title(key: str, model: Model) -> bool:
 
 
 def models_like(key: str) -> list[Model]:
-    """For one that is not listed: those of its family, the nearest in size and then in name first."""
+    """For one that is not listed: those of its family, the nearest in size and name first."""
     words = set(words_of(key))
     family = [model for word in sorted(words & {*LISTED_FAMILIES, "oss"}) for model in find_models(word)]
     billions = _billions(key)
 
     def distance(model: Model) -> tuple[float, int]:
+        """A word in common, such as the version, makes up for half as many parameters again."""
         own = _billions(model.slug)
         apart = abs(log(own / billions)) if own and billions else inf
-        return apart, -len(words.intersection(words_of(model.title)))
+        in_common = len(words.intersection(words_of(model.title)))
+        return apart - in_common * log(1.5), -in_common
 
     return sorted(family, key=distance)
 

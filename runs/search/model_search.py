@@ -7,7 +7,7 @@ from runs.search.answer import Answer
 from runs.search.case_search import CaseSearch, usual_first
 from runs.search.filters import Filter, Query
 from runs.search.model_names import models_like, models_meant
-from runs.search.plans import AskedPlan, plan_asked
+from runs.search.plans import AskedPlan, at_a_usual_split, passes_implied, plan_asked
 from runs.search.primitive_axes import axis_filters, in_axes_of
 from runs.search.primitive_names import Naming, primitives_named
 from runs.search.words import words_of
@@ -54,7 +54,7 @@ def _exactly(query: Query, named: Filter, instead: list[Filter]) -> Answer | Non
 
 
 def _plan_or_step(plan: AskedPlan, query: Query, counts: dict[str, int], naming: Naming | None) -> Answer:
-    if len(plan.steps) == 1 and (answer := _step(plan, query, counts, naming)).considered:
+    if len(plan.steps) == 1 and (answer := _step(at_a_usual_split(plan, query), query, counts, naming)).considered:
         return answer
     return Answer(query, counts, "plan", plan=plan, unhonoured=_unhonoured(query, plan))
 
@@ -67,9 +67,13 @@ def _step(plan: AskedPlan, query: Query, counts: dict[str, int], naming: Naming 
     """At the plan's batch and length if anyone has measured that, and else at any that the query allows."""
     case = plan.steps[0].case
     primitive = case.definition
-    said = [each for each in plan.honoured if each.kind in ("word", "model") or each.term.startswith("axis:tp=")]
+    said = [
+        each
+        for each in plan.honoured
+        if each.kind in ("word", "model") or each.term.startswith(("axis:tp=", "axis:ep="))
+    ]
     named = Filter.of("primitive", primitive.slug, primitive.title)
-    asked = query.changed(without=said, adding=[named, *(naming.variants if naming else [])])
+    asked = query.changed(without=said, adding=[named, *(naming.variants if naming else []), *passes_implied(query)])
     fixed = {name: size for name, size in case.axes.items() if name not in _LOAD_AXES}
     any_load = in_axes_of(primitive, asked.changed(adding=axis_filters(primitive, fixed)))
     sizes = [each for each in plan.honoured if each.kind in ("axis", "size")]

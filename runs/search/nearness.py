@@ -13,7 +13,7 @@ _COSTS = {
     **dict.fromkeys(["word", "family", "ref", "primitive"], 6),
     **dict.fromkeys(["by", "figure", "model", "config"], 4.5),
     **dict.fromkeys(["gpu", "generation", "vendor"], 2.5),
-    **{"pass": 2, "dtype": 1.5, "variant": 1.5, "source": 1, "trust": 1, "host": 1},
+    **{"pass": 2, "dtype": 1.5, "variant": 1.5, "source": 1, "trust": 1, "host": 1, "unsupported": 1},
 }
 _FIELDS = {
     **dict.fromkeys(["word", "ref", "primitive"], "name"),
@@ -21,7 +21,7 @@ _FIELDS = {
     **{"trust": "evidence", "by": "maker", "config": "model"},
 }
 # Where listing what a group has instead would not help.
-_INSTEAD = {"by": "others", "figure": "time only", "model": "any with these sizes"}
+_INSTEAD = {"by": "others", "figure": "time only", "model": "none in particular", "unsupported": "ignored"}
 _ANOTHER_FORM_OF_THE_GPU = 1.5
 _A_RELATED_GPU = 2.45
 # By how a GPU's name begins, the term of those that are most like it.
@@ -44,7 +44,11 @@ class Mismatch:
     cost: float
 
     def __str__(self) -> str:
-        return f"{self.field}: {self.observed}, not {self.requested}"
+        if self.field in ("name", "unsupported"):
+            return f"does not match “{self.requested}”"
+        # An axis names itself.
+        prefix = "" if self.field == "axis" and "=" in self.observed else f"{self.field}: "
+        return f"{prefix}{self.observed}, not {self.requested}"
 
 
 def cost_of(found: Iterable[Mismatch]) -> float:

@@ -24,6 +24,7 @@ from runs.vocabulary.models.setting import (
 )
 from runs.vocabulary.models.splitting import possible_splits
 from runs.vocabulary.models.steps import Step, steps_of
+from runs.vocabulary.primitives import PASSES
 
 # Where a query allows several.
 _USUAL_GPUS = ("NVIDIA H100 80GB HBM3", "NVIDIA B200", "NVIDIA A100 SXM4 80GB", "NVIDIA L40S", "AMD Instinct MI300X")
@@ -37,7 +38,7 @@ _PHASE_WORDS: dict[str, Phase] = {
     **dict.fromkeys(["training", "train", "finetune", "finetuning", "tuning", "fine"], "training"),
 }
 _OF_ANY_PLAN = frozenset({"model", "plan", "inference", "serving", "serve", "llm", "layer", "step", "steps", "dense"})
-PLAN_WORDS = frozenset({*_PHASE_WORDS, *_OF_ANY_PLAN, "gate", "up", "down", "output", "router"})
+PLAN_WORDS = frozenset({*_PHASE_WORDS, *_OF_ANY_PLAN, "gate", "up", "down", "output", "router", "shared"})
 _PHASE_OF_PRIMITIVES: dict[str, Phase] = {
     **dict.fromkeys(["attention-prefill", "mla-prefill"], "prefill"),
     **dict.fromkeys(["cross-entropy", "fused-linear-cross-entropy"], "training"),
@@ -66,9 +67,15 @@ class AskedPlan:
         setting = self.setting
         choices = {"gpu": self.gpu.hardware.name, "phase": setting.phase, "batch": setting.batch}
         choices |= {"length": setting.length, "tp": setting.tp}
-        if setting.weights:
-            choices["weights"] = setting.weights
+        unusual = {"ep": setting.ep > 1 and setting.ep, "weights": setting.weights, "cache": setting.kv_cache}
+        choices |= {name: value for name, value in unusual.items() if value}
         return f"{path_to('model', self.model.slug)}?{urlencode(choices)}"
+
+
+def passes_implied(query: Query) -> list[Filter]:
+    """Whoever trains needs the backward pass too."""
+    is_for_training = any(_PHASE_WORDS.get(word) == "training" for word in query.values_of("word"))
+    return [Filter.of("pass", "full", PASSES["full"])] if is_for_training and not query.of_kind("pass") else []
 
 
 def plan_asked(query: Query, models: list[Model], naming: Naming | None) -> AskedPlan:
@@ -96,26 +103,50 @@ def _setting(query: Query, model: Model, naming: Naming | None, gpu: Gpu) -> tup
         phases.append(_PHASE_OF_PRIMITIVES[naming.primitives[0]])
     phase = phases[0] if phases else "decode"
     setting, honoured = Setting(phase=phase, batch=DEFAULT_BATCHES[phase], length=DEFAULT_LENGTH), query.of_kind("pass")
-    splits, tp = possible_splits(model.sizes), 0
+    splits, tp, given = possible_splits(model.sizes), 0, set()
+    is_of_the_cache = not {"kv", "kvcache"}.isdisjoint(query.values_of("word"))
     for each in query.of_kind("axis", "size", "dtype"):
         typed, _, size = each.value.rpartition("=")
-        name = axis_meant(typed)
-        if each.kind == "dtype" and (weights := next((key for key in WEIGHTS if key == each.value), None)):
+        name = "dtype" if each.kind == "dtype" else axis_meant(typed)
+        name = "length" if name in ("", "seq", "context", "tokens") else name
+        if name in given:
+            continue
+        if each.term == "dtype:fp8" and is_of_the_cache:
+            name, setting = "kv_cache", replace(setting, kv_cache="fp8")
+        elif each.kind == "dtype" and (weights := next((key for key in WEIGHTS if key == each.value), None)):
             setting = replace(setting, weights=weights)
         elif each.kind == "dtype":
             continue
         elif name == "batch" and 0 < int(size) <= LARGEST_BATCH:
             setting = replace(setting, batch=int(size))
-        elif name in ("", "seq", "context", "tokens") and 0 < int(size) <= LARGEST_LENGTH:
+        elif name == "length" and 0 < int(size) <= LARGEST_LENGTH:
             setting = replace(setting, length=int(size))
         elif name == "tp" and int(size) in splits:
             tp = int(size)
+        elif name == "ep" and _can_split_experts(model, int(size), query.axes.get("tp", int(size))):
+            setting = replace(setting, ep=int(size))
         else:
             continue
+        given.add(name)
         honoured.append(each)
-    if not tp and query.gpu_count > 1 and query.gpu_count in splits:
+    if not tp and query.gpu_count > 1 and query.gpu_count in splits and query.gpu_count % setting.ep == 0:
         tp = query.gpu_count
     return replace(setting, tp=tp or fitting_split(model.sizes, setting, gpu.memory_bytes, model.usual_tp)), honoured
+
+
+def _can_split_experts(model: Model, ep: int, tp: int) -> bool:
+    is_possible = ep > 0 and tp in possible_splits(model.sizes) and tp % ep == 0
+    return is_possible and bool(model.sizes.expert_layers) and model.sizes.experts % ep == 0
+
+
+def at_a_usual_split(plan: AskedPlan, query: Query) -> AskedPlan:
+    """The whole model may fit only on 32 GPUs. For one step, the nearest split that people use and measure is taken."""
+    if "tp" in query.axes or query.gpu_count > 1:
+        return plan
+    usual = [tp for tp in plan.model.usual_tp if tp % plan.setting.ep == 0]
+    tp = min(usual, key=lambda tp: abs(tp - plan.setting.tp), default=plan.setting.tp)
+    split, names = replace(plan, setting=replace(plan.setting, tp=tp)), [step.name for step in plan.steps]
+    return replace(split, steps=[step for step in split.all_steps if step.name in names])
 
 
 def _steps_named(steps: list[Step], query: Query, naming: Naming | None) -> tuple[list[Step], list[Filter]]:

@@ -43,7 +43,7 @@ _ALWAYS_TRUE = {
     "attention": "attention causal self decode prefill paged kv cache gqa mha mqa query multi head multihead context",
     "mla": "attention multi head multihead latent causal paged kv cache mla",
     "moe": "grouped gemm experts expert moe sparse routed mlp ffn",
-    "gemm": "dense general linear projection gemm quantized scaled",
+    "gemm": "dense general linear projection gemm",
     "rope": "position positional embedding encoding apply pos emb",
     "cross-entropy": "loss softmax",
     "fused-linear": "loss",
@@ -129,4 +129,6 @@ def _word_sets(names: str) -> list[frozenset[str]]:
 
 @cache
 def _always_true(primitive: str) -> frozenset[str]:
-    return frozenset(" ".join(text for start, text in _ALWAYS_TRUE.items() if primitive.startswith(start)).split())
+    words = " ".join(text for start, text in _ALWAYS_TRUE.items() if primitive.startswith(start)).split()
+    # A fused GEMM does something else as well.
+    return frozenset(words) - ({"fused"} if primitive == "gemm" else set())

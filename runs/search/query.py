@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from runs.search import facets, makers
-from runs.search.filters import Filter, Query
+from runs.search.filters import DTYPE_FAMILIES, Filter, Query
 from runs.search.model_names import models_meant
 from runs.search.phrases import SIZE, as_filters
-from runs.search.stop_words import COMPARING_WORDS, STOP_WORDS
+from runs.search.stop_words import COMPARING_WORDS, without_stop_words
 from runs.search.words import pieces_of, respell
 from runs.vocabulary.dtypes import DTYPES
 from runs.vocabulary.generations import GENERATIONS
@@ -59,6 +59,7 @@ def parse(text: str, names: Collection[str] = ()) -> Query:
         return Query([Filter(f"ref:{identifier}", label, identifier)])
     filters: list[Filter] = []
     sides: list[list[str]] = [[]]
+    brands: list[str] = []
     follows_gpu = False
     for token in _TOKEN.finditer(as_filters(text)):
         word = (token["plain"] or "").lower()
@@ -74,8 +75,13 @@ def parse(text: str, names: Collection[str] = ()) -> Query:
             filters.append(read)
         elif word.rstrip(".") in COMPARING_WORDS:
             sides.append([])
-        elif word not in facets.BRAND_WORDS:
+        elif word in facets.BRAND_WORDS:
+            brands.append(word)
+        else:
             sides[-1] += pieces_of(token[0])
+    # "GeForce" adds nothing to "3090". By itself it names GPUs that the index cannot tell from others.
+    if brands and not any(each.kind == "gpu" for each in filters):
+        filters.append(_unsupported(" ".join(brands)))
     return _query_of([respell(pieces) for pieces in sides], filters)
 
 
@@ -84,23 +90,20 @@ def _query_of(sides: list[list[str]], filters: list[Filter]) -> Query:
     # Whoever asks for FlashAttention asks about attention, also if nobody has timed that version.
     if any(makers.is_attention_library(each.value) for each in filters if each.kind == "by") and "mla" not in words:
         words.append("attention")
-    meant = _without_stop_words(words)
+    meant = without_stop_words(words)
     query = Query(hints=[word for word in words if word not in meant])
     if len(sides) > 1:
         query.hints.append("vs")
-        query.sides = list(map(_without_stop_words, sides))
+        query.sides = list(map(without_stop_words, sides))
     query = query.changed(adding=[*(Filter.of("word", word) for word in meant), *filters])
     # "NVIDIA H100" says no more than "H100".
     implied = query.of_kind("vendor") if query.of_kind("gpu", "generation") else []
+    # Nor does "quantized fp8" say more than "fp8".
+    families = [each for each in query.of_kind("dtype") if each.text in DTYPE_FAMILIES]
+    implied += families if families != query.of_kind("dtype") else []
     counts = [each for each in query.of_kind("axis") if each.value.startswith("gpus=")]
     kept = query.changed(without=[*implied, *counts]).filters[:MAX_FILTERS]
     return replace(query, filters=kept, gpu_count=query.axes.get("gpus", 1))
-
-
-def _without_stop_words(words: list[str]) -> list[str]:
-    """The letter that ends "matmul transposed a" is part of a name."""
-    ends_a_name = len(words) > 1 and words[-1] == "a" and words[-2] not in STOP_WORDS
-    return [word for word in words if word not in STOP_WORDS] + (["a"] if ends_a_name else [])
 
 
 def _filter_of_syntax(token: re.Match[str], names: Collection[str]) -> Filter | None:
@@ -118,6 +121,8 @@ def _filter_of_syntax(token: re.Match[str], names: Collection[str]) -> Filter | 
     key = token["key"].lower()
     if key == "by":
         return _maker(token["value"].strip('"')[:100])
+    if key == "unsupported":
+        return _unsupported(token["value"].strip('"')[:100])
     value = re.sub(r"[^a-z0-9_.-]+", "-", token["value"].lower()).strip("-")[:100]
     return _filter_of_key(key, value, names) if value else None
 
@@ -127,8 +132,7 @@ def _filter_of_key(key: str, value: str, names: Collection[str]) -> Filter | Non
         case "gpu":
             return _gpu(value)
         case "dtype":
-            value = value.removeprefix("torch.")
-            return Filter.of("dtype", DTYPES.get(value, value))
+            return _dtype(value.removeprefix("torch."))
         case "pass" if value in _PASS_NAMES:
             return _filter_of_word(value, ())
         case "trust":
@@ -140,7 +144,7 @@ def _filter_of_key(key: str, value: str, names: Collection[str]) -> Filter | Non
         case "source":
             return Filter.of("source", _source(value, names) or value)
         case "host":
-            return Filter.of("host", value, value.capitalize())
+            return Filter.of("host", value, value.upper() if len(value) <= 3 else value.capitalize())
         case "generation":
             return Filter.of("generation", value, _GENERATION_LABELS.get(value, value))
         case "vendor":
@@ -155,6 +159,11 @@ def _filter_of_key(key: str, value: str, names: Collection[str]) -> Filter | Non
         case "figure" if value == "memory":
             return Filter.of("figure", value, "peak memory")
     return None
+
+
+def _unsupported(phrase: str) -> Filter:
+    """Nothing has its term, so no answer is exact."""
+    return Filter(f"unsupported:{makers.key_of(phrase)}", phrase, phrase)
 
 
 def _maker(name: str) -> Filter | None:
@@ -173,16 +182,15 @@ def _source(word: str, names: Collection[str]) -> str | None:
 
 def _filter_of_word(word: str, names: Collection[str]) -> Filter | None:
     word = word.rstrip(".:")
-    if dtype := DTYPES.get(word):
-        return Filter.of("dtype", dtype)
-    if _OTHER_DTYPES.fullmatch(word):
-        return Filter.of("dtype", word)
+    if word in DTYPES or word in DTYPE_FAMILIES or _OTHER_DTYPES.fullmatch(word):
+        return _dtype(word)
     if word in _PASS_NAMES:
         return Filter.of("pass", _PASS_NAMES[word], PASSES[_PASS_NAMES[word]])
     if word in facets.LEVELS:
         return Filter.of("trust", word, f"at least {word.capitalize()}")
     if source := _source(word, names):
-        return Filter.of("source", source)
+        # Without its prefix, the name may also be a maker's.
+        return Filter(f"source:{source}", source, word)
     model = next(iter(facets.gpu_words(word)), "")
     is_known = f"gpu:{model}" in _KNOWN_GPUS or f"gpu:{model}" in names
     if (is_known and re.search("[0-9]", model)) or _OTHER_GPUS.fullmatch(model):
@@ -190,6 +198,13 @@ def _filter_of_word(word: str, names: Collection[str]) -> Filter | None:
     if re.fullmatch(SIZE, word) and (size := next(_sizes(word))) >= facets.SMALLEST_BARE_SIZE:
         return size_filter(size)
     return None
+
+
+def _dtype(word: str) -> Filter:
+    if family := DTYPE_FAMILIES.get(word):
+        return Filter(f"dtype:{family[0]}", family[0], word)
+    # The index has one name for all forms of FP8. Taken for it, the rare one would be answered by the usual one.
+    return Filter.of("dtype", "fp8_e5m2" if "e5m2" in word else DTYPES.get(word, word))
 
 
 def size_filter(size: int) -> Filter:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from runs.search import makers, retrieval, spelling
-from runs.search.alternatives import as_makers
+from runs.search.alternatives import questions_in, readings_of
 from runs.search.filters import Filter, Query
 from runs.search.model_names import LISTED_FAMILIES
 from runs.search.phrases import spoken_words
@@ -44,7 +44,8 @@ def _counts(query: Query) -> dict[str, int]:
     """With the terms that an answer may put in place of the query's own."""
     naming = primitives_named(query)
     primitives = [f"primitive:{slug}" for slug in naming.primitives] if naming else []
-    return retrieval.operation_counts({*query.terms, *primitives, *as_makers(query).terms})
+    read = [term for question in questions_in(query) for each in readings_of(question) for term in each.terms]
+    return retrieval.operation_counts({*query.terms, *primitives, *read})
 
 
 def is_unknown(wanted: Filter, counts: dict[str, int]) -> bool:

@@ -36,9 +36,9 @@ def command_for(run):
 def test_shown_leaders_come_first_on_the_page_and_in_the_schedule(client, settings, monkeypatch):
     # One from the measured runs, and one from the reruns.
     monkeypatch.setattr("runs.queries.shown_leaders.RECORDS_ON_HOME_PAGE", 2)
-    monkeypatch.setattr("runs.queries.shown_leaders.EXAMPLES", ["softmax bf16"])
     stale, disputed, contested = measured("stale", 400), measured("disputed", 9), measured("contested", 8)
-    searched, newest = measured("searched", 7, inputs=[{"shape": [8], "dtype": "bf16"}]), measured("newest", 1)
+    searched, newest = measured("searched", 7), measured("newest", 1)
+    monkeypatch.setattr("runs.queries.shown_leaders.EXAMPLES", [f"operation:{searched.operation_id}"])
     measured("contested", 8, latency=9_000_000, compile_mode="default")
     measured("neither shown nor old", 6)
     confirmed = measured("confirmed", 300)
@@ -79,8 +79,7 @@ def test_with_the_starter_alone_the_commands_fetch_from_upstream_within_the_quer
 ):
     load_starter()
     for address in ("/wanted", H100):
-        # Most are those of the suggested searches, whose leaders come first.
-        with django_assert_max_num_queries(70):
+        with django_assert_max_num_queries(15):
             reply = client.get(address)
         download, measure = listed(reply)[0].splitlines()
         assert "https://github.com/ScalingIntelligence/KernelBench/" in download

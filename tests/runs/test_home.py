@@ -120,7 +120,7 @@ def test_the_page_says_why_it_has_nothing_to_draw(client):
     publish_run()
     assert "nothing to compare across sources" in words(client.get("/"))
     publish_case(SMALL, 3_000)
-    assert "fit in cache, or have no known floor" in words(client.get("/"))
+    assert "No limit is known for these shapes" in words(client.get("/"))
     publish_case(LARGE, gpu="Invented X1")
     assert "have no known floor" in words(client.get("/?gpu=invented-x1"))
     assert "no run of a primitive on such a GPU" in words(client.get("/?gpu=another"), 404)

@@ -117,7 +117,7 @@ def test_the_index_follows_retractions_and_can_be_checked_and_rebuilt():
 @pytest.mark.django_db
 def test_an_unknown_name_gets_no_unrelated_answer(client):
     publish_run()
-    assert "Nothing here matches" in words(client.get("/search?q=frobnicate+h100"))
+    assert "Nothing here is called “frobnicate”" in words(client.get("/search?q=frobnicate+h100"))
 
 
 @pytest.mark.django_db

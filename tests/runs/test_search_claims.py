@@ -98,10 +98,26 @@ def test_a_model_leads_to_its_plan_and_a_step_to_its_kernel(client):
     assert answer(client, "llama 3.1 8b moe")["lacks"] == ["Llama 3.1 8B has no step called “moe”."]
 
 
+def test_a_client_that_reads_only_the_released_fields_is_not_misled(client):
+    def released(query):
+        return conforming(client.get("/api/v1/search", {"q": query}), "/search")
+
+    without_a_shape = released("gemm h100")
+    assert "Acme leads 2 of 3" in without_a_shape["interpretation"]
+    assert "only one example" in without_a_shape["interpretation"]
+    assert without_a_shape["groups"]["exact"][0]["implementation"]["name"] == "Acme"
+    lacking = released("flex attention")
+    assert (lacking["mode"], lacking["operation"], lacking["groups"]["exact"]) == ("none", None, [])
+    assert "matches “flex”" in lacking["interpretation"]
+    model = released("llama 3.1 8b")
+    assert model["mode"] == "browse" and "/models/llama-3.1-8b?" in model["interpretation"]
+
+
 def test_a_dispute_is_said_wherever_the_run_leads(client):
     append_event(Run, [answer(client, "gemm h100 64x4096x4096")["best"]["runId"]], "disputed", "A wrong clock")
     assert "Disputed: A wrong clock" in answer(client, "gemm h100 64x4096x4096")["summary"]
     assert {"code": "disputed", "label": "disputed", "runs": 1} in answer(client, "gemm h100")["leaders"][0]["notices"]
+    assert "1 of Acme's leading runs is marked “disputed”" in answer(client, "gemm h100")["summary"]
     assert "disputed: 1 run" in words(client.get("/search", {"q": "gemm h100"}))
 
 
