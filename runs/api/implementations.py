@@ -15,7 +15,7 @@ from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
 from runs.models.run_queries import RunQuerySet
 from runs.policy.evidence import MEANINGS
 from runs.queries.lookup import find_implementation
-from runs.search.facets import LEVELS
+from runs.search.index.facets import LEVELS
 
 _MOST = 50
 Syntax = Literal["python", "cpp", "text"]

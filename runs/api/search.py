@@ -9,8 +9,8 @@ from runs.api.base import CatalogView, validated
 from runs.api.description import route
 from runs.api.search_json import Decision, Requirements, decide
 from runs.models import Operation
-from runs.search.facets import LEVELS
-from runs.search.query import MAX_LENGTH
+from runs.search.index.facets import LEVELS
+from runs.search.reading.query import MAX_LENGTH
 
 _MOST_AXES = 16
 

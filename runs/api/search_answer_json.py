@@ -7,8 +7,8 @@ from runs.api import as_json, json_types
 from runs.queries.plans import PlannedStep
 from runs.queries.search_replies import Reply
 from runs.search.answer import Kind
-from runs.search.hits import Hit
-from runs.search.leads import Leader
+from runs.search.finding.hits import Hit
+from runs.search.finding.leads import Leader
 
 
 class FoundRun(TypedDict):

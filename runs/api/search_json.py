@@ -15,9 +15,9 @@ from runs.models import Run
 from runs.queries.search_replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search, with_runs
-from runs.search.hits import Hit, load_runs
+from runs.search.finding.hits import Hit, load_runs
+from runs.search.index.retrieval import GroupSummary
 from runs.search.references import operation_named, run_named
-from runs.search.retrieval import GroupSummary
 
 _MOST_SHOWN = 50
 _MOST_READ = 500

@@ -21,7 +21,7 @@ from runs.policy.makers import maker_of
 from runs.policy.ranking import is_strict
 from runs.policy.upstream_faults import did_less_work
 from runs.policy.work import work_of
-from runs.search.facets import as_text, hardware_terms, workload_terms
+from runs.search.index.facets import as_text, hardware_terms, workload_terms
 from runs.vocabulary.gpus import find_gpu, model_key
 from runs.vocabulary.mappings import case_of
 

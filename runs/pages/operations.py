@@ -24,9 +24,9 @@ from runs.queries.operation_groups import GroupRow, OperationGroups
 from runs.queries.peak_memory import group_with_peak_memory
 from runs.queries.sweeps import sweep_through
 from runs.queries.totals import largest
-from runs.search import retrieval
-from runs.search.query import MAX_LENGTH
-from runs.search.understanding import understand
+from runs.search.index import retrieval
+from runs.search.reading.query import MAX_LENGTH
+from runs.search.reading.understanding import understand
 
 # Up to this many other groups are shown on the same page.
 _OTHER_GROUPS_SHOWN = 3

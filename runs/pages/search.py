@@ -14,7 +14,7 @@ from runs.queries.search_replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
-from runs.search.query import MAX_LENGTH
+from runs.search.reading.query import MAX_LENGTH
 from runs.search.references import page_named
 from runs.vocabulary.primitives import variant_label
 

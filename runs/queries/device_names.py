@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kernelindex.lib.web.paging import BadParameter
 from runs.models import Device
-from runs.search.facets import gpu_words
+from runs.search.index.facets import gpu_words
 from runs.vocabulary.gpus import GPUS, Gpu
 
 

@@ -11,7 +11,7 @@ from runs.manifests.run import STATUSES
 from runs.models import Device, Operation, Run
 from runs.models.manifests import FROM_ITS_DESCRIBER, OperationQuerySet
 from runs.policy import caveats, evidence
-from runs.search.understanding import understand
+from runs.search.reading.understanding import understand
 from runs.vocabulary.primitives import PRIMITIVES
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])

@@ -2,8 +2,8 @@
 
 from runs.search.answer import Answer
 from runs.search.filters import Filter
-from runs.search.model_names import models_meant
-from runs.search.query import parse
+from runs.search.reading.model_names import models_meant
+from runs.search.reading.query import parse
 from runs.search.references import MOST_COUNTED, runs_beginning_so
 
 # For a filter that nothing at all has.

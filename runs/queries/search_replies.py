@@ -12,7 +12,7 @@ from runs.queries import search_lacks, search_summaries
 from runs.queries.plan_requests import Target
 from runs.queries.plans import Plan, plan_for
 from runs.search.answer import Answer
-from runs.search.leads import Leader
+from runs.search.finding.leads import Leader
 
 
 @dataclass

@@ -6,16 +6,16 @@ from runs.display.formatting import format_ratio
 from runs.display.roofline import format_memory, format_share, share_in_words
 from runs.queries.plans import Plan
 from runs.search.answer import Answer
-from runs.search.case_retrieval import selection_label
-from runs.search.contenders import name_asked_for, sides_compared
-from runs.search.facets import SHAPE_VARIANTS
 from runs.search.filters import GPU_KINDS
-from runs.search.group_search import title_says_more
-from runs.search.leads import Leader, mean_of
-from runs.search.model_names import is_its_title
-from runs.search.plans import AskedPlan
-from runs.search.primitive_axes import axes_left_open
-from runs.search.rivals import pass_of
+from runs.search.finding.contenders import name_asked_for, sides_compared
+from runs.search.finding.group_search import title_says_more
+from runs.search.finding.leads import Leader, mean_of
+from runs.search.finding.rivals import pass_of
+from runs.search.index.case_retrieval import selection_label
+from runs.search.index.facets import SHAPE_VARIANTS
+from runs.search.reading.model_names import is_its_title
+from runs.search.reading.plans import AskedPlan
+from runs.search.reading.primitive_axes import axes_left_open
 from runs.search.words import words_of
 
 # A smaller one would be printed as 1.00.

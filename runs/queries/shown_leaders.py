@@ -14,7 +14,7 @@ from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
 from runs.queries.plan_requests import DEFAULT_GPU
 from runs.queries.primitives.question import Question
 from runs.search.examples import EXAMPLES
-from runs.search.query import parse
+from runs.search.reading.query import parse
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.models.needs import needed_cases
 from runs.vocabulary.primitives import PRIMITIVES

@@ -22,7 +22,7 @@ from runs.models import Device, OperationWords, Run
 from runs.policy.evidence import MEANINGS
 from runs.queries.figure_words import floor_share, gain_over, latency, peak_memory, primary_figure
 from runs.queries.warning_words import operation_warning, warning_tags
-from runs.search.query import parse
+from runs.search.reading.query import parse
 
 # With more operations than this, matching rows are common, and walking the list finds them sooner.
 _FEW_OPERATIONS = 500

@@ -5,15 +5,15 @@ from functools import cached_property
 from typing import Literal
 
 from runs.models import Run, primitive_url
-from runs.search.case_retrieval import Selection
-from runs.search.contenders import name_asked_for, sides_compared
 from runs.search.filters import Filter, Query
-from runs.search.hits import Hit
-from runs.search.leads import Leader
-from runs.search.makers import maker_terms
-from runs.search.plans import AskedPlan
-from runs.search.retrieval import OperationSummary
-from runs.search.rivals import method_differences
+from runs.search.finding.contenders import name_asked_for, sides_compared
+from runs.search.finding.hits import Hit
+from runs.search.finding.leads import Leader
+from runs.search.finding.rivals import method_differences
+from runs.search.index.case_retrieval import Selection
+from runs.search.index.makers import maker_terms
+from runs.search.index.retrieval import OperationSummary
+from runs.search.reading.plans import AskedPlan
 from runs.vocabulary.primitives import Primitive
 
 # Only "case" crowns a run. "leaders" counts who leads several shapes, "plan" gives a model's steps, and "operations"

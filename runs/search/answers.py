@@ -2,21 +2,22 @@
 
 from dataclasses import replace
 
-from runs.search import case_search, group_search, retrieval
-from runs.search.alternatives import questions_in, readings_of
 from runs.search.answer import Answer
-from runs.search.case_search import CaseSearch, usual_first
-from runs.search.contenders import sides_compared
-from runs.search.facets import SUITE_TERM
 from runs.search.filters import GPU_KINDS, Filter, Query
-from runs.search.hits import Hit, load_runs
-from runs.search.model_search import answer_about_model
-from runs.search.ordering import a_few_of_each, best_first
-from runs.search.plans import passes_implied
-from runs.search.primitive_axes import in_axes_of
-from runs.search.primitive_names import Naming, primitives_named
-from runs.search.query import size_filter
-from runs.search.understanding import understand
+from runs.search.finding import case_search, group_search
+from runs.search.finding.case_search import CaseSearch, usual_first
+from runs.search.finding.contenders import sides_compared
+from runs.search.finding.hits import Hit, load_runs
+from runs.search.finding.model_search import answer_about_model
+from runs.search.finding.ordering import a_few_of_each, best_first
+from runs.search.index import retrieval
+from runs.search.index.facets import SUITE_TERM
+from runs.search.reading.alternatives import questions_in, readings_of
+from runs.search.reading.plans import passes_implied
+from runs.search.reading.primitive_axes import in_axes_of
+from runs.search.reading.primitive_names import Naming, primitives_named
+from runs.search.reading.query import size_filter
+from runs.search.reading.understanding import understand
 from runs.search.words import words_of
 from runs.vocabulary.dtypes import DTYPES
 from runs.vocabulary.primitives import PRIMITIVES, Primitive

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from runs.search import facets
+from runs.search.index import facets
 
 # The kinds that name what is computed, and those that give its size.
 NAME_KINDS = ("word", "family", "ref", "primitive")

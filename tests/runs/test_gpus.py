@@ -9,8 +9,8 @@ import yaml
 
 from runs.display.gpu_figures import publisher_of
 from runs.manifests.environment import Hardware
-from runs.search.facets import hardware_terms
-from runs.search.query import parse
+from runs.search.index.facets import hardware_terms
+from runs.search.reading.query import parse
 from runs.vocabulary.gpus import GPUS, MIB, Gpu, find_gpu, hardware_named
 from tests.support import needs
 from tests.support.needs import PROJECT

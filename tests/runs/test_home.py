@@ -122,7 +122,7 @@ def test_the_page_says_why_it_has_nothing_to_draw(client):
     publish_case(SMALL, 3_000)
     assert "No limit is known for these shapes" in words(client.get("/"))
     publish_case(LARGE, gpu="Invented X1")
-    assert "have no known floor" in words(client.get("/?gpu=invented-x1"))
+    assert "No limit is known" in words(client.get("/?gpu=invented-x1"))
     assert "no run of a primitive on such a GPU" in words(client.get("/?gpu=another"), 404)
     assert "no such primitive" in words(client.get("/pick-primitive?primitive=//elsewhere.example"), 404)
 

@@ -16,7 +16,7 @@ from runs.catalog.public_export import make_public_export
 from runs.models import Device, Implementation, Operation, Project, Run
 from runs.models.index import totals_of
 from runs.publish import publish
-from runs.search.understanding import understand
+from runs.search.reading.understanding import understand
 from sources.imports.importing import import_source
 from tests.support.kernelbench import published_entries
 from tests.support.needs import shared

@@ -7,7 +7,7 @@ from runs.catalog.lifecycle import append_event, restore, retract
 from runs.catalog.verify import find_differences
 from runs.models import OperationTerm, Run, Term
 from runs.search.answers import search
-from runs.search.query import parse
+from runs.search.reading.query import parse
 from runs.search.words import words_of
 from tests.support.entries import FULL_SOFTWARE, SAMPLES, publish_run
 from tests.support.web import page, words

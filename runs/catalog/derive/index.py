@@ -16,8 +16,8 @@ from runs.manifests.metrics import LATENCY
 from runs.models import ComparisonGroup, Operation, OperationRevision, OperationTerm, Run, Term
 from runs.models.index import EVERYTHING
 from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
-from runs.search.facets import selection_term
-from runs.search.titles import title_length, title_terms
+from runs.search.index.facets import selection_term
+from runs.search.index.titles import title_length, title_terms
 from runs.vocabulary.models.tags import TAG_PREFIX, tagged_models
 
 

@@ -17,8 +17,8 @@ from runs.hooks import BEFORE_RANKING
 from runs.models import Artifact, ComparisonGroup, Confirmation, Run
 from runs.models.fastest_known import fastest_known_id
 from runs.policy import evidence, ranking
-from runs.search.facets import MEMORY_TERM, as_text, host_terms, trust_terms
-from runs.search.makers import maker_terms
+from runs.search.index.facets import MEMORY_TERM, as_text, host_terms, trust_terms
+from runs.search.index.makers import maker_terms
 
 
 def rank_groups(keys: Iterable[str]) -> None:

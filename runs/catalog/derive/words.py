@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from kernelindex.lib.db.changes import Change, compare_by_key
 from runs.models import Operation, OperationWords, Run
-from runs.search.facets import as_text
+from runs.search.index.facets import as_text
 from runs.search.words import findable_by
 
 _SHOWN = ("implementation__title", "implementation__version", "group__workload__label", "group__environment__gpu")

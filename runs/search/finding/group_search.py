@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cache
 
-from runs.search import retrieval
 from runs.search.answer import Answer
-from runs.search.contenders import contenders_in
 from runs.search.filters import GPU_KINDS, NAME_KINDS, SIZE_KINDS, Query
-from runs.search.hits import Hit
-from runs.search.leads import leaders_among, leads_of
-from runs.search.nearness import Mismatch, cost_of, mismatches
-from runs.search.retrieval import MOST_GROUPS, GroupSummary, OperationSummary
-from runs.search.rivals import case_of, series_of
-from runs.search.stop_words import without_stop_words
-from runs.search.titles import title_length, title_terms
+from runs.search.finding.contenders import contenders_in
+from runs.search.finding.hits import Hit
+from runs.search.finding.leads import leaders_among, leads_of
+from runs.search.finding.nearness import Mismatch, cost_of, mismatches
+from runs.search.finding.rivals import case_of, series_of
+from runs.search.index import retrieval
+from runs.search.index.retrieval import MOST_GROUPS, GroupSummary, OperationSummary
+from runs.search.index.titles import title_length, title_terms
+from runs.search.reading.stop_words import without_stop_words
 from runs.search.words import words_of
 
 _OPERATIONS_TRIED = 12

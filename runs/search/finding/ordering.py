@@ -4,10 +4,10 @@ import math
 from collections import Counter, defaultdict
 
 from runs.manifests.metrics import metric_from_code
-from runs.search.contenders import contenders_in, name_asked_for, picks_runs
 from runs.search.filters import Query
-from runs.search.hits import GROUPS_SHOWN, Hit
-from runs.search.nearness import mismatches
+from runs.search.finding.contenders import contenders_in, name_asked_for, picks_runs
+from runs.search.finding.hits import GROUPS_SHOWN, Hit
+from runs.search.finding.nearness import mismatches
 
 _MOST_PICKED_FROM = 200
 

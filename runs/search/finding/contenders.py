@@ -7,9 +7,9 @@ from uuid import UUID
 from kernelindex.lib.db.prepared import fetch
 from runs.manifests.metrics import metric_from_code
 from runs.policy.ranking import is_demoted
-from runs.search import makers
 from runs.search.filters import Filter, Query
-from runs.search.retrieval import placeholders
+from runs.search.index import makers
+from runs.search.index.retrieval import placeholders
 
 _MOST_READ = 20_000
 # Each of these covers narrower names, which a run is then called by.

@@ -7,17 +7,17 @@ from math import log
 from uuid import UUID
 
 from runs.manifests.metrics import LATENCY
-from runs.search import retrieval
 from runs.search.answer import Answer
-from runs.search.case_retrieval import MOST_CASES, MeasuredCase, Selection, cases_in, selections_of
-from runs.search.contenders import contenders_in
-from runs.search.facets import SHAPE_VARIANTS, axis_name, case_terms
 from runs.search.filters import GPU_KINDS, Filter, Query
-from runs.search.hits import Hit
-from runs.search.leads import Lead, leaders_among, leads_of
-from runs.search.nearness import Mismatch, cost_of, mismatches
-from runs.search.primitive_axes import axes_left_open, axis_filters
-from runs.search.retrieval import GroupSummary
+from runs.search.finding.contenders import contenders_in
+from runs.search.finding.hits import Hit
+from runs.search.finding.leads import Lead, leaders_among, leads_of
+from runs.search.finding.nearness import Mismatch, cost_of, mismatches
+from runs.search.index import retrieval
+from runs.search.index.case_retrieval import MOST_CASES, MeasuredCase, Selection, cases_in, selections_of
+from runs.search.index.facets import SHAPE_VARIANTS, axis_name, case_terms
+from runs.search.index.retrieval import GroupSummary
+from runs.search.reading.primitive_axes import axes_left_open, axis_filters
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase
 
 USUAL_DEVICE = "nvidia-h100-80gb-hbm3"

@@ -10,9 +10,9 @@ from kernelindex.lib.db.prepared import fetch
 from kernelindex.lib.web.links import path_to
 from runs.manifests.environment import Hardware
 from runs.models.fastest_known import SIZE_WIDTH, padded_size
-from runs.search import facets
 from runs.search.filters import Query
-from runs.search.retrieval import placeholders
+from runs.search.index import facets
+from runs.search.index.retrieval import placeholders
 from runs.vocabulary.primitives import PASSES, Primitive, PrimitiveCase, variant_label
 
 MOST_CASES = 3000

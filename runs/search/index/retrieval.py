@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kernelindex.lib.db.prepared import fetch
-from runs.search.facets import case_terms
+from runs.search.index.facets import case_terms
 from runs.vocabulary.primitives import PrimitiveCase
 
 MOST_GROUPS = 3000

@@ -9,7 +9,7 @@ from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkloadBody, SuiteBody, dtypes_of
 from runs.manifests.workload import OPAQUE
 from runs.policy.evidence import MEANINGS
-from runs.search.model_names import model_key
+from runs.search.reading.model_names import model_key
 from runs.vocabulary.dtypes import DTYPES
 from runs.vocabulary.generations import generation_of
 from runs.vocabulary.gpus import find_gpu

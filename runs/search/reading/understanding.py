@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from runs.search import makers, retrieval, spelling
-from runs.search.alternatives import questions_in, readings_of
 from runs.search.filters import Filter, Query
-from runs.search.model_names import LISTED_FAMILIES
-from runs.search.phrases import spoken_words
-from runs.search.plans import PLAN_WORDS
-from runs.search.primitive_names import name_words, naming_words, primitives_named
-from runs.search.query import parse
-from runs.search.stop_words import STOP_WORDS
+from runs.search.index import makers, retrieval
+from runs.search.reading import spelling
+from runs.search.reading.alternatives import questions_in, readings_of
+from runs.search.reading.model_names import LISTED_FAMILIES
+from runs.search.reading.phrases import spoken_words
+from runs.search.reading.plans import PLAN_WORDS
+from runs.search.reading.primitive_names import name_words, naming_words, primitives_named
+from runs.search.reading.query import parse
+from runs.search.reading.stop_words import STOP_WORDS
 from runs.search.words import other_spellings, pieces_of
 
 _LONGEST_NAME = 4

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
-from runs.search.facets import SHAPE_VARIANTS
 from runs.search.filters import Filter, Query
+from runs.search.index.facets import SHAPE_VARIANTS
 from runs.search.words import words_of
 from runs.vocabulary.primitives import VARIANTS
 

@@ -1,7 +1,7 @@
 """A query such as "gemm h100 vs b200" asks several questions, and a word such as "fp4" can be read in several ways."""
 
 from runs.search.filters import DTYPE_FAMILIES, Filter, Query
-from runs.search.makers import ALSO_SOURCES
+from runs.search.index.makers import ALSO_SOURCES
 
 _MOST = 3
 # No run has two of these.

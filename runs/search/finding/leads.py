@@ -8,8 +8,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 from runs.policy.makers import credited_maker
-from runs.search.contenders import Contender, name_asked_for, sides_compared
 from runs.search.filters import Query
+from runs.search.finding.contenders import Contender, name_asked_for, sides_compared
 
 
 class Lead(NamedTuple):

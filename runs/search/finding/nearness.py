@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from runs.search.facets import LEVELS, SUITE_TERM
 from runs.search.filters import Filter
+from runs.search.index.facets import LEVELS, SUITE_TERM
 
 # Another operation is further off than another GPU, and that further than twice the size.
 _COSTS = {

@@ -5,10 +5,10 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 from kernelindex.lib.web.links import path_to
-from runs.search.facets import hardware_terms
 from runs.search.filters import GPU_KINDS, Filter, Query
-from runs.search.phrases import axis_meant
-from runs.search.primitive_names import Naming
+from runs.search.index.facets import hardware_terms
+from runs.search.reading.phrases import axis_meant
+from runs.search.reading.primitive_names import Naming
 from runs.search.words import words_of
 from runs.vocabulary.gpus import GPUS, Gpu
 from runs.vocabulary.models import Model

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from runs.search import group_search, retrieval
 from runs.search.answer import Answer
-from runs.search.case_search import CaseSearch, usual_first
 from runs.search.filters import Filter, Query
-from runs.search.model_names import models_like, models_meant
-from runs.search.plans import AskedPlan, at_a_usual_split, passes_implied, plan_asked
-from runs.search.primitive_axes import axis_filters, in_axes_of
-from runs.search.primitive_names import Naming, primitives_named
+from runs.search.finding import group_search
+from runs.search.finding.case_search import CaseSearch, usual_first
+from runs.search.index import retrieval
+from runs.search.reading.model_names import models_like, models_meant
+from runs.search.reading.plans import AskedPlan, at_a_usual_split, passes_implied, plan_asked
+from runs.search.reading.primitive_axes import axis_filters, in_axes_of
+from runs.search.reading.primitive_names import Naming, primitives_named
 from runs.search.words import words_of
 
 # These grow with the load. The model fixes the other axes.

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
 from runs.models import Run
-from runs.search.retrieval import GroupSummary
+from runs.search.index.retrieval import GroupSummary
 from runs.search.words import words_of
 from runs.vocabulary.passes import pass_or_variant
 

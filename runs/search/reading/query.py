@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from runs.search import facets, makers
 from runs.search.filters import DTYPE_FAMILIES, Filter, Query
-from runs.search.model_names import models_meant
-from runs.search.phrases import SIZE, as_filters
-from runs.search.stop_words import COMPARING_WORDS, without_stop_words
+from runs.search.index import facets, makers
+from runs.search.reading.model_names import models_meant
+from runs.search.reading.phrases import SIZE, as_filters
+from runs.search.reading.stop_words import COMPARING_WORDS, without_stop_words
 from runs.search.words import pieces_of, respell
 from runs.vocabulary.dtypes import DTYPES
 from runs.vocabulary.generations import GENERATIONS

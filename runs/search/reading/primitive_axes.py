@@ -2,9 +2,9 @@
 
 from math import prod
 
-from runs.search.facets import axis_name
 from runs.search.filters import Filter, Query
-from runs.search.phrases import axis_meant
+from runs.search.index.facets import axis_name
+from runs.search.reading.phrases import axis_meant
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive
 
 # What sources and people call each axis, as the index spells it.

@@ -9,11 +9,11 @@ from django.db.models import Q, QuerySet
 
 from kernelindex.lib.db.prepared import PreparedQuery
 from runs.models import ComparisonGroup, Run
-from runs.search.contenders import Contender
 from runs.search.filters import Query
-from runs.search.nearness import Mismatch, cost_of
-from runs.search.retrieval import GroupSummary
-from runs.search.rivals import case_of
+from runs.search.finding.contenders import Contender
+from runs.search.finding.nearness import Mismatch, cost_of
+from runs.search.finding.rivals import case_of
+from runs.search.index.retrieval import GroupSummary
 
 GROUPS_SHOWN = 8
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from runs.search import makers
-from runs.search.model_names import MODEL_NAME, model_key
+from runs.search.index import makers
+from runs.search.reading.model_names import MODEL_NAME, model_key
 from runs.vocabulary.generations import GENERATIONS
 
 _Rule = tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]
