@@ -5,11 +5,11 @@ from typing import NamedTuple
 from runs.display.gpu_figures import CitedFigure, arithmetic_figures, memory_figures
 from runs.display.roofline import format_byte_rate, format_flop_rate
 from runs.models import Run, Workload
-from runs.policy.formulas import LOSSES
 from runs.policy.roofline import LAUNCH_BOUND_NS, Roofline
 from runs.policy.work import work_of
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.mappings import stated
+from runs.vocabulary.primitives import splits_a_loss
 
 
 class Quotient(NamedTuple):
@@ -73,7 +73,7 @@ def _remarks(roofline: Roofline, workload: Workload) -> list[str]:
         )
     if case and case.primitive == "moe":
         remarks.append("The source does not record which experts got a token, so their number is estimated too.")
-    if case and case.primitive in LOSSES and case.pass_name == "forward" and not case.has("no-grad"):
+    if case and splits_a_loss(case.primitive, case.pass_name, case.variant):
         remarks.append(
             "A fused loss may already work out its gradients in the forward pass. The floor leaves those out."
         )

@@ -3,10 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from urllib.parse import urlencode
 
 from kernelindex.lib.web.charts import TONES, Axis, Dot, Look, Series, scattered
-from kernelindex.lib.web.links import path_to
 from runs.display.formatting import format_latency
 from runs.display.looks import looks_of
 from runs.display.roofline import share_in_words
@@ -34,9 +32,7 @@ class Row:
 
     @property
     def address(self) -> str:
-        each = self.line.selection
-        choices = {"gpu": each.device_id, "dtype": each.dtype, "pass": each.pass_name, "variant": each.variant}
-        return f"{path_to('primitive', each.primitive)}?{urlencode(choices)}"
+        return self.line.selection.url()
 
     @property
     def details(self) -> str:

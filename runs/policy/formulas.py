@@ -6,7 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from runs.policy.routing import experts_hit
-from runs.vocabulary.primitives import PrimitiveCase
+from runs.vocabulary.primitives import LOSSES, PrimitiveCase
 
 # A factor and what it counts. A bare number has no name.
 Factor = tuple[float, str]
@@ -39,8 +39,6 @@ _TENSORS_MOVED = {
     "cross-entropy": {"forward": 1, "full": 2},
 }
 _WEIGHT_VECTORS = {"rmsnorm": 1, "fused-add-rmsnorm": 1, "layernorm": 2}
-# Fused losses work out their gradients in the forward pass, so their backward pass alone has no floor.
-LOSSES = ("cross-entropy", "fused-linear-cross-entropy")
 # MLA's cache has a latent vector of 512 and a rotary part of 64 for each token.
 _LATENT, _LATENT_KEY = 512, 576
 _MLA_KEY, _MLA_VALUE = 192, 128

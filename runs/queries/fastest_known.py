@@ -1,18 +1,20 @@
 """Reading across sources: what has been measured of a primitive, and what answers a given case."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import log
 from operator import sub
 from typing import Any, Literal, NamedTuple
+from urllib.parse import urlencode
 
 from django.db.models import Count, Max, Q, QuerySet
 
+from kernelindex.lib.web.links import path_to
 from runs.models import FastestKnown
 from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id
-from runs.vocabulary.primitives import PrimitiveCase, variant_label
+from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase, variant_label
 
 # Distances are in natural logarithms of a size, so 0.69 is one axis twice as large.
 _OTHER_VARIANT = 1.0
@@ -35,6 +37,14 @@ class Selection:
     shapes: int
     # Those that at least two makers have a run of.
     contested: int
+
+    @property
+    def has_usual_pass(self) -> bool:
+        return self.pass_name == PRIMITIVES[self.primitive].usual_pass
+
+    def url(self, axes: Mapping[str, int] | None = None, **others: str) -> str:
+        choices = {"gpu": self.device_id, "dtype": self.dtype, "pass": self.pass_name, "variant": self.variant}
+        return f"{path_to('primitive', self.primitive)}?{urlencode({**choices, **(axes or {}), **others})}"
 
     def rows(self) -> FastestKnownQuerySet:
         return FastestKnown.objects.filter(

@@ -4,14 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum, Window
+from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from runs.display import warnings
 from runs.models import FastestKnown
 from runs.queries.fastest_known import Selection
+from runs.queries.primitives.leaders import Tally, leaders_among, tallies_of
+from runs.queries.primitives.limits import mean_share_of
 from runs.vocabulary.primitives import PRIMITIVES
 
 SAMPLE_SIZE = 40
@@ -49,10 +50,10 @@ def gpus_by_coverage(selections: Sequence[Selection]) -> dict[str, str]:
 
 
 def usual_selections(selections: Sequence[Selection], device_id: str) -> list[Selection]:
-    """One for each primitive and dtype: the forward pass with no variant, or else the most contested."""
+    """One for each primitive and dtype: its usual pass with no variant, or else the most contested."""
     on_device = [each for each in selections if each.device_id == device_id]
     usual: dict[tuple[str, str], Selection] = {}
-    for each in sorted(on_device, key=lambda each: (each.pass_name != "forward", each.variant != "")):
+    for each in sorted(on_device, key=lambda each: (not each.has_usual_pass, each.variant != "")):
         usual.setdefault((each.primitive, each.dtype), each)
     return sorted(usual.values(), key=lambda each: (list(PRIMITIVES).index(each.primitive), -each.shapes, each.dtype))
 
@@ -60,16 +61,7 @@ def usual_selections(selections: Sequence[Selection], device_id: str) -> list[Se
 def lines_of(selections: Sequence[Selection]) -> list[Line]:
     rows = _rows_of(selections)
     tallies = defaultdict(list)
-    for tally in (
-        rows.values(*_SELECTION, "maker", "weak_claims")
-        .annotate(
-            wins=Count("runner_up"),
-            shapes=Count("id"),
-            limited=Count("id", filter=_IS_LIMITED),
-            shares=Sum("floor_share", filter=_IS_LIMITED, default=0.0),
-        )
-        .values_list(*_SELECTION, "maker", "weak_claims", "wins", "shapes", "limited", "shares", named=True)
-    ):
+    for tally in tallies_of(rows):
         tallies[_selection_of(tally)].append(tally)
     best = {_selection_of(row): row for row in _first_of_each(rows, 1, "-floor_share", "id")}
     # An import may have emptied a selection since it was listed.
@@ -85,20 +77,15 @@ def samples_of(selections: Sequence[Selection]) -> dict[Selection, list[FastestK
     return {selection: sampled[_selection_of(selection)] for selection in selections}
 
 
-def _line(selection: Selection, tallies: list[Any], best: FastestKnown | None) -> Line:
-    wins: Counter[str] = Counter()
-    shapes: Counter[str] = Counter()
-    for tally in tallies:
-        wins[tally.maker] += tally.wins
-        shapes[tally.maker] += tally.shapes
-    leader = min(shapes, key=lambda maker: (-wins[maker], -shapes[maker], maker))
-    limited = sum(tally.limited for tally in tallies)
+def _line(selection: Selection, tallies: list[Tally], best: FastestKnown | None) -> Line:
+    leader = leaders_among(tallies)[0]
+    limited = [each for each in tallies if each.bound and not each.fits_cache]
     return Line(
         selection=selection,
-        leader=leader,
-        wins=wins[leader],
-        weak_claims=sorted({code for tally in tallies if tally.maker == leader for code in tally.weak_claims.split()}),
-        mean_share=sum(tally.shares for tally in tallies) / limited if limited else None,
+        leader=leader.maker,
+        wins=leader.contested,
+        weak_claims=list(leader.warnings),
+        mean_share=mean_share_of(limited) if limited else None,
         best=best,
     )
 

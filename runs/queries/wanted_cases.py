@@ -11,7 +11,7 @@ from runs.models import Device, FastestKnown
 from runs.policy.roofline import LAUNCH_BOUND_NS, floor_of
 from runs.policy.work import work_of_case
 from runs.vocabulary.models.needs import Need, needed_cases
-from runs.vocabulary.primitives import POWER_LAW, PrimitiveCase
+from runs.vocabulary.primitives import LOSSES, POWER_LAW, PrimitiveCase
 
 T = TypeVar("T")
 SHOWN = 12
@@ -23,6 +23,8 @@ _IS_LARGE = Q(pass_name="forward", floor_ns__gte=LAUNCH_BOUND_NS) | Q(floor_ns__
 # These floors leave out work that every kernel must do: the latent projections, and the extra tokens that skewed
 # routing sends to the busiest of several GPUs. `ep` is the last axis.
 _FLOOR_IS_TOO_LOW = Q(variant__contains="projections") | Q(Q(variant__contains=POWER_LAW), ~Q(case_key__endswith=",1"))
+# A fused loss's forward pass also works out the gradients, which its floor leaves out.
+_IS_HALF_A_LOSS = Q(primitive__in=LOSSES, pass_name="forward") & ~Q(variant__contains="no-grad")
 
 
 class MeasuredElsewhere(NamedTuple):
@@ -38,7 +40,8 @@ def most_left_to_gain(device: Device | None) -> list[FastestKnown]:
     far = rows.filter(_IS_LARGE, fits_cache=False, floor_share__lt=FAR_FROM_THE_FLOOR)
     alike = [F("primitive"), F("pass_name"), F("dtype"), F("device")]
     place = Window(RowNumber(), partition_by=alike, order_by=["floor_share", "id"])
-    farthest = far.exclude(_FLOOR_IS_TOO_LOW).annotate(place=place).filter(place=1).order_by("floor_share", "id")
+    sound = far.exclude(_FLOOR_IS_TOO_LOW | _IS_HALF_A_LOSS)
+    farthest = sound.annotate(place=place).filter(place=1).order_by("floor_share", "id")
     limits: dict[Callable[[FastestKnown], str], int] = {
         lambda row: row.primitive: _OF_ONE_PRIMITIVE,
         lambda row: row.case_key: 1,

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+# A fused loss works out its gradients in the forward pass, which leaves its backward pass almost nothing to do.
+LOSSES = ("cross-entropy", "fused-linear-cross-entropy")
+
 
 @dataclass(frozen=True)
 class Primitive:
@@ -15,6 +18,11 @@ class Primitive:
     size_axis: str
     # Operations of these families that do not map to it are listed as related.
     families: tuple[str, ...]
+
+    @property
+    def usual_pass(self) -> str:
+        """What pages show unless another is asked for."""
+        return "full" if self.slug in LOSSES else "forward"
 
 
 _ROWS = ("tokens", "hidden")
@@ -200,6 +208,11 @@ def variant_of(*codes: str) -> str:
 
 def variant_label(variant: str) -> str:
     return ", ".join(VARIANTS.get(code, code) for code in variant.split("+") if code)
+
+
+def splits_a_loss(slug: str, pass_name: str, variant: str) -> bool:
+    """Then two kernels need not have done the same part of the work."""
+    return slug in LOSSES and pass_name != "full" and "no-grad" not in variant.split("+")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How a primitive's page chooses, words and draws, without a database. The figures are invented."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
@@ -17,7 +18,7 @@ from runs.queries.fastest_known import Selection
 from runs.queries.primitives.leaders import Leader
 from runs.queries.primitives.question import ALL_AXES, CHOICES, Question
 from runs.queries.primitives.samples import Sweep, Timing, longest_sweep
-from runs.vocabulary.primitives import PRIMITIVES
+from runs.vocabulary.primitives import PRIMITIVES, splits_a_loss
 from tests.support.primitive_pages import decode, geglu
 from tests.support.primitives import H100, gemm
 
@@ -60,6 +61,14 @@ def test_a_selection_that_has_the_shape_is_preferred():
     assert Question(PRIMITIVES["gemm"]).closest(SELECTIONS, with_the_shape=SELECTIONS[:1]) == SELECTIONS[0]
 
 
+def test_a_loss_is_shown_with_both_passes_since_fused_ones_divide_the_work_otherwise():
+    passes = [Selection("cross-entropy", "sxm", "", "bf16", name, "", 9, 9) for name in ("forward", "backward", "full")]
+    assert Question(PRIMITIVES["cross-entropy"]).closest(passes).pass_name == "full"
+    assert [splits_a_loss("cross-entropy", each.pass_name, "") for each in passes] == [True, True, False]
+    assert not splits_a_loss("cross-entropy", "forward", "no-grad")
+    assert not splits_a_loss("softmax", "forward", "")
+
+
 def test_a_variant_is_read_in_any_order_and_a_window_may_be_zero():
     question = Question.read(PRIMITIVES["attention-decode"], {"variant": "uneven fp8-kv", "window": "0"}, [])
     assert (question.choices, question.axes) == ({"variant": ["fp8-kv+uneven"]}, {"window": 0})
@@ -95,6 +104,10 @@ def leader(maker, shapes, contested, rivals=("Oak",)):
 )
 def test_the_verdict_crowns_only_who_beat_a_rival_most_often(leaders, sentence):
     assert verdict([leader(*each) for each in leaders]) == sentence
+
+
+def test_a_lead_within_the_drift_of_a_clock_is_too_close_to_call():
+    assert verdict([replace(leader("Elm", 6, 6), lead=1.01)]).endswith("as fast as Oak, which is too close to call.")
 
 
 def test_a_line_follows_the_size_axis_where_it_can_and_passes_through_a_chosen_shape():

@@ -7,6 +7,7 @@ from runs.publish import publish
 from runs.queries.wanted_cases import measured_only_elsewhere, most_left_to_gain, unmeasured_needs
 from runs.vocabulary.primitives import PrimitiveCase
 from tests.support.floors import norm
+from tests.support.primitive_pages import loss
 from tests.support.primitives import H100_SLUG, gemm, make_case_entry, publish_case
 from tests.support.shared_catalog import shared_catalog
 from tests.support.web import page
@@ -31,6 +32,7 @@ def catalog(django_db_setup, django_db_blocker):
         make_case_entry(PrimitiveCase("softmax", ROWS, "bf16", "backward"), SLOW, "Waits for autograd"),
         make_case_entry(PrimitiveCase("softmax", ROWS | {"tokens": 4096}, "bf16"), SLOW, "Cached", gpu="NVIDIA L40S"),
         make_case_entry(PrimitiveCase("moe", EXPERTS, "bf16", variant="power-law-1.01"), SLOW, "Skewed"),
+        make_case_entry(loss("forward"), SLOW, "Has its gradients too", gpu=A100),
     ]
     with shared_catalog(django_db_blocker, lambda: publish(entries)):
         yield

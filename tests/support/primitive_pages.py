@@ -24,6 +24,10 @@ def geglu(tokens, pass_name="forward"):
     return PrimitiveCase("geglu", {"tokens": tokens, "hidden": 4096}, "bf16", pass_name)
 
 
+def loss(pass_name):
+    return PrimitiveCase("cross-entropy", {"tokens": 8192, "vocabulary": 32000}, "bf16", pass_name)
+
+
 def decode(batch, window=0, dtype="bf16"):
     axes = {"batch": batch, "context": 512, "heads": 8, "kv_heads": 8, "head_dim": 64, "window": window}
     return PrimitiveCase("attention-decode", axes, dtype)

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import urlencode
 
-from kernelindex.lib.web.links import path_to
 from runs.display.selections import choice_words, gpu_words
 from runs.queries.fastest_known import Selection
 from runs.queries.primitives.answer import Answer
@@ -20,11 +18,6 @@ class Choice(NamedTuple):
     is_current: bool
     # What else changes with it, because nobody has measured that combination.
     changes: list[str]
-
-
-def selection_url(selection: Selection, axes: Mapping[str, int] | None = None, **others: str) -> str:
-    query = dict(zip(CHOICES, choices_of(selection), strict=True)) | dict(axes or {}) | others
-    return f"{path_to('primitive', selection.primitive)}?{urlencode(query)}"
 
 
 @dataclass(frozen=True)
@@ -70,7 +63,7 @@ class Picker:
         value = getattr(target, CHOICES[parameter])
         return Choice(
             label=gpu_words(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
-            address=selection_url(target, self.axes if narrowed else None),
+            address=target.url(self.axes if narrowed else None),
             is_current=target == self.chosen,
             changes=changes,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from runs.display.formatting import format_ratio
+from runs.policy.ranking import DRIFT_PERCENT
 from runs.queries.primitives.leaders import Leader
 
 _MOST_NAMED = 3
@@ -28,7 +29,8 @@ def verdict(leaders: Sequence[Leader]) -> str:
         where = f"{first.contested:,} of {contested:,} {kind}s"
     rival = first.rivals[0] if len(first.rivals) == 1 else "the runner-up"
     there = "In those it is on average" if first.contested > 1 else "There it is"
-    return f"{first.maker} is the fastest in {where}. {there} {format_ratio(first.lead)} as fast as {rival}."
+    doubt = ", which is too close to call" if first.lead < 1 + DRIFT_PERCENT / 100 else ""
+    return f"{first.maker} is the fastest in {where}. {there} {format_ratio(first.lead)} as fast as {rival}{doubt}."
 
 
 def _listed(names: Sequence[str]) -> str:

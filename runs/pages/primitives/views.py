@@ -14,7 +14,7 @@ from runs.display.roofline import format_byte_rate, format_flop_rate
 from runs.display.selections import axes_words, choice_words, gpu_words
 from runs.models import FastestKnown, Implementation, Run
 from runs.pages.primitives.charts import overview_chart, sweep_chart
-from runs.pages.primitives.picker import Picker, selection_url
+from runs.pages.primitives.picker import Picker
 from runs.pages.primitives.table import shapes_table, side_by_side
 from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import Roofline
@@ -27,7 +27,7 @@ from runs.queries.primitives.leaders import examples_of, leaders_among, tallies_
 from runs.queries.primitives.limits import closest_of_other_variants, limits_of
 from runs.queries.primitives.question import with_axes
 from runs.queries.primitives.shapes import on_every_gpu, with_peak_memory
-from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase, variant_label
+from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase, splits_a_loss, variant_label
 
 _MOST_GPUS = 16
 _MOST_LEADERS = 8
@@ -67,7 +67,7 @@ def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
         "picker": Picker(answer, chosen, axes),
         "lacking": _lacking(request, answer, chosen),
         "nearest": None if narrowed else _nearest(answer, chosen),
-        "selection_url": selection_url,
+        "splits_a_loss": splits_a_loss(slug, chosen.pass_name, chosen.variant),
     }
     if shown.shapes == 1:
         return render(request, "runs/primitive/one_shape.jinja", context | _one_shape(answer, chosen, axes))

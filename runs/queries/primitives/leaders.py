@@ -14,9 +14,12 @@ from runs.models.fastest_known import FastestKnownQuerySet
 
 
 class Tally(NamedTuple):
-    """The shapes that agree in the first seven fields."""
+    """The shapes that agree in the fields before `shapes`."""
 
     primitive: str
+    dtype: str
+    pass_name: str
+    variant: str
     maker: str
     runner_up_maker: str
     implementation_key: str

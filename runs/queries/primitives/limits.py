@@ -32,10 +32,13 @@ def limits_of(tallies: Sequence[Tally], rows: FastestKnownQuerySet) -> list[Limi
     closest = {(row.bound, row.fits_cache, row.floor_share): row for row in with_best_share.with_rooflines()}
     limits = []
     for best, counted in kinds:
-        shapes = sum(each.shapes for each in counted)
         if row := closest.get((best.bound, best.fits_cache, best.best_share)):
-            limits.append(Limit(shapes, sum(each.sum_of_shares for each in counted) / shapes, row))
+            limits.append(Limit(sum(each.shapes for each in counted), mean_share_of(counted), row))
     return limits
+
+
+def mean_share_of(tallies: Sequence[Tally]) -> float:
+    return sum(each.sum_of_shares for each in tallies) / sum(each.shapes for each in tallies)
 
 
 def closest_of_other_variants(row: FastestKnown, axes: Q) -> FastestKnown | None:

@@ -58,7 +58,7 @@ class Question:
         return [name for name, values in self.choices.items() if getattr(selection, CHOICES[name]) not in values]
 
     def closest(self, selections: Iterable[Selection], with_the_shape: Iterable[Selection] = ()) -> Selection | None:
-        """What was not asked for is filled in: one that has the shape, the forward pass, no variant, the first."""
+        """What was not asked for is filled in: one that has the shape, the usual pass, no variant, the first."""
         having = {choices_of(each) for each in with_the_shape}
 
         def distance(selection: Selection) -> tuple[bool, ...]:
@@ -67,7 +67,7 @@ class Question:
                 *(name in unmet for name in CHOICES),
                 choices_of(selection) not in having,
                 self.prefers_unstated_dtype and selection.dtype != "",
-                selection.pass_name != "forward",
+                not selection.has_usual_pass,
                 selection.variant != "" or not selection.contested,
             )
 

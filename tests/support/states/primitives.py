@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from runs.publish import publish
 from runs.vocabulary.primitives import PrimitiveCase
-from tests.support.primitive_pages import publish_primitives
+from tests.support.primitive_pages import loss, publish_primitives
 from tests.support.primitives import make_case_entry
 
 # With this spread, all runs share the caveat that they are noisy.
@@ -27,7 +27,7 @@ def fill(folder):
     second_kernel = f"{markup} 0 · another kernel"
     entries += [noisy_entry(block(8), 50_001, second_kernel), noisy_entry(block(8192, 2048), 300_000, second_kernel)]
     entries += [noisy_entry(block(8), 50_000, "Elsewhere", gpu=gpu) for gpu in ("NVIDIA L4", "NVIDIA H200")]
-    publish(entries)
+    publish([*entries, make_case_entry(loss("forward"))])
 
 
 ADDRESSES = """
@@ -35,6 +35,7 @@ ADDRESSES = """
     gemm?gpu=h100&m=65&n=4096&k=4096 gemm?gpu=h100&m=64&n=4096&k=4096 geglu geglu?pass=full geglu?tokens=2048
     attention-decode?gpu=some-new-card mla-prefill?gpu=t4 swiglu-mlp fused-add-rmsnorm softmax layernorm
     geglu-mlp geglu-mlp?tokens=8 geglu-mlp?tokens=16 geglu-mlp?tokens=128 geglu-mlp?leader=Nobody geglu-mlp?hidden=1024
+    cross-entropy?pass=forward
 """
 
 
