@@ -23,6 +23,7 @@ _OTHER_MAKERS = "Others"
 @dataclass(frozen=True)
 class Row:
     line: Line
+    drawn: list[FastestKnown]
     series: list[Series]
 
     @property
@@ -47,6 +48,14 @@ class Row:
         return [warning for warning in found if warning.code not in caveats.MESSAGES]
 
     @property
+    def warnings_of_other_dots(self) -> list[RunWarning]:
+        """Those that neither the best nor the leader shows. A dot's own label cannot be read on a phone."""
+        shown = {warning.code for warning in (*self.warnings_of_best, *self.warnings_of_leader)}
+        codes = {warning.code for row in self.drawn for warning in warnings_of(row.best)}
+        unshown = codes - shown - caveats.MESSAGES.keys()
+        return [RunWarning(code, *kind, reason="") for code, kind in KINDS.items() if code in unshown]
+
+    @property
     def warnings_of_leader(self) -> list[RunWarning]:
         return [RunWarning(code, *KINDS[code], reason="") for code in self.line.weak_claims]
 
@@ -65,7 +74,7 @@ def overview_of(device_id: str, selections: Sequence[Selection]) -> Overview:
     drawn = [list(dict.fromkeys(filter(None, [*samples[line.selection], line.best]))) for line in lines]
     looks = _looks(Counter(row.maker for rows in drawn for row in rows))
     return Overview(
-        rows=[Row(line, _series(rows, looks)) for line, rows in zip(lines, drawn, strict=True)],
+        rows=[Row(line, rows, _series(rows, looks)) for line, rows in zip(lines, drawn, strict=True)],
         legend=[Series(name, (), look) for name, look in looks.items()],
     )
 

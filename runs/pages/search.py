@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.cache import add_never_cache_headers
 
 from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
@@ -16,6 +17,7 @@ from runs.search.answers import search
 from runs.search.examples import EXAMPLES
 from runs.search.reading.query import MAX_LENGTH
 from runs.search.references import page_named
+from runs.sections import HOME_NOTICES
 from runs.vocabulary.primitives import variant_label
 
 _IMPLEMENTATION_OF_RUN = PreparedQuery(
@@ -37,13 +39,18 @@ def search_page(request: HttpRequest) -> HttpResponse:
         "examples": EXAMPLES,
         "variant_label": variant_label,
         "words": " ".join(answer.query.values_of("word")),
+        # An import that is under way may yet bring what is lacking.
+        "is_being_filled": not answer.is_exact and any(notice.context() for notice in HOME_NOTICES),
         "more": _operations_with_more_groups(answer),
     }
     if answer.kind == "case":
         context |= _about_the_case(answer)
     elif answer.kind == "leaders":
         context |= _about_the_leader(answer)
-    return render(request, "runs/search/page.jinja", context)
+    response = render(request, "runs/search/page.jinja", context)
+    if context["is_being_filled"]:
+        add_never_cache_headers(response)
+    return response
 
 
 def _about_the_case(answer: Answer) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from runs.search.reading.model_names import is_its_title
 from runs.search.reading.plans import AskedPlan
 from runs.search.reading.primitive_axes import axes_left_open
 from runs.search.words import words_of
+from runs.vocabulary.primitives import splits_a_loss
 
 # A smaller one would be printed as 1.00.
 _LEAST_LEAD = 1.005
@@ -114,7 +115,7 @@ def against_others(answer: Answer) -> str:
     if answer.leaders and not sides_compared(answer.query):
         leader = answer.leaders[0]
         if margin := leader.leads[0].margin_over_named:
-            return f"{leader.maker} {_is_better(margin, memory)}."
+            return f"{leader.maker} {_is_better(margin, memory and bool(leader.peak_memory_bytes))}."
     if following is None:
         return ""
     name = following.implementation.title
@@ -136,7 +137,9 @@ def _is_better(margin: float, memory: bool) -> str:
 
 
 def _of_leaders(answer: Answer) -> str:
-    leaders, memory = answer.leaders, answer.query.asks_for_memory
+    leaders = answer.leaders
+    # Where nobody gave the memory that was asked for, the leads are of time.
+    memory = answer.query.asks_for_memory and any(each.peak_memory_bytes for each in leaders)
     shapes, contested = sum(len(each.leads) for each in leaders), sum(each.contested for each in leaders)
     if not leaders:
         return "No run of these shapes can be called the fastest; their warnings say why."
@@ -192,7 +195,7 @@ def notes_on(answer: Answer) -> list[str]:
     if answer.kind in ("case", "leaders") and answer.is_exact:
         notes += _notes_on_the_match(answer)
     is_only_alike = answer.primitive and answer.operations and not answer.is_exact
-    if is_only_alike and query.of_kind(*GPU_KINDS) and not query.of_kind("by"):
+    if is_only_alike and query.of_kind(*GPU_KINDS) and not query.of_kind("by", "host", "source", "trust"):
         alike = ", ".join(f"“{each.title}”" for each in answer.operations[:_ALIKE_NAMED])
         notes.append(f"Other work with a similar name was measured on that GPU: {alike}.")
     if plan and plan.other_models and answer.is_exact:
@@ -201,6 +204,9 @@ def notes_on(answer: Answer) -> list[str]:
         notes.append(f"“{named}” was read as {plan.model.title}.")
     if query.gpu_count > 1 and not (plan and plan.setting.tp == query.gpu_count):
         notes.append(f"A kernel is timed on one GPU, so these figures are not of {query.gpu_count} together.")
+    case = answer.hits[0].summary.case if answer.kind in ("case", "leaders") else None
+    if case and splits_a_loss(case.primitive, case.pass_name, case.variant):
+        notes.append("Some kernels of this loss compute its gradients in the forward pass, so one pass can mislead.")
     if answer.were_never_compared:
         notes.append("These makers were never timed side by side, so each is shown by itself.")
     if answer.is_cut_short:

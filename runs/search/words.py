@@ -75,11 +75,14 @@ _PHRASE = re.compile(rf"\b({'|'.join(_PHRASES)})\b")
 # Capitals that do not begin a new word.
 _ACRONYMS = re.compile(r"(?:Re|Ge|Si|Se|Swi|GE)G?LU|RoPE|MoE|DyT|UNet")
 _PIECE = re.compile(r"[1-5][dD](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+# Typed in small letters, the version of mobilenetv2 is still a piece of its own.
+_BEFORE_A_VERSION = re.compile(r"(net|former|inception)(?=[bv][0-9])")
 MAX_WORD = 40
 
 
 def pieces_of(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    plain = _BEFORE_A_VERSION.sub(r"\1 ", plain)
     return [piece.lower()[:MAX_WORD] for piece in _PIECE.findall(_ACRONYMS.sub(lambda m: m[0].title(), plain))]
 
 

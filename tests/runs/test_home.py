@@ -9,6 +9,7 @@ from runs.catalog.lifecycle import append_event
 from runs.models import Run
 from runs.publish import publish
 from runs.queries import gpu_overview, shown_leaders
+from runs.queries.fastest_known import selections
 from sources.imports.empty_catalog import load_starter
 from tests.support.entries import make_entry, publish_run
 from tests.support.primitives import H100_SLUG, gemm, make_case_entry, publish_case
@@ -103,7 +104,14 @@ def test_a_row_gives_the_leader_and_the_shares_of_shapes_too_large_for_the_cache
         assert "disputed" in labels[1]
     monkeypatch.setattr(shown_leaders, "RECORDS_ON_HOME_PAGE", 0)
     on_the_home_page = next(place for place in shown_leaders.PLACES if place.reason == "is on the home page")
-    assert list(Run.objects.filter(on_the_home_page.runs())) == [best]
+    assert list(Run.objects.filter(on_the_home_page.runs(selections()))) == [best]
+
+
+def test_a_dispute_shows_on_a_dot_that_is_neither_the_best_nor_the_leaders(client):
+    publish_case(LARGE, 1_389_000, "First")
+    publish_case(LARGE, 2_000_000, "Second")
+    append_event(Run, [publish_case(LARGER, 5_556_000, "Second").id], "disputed", "It may cache")
+    assert "Some dots: disputed" in text_of(page(client.get("/")).select_one(".overview tbody th"))
 
 
 def test_a_row_draws_a_sample_and_the_best_and_no_dot_is_a_tab_stop(client, monkeypatch, django_assert_max_num_queries):

@@ -9,6 +9,7 @@ from django.test import Client
 from runs.catalog.lifecycle import append_event
 from runs.models import Run
 from runs.pages.model_address import as_parameters, sizes_from
+from runs.queries.fastest_known import selections
 from runs.queries.shown_leaders import PLACES, place_shown
 from runs.vocabulary.models import MODELS
 from runs.vocabulary.primitives import PrimitiveCase
@@ -229,5 +230,8 @@ def test_any_site_may_ask_for_a_plan_within_the_rate_limit(client, settings):
 def test_the_rerun_schedule_knows_the_exact_matches_of_model_pages():
     places = dict(Run.objects.annotate(place=place_shown()).values_list("implementation__title", "place"))
     on_model_pages = next(place for place in PLACES if "listed model" in place.reason)
-    assert {run.implementation.title for run in Run.objects.filter(on_model_pages.runs())} == {"Quick", "Lonely"}
+    assert {run.implementation.title for run in Run.objects.filter(on_model_pages.runs(selections()))} == {
+        "Quick",
+        "Lonely",
+    }
     assert places["Lonely"] is not None

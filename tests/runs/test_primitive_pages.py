@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 from runs.catalog.lifecycle import retract
 from runs.models import Run
 from runs.publish import publish
+from runs.queries.fastest_known import selections
 from runs.queries.shown_leaders import PLACES
 from runs.vocabulary.primitives import PRIMITIVES
 from tests.support.primitive_pages import publish_primitives
@@ -245,7 +246,7 @@ def test_a_retracted_leader_leaves_the_page(client):
 def test_the_schedule_of_reruns_knows_the_first_rows_of_each_page():
     (place,) = [each for each in PLACES if "primitive's page" in each.reason]
     with patch("runs.queries.shown_leaders.ROWS_PER_PAGE", 2):
-        shown = Run.objects.filter(place.runs(), operation__title="Invented gemm")
+        shown = Run.objects.filter(place.runs(selections()), operation__title="Invented gemm")
         assert set(shown) == {fastest_known(gemm(m)).best for m in (1, 64)}
 
 

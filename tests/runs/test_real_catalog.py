@@ -224,7 +224,7 @@ BUDGETS = {
     "/search?q=hugging+face+rmsnorm": 15,
     "/search?q=rmsnrom+h200+7x9": 15,
     "/search?q=llama+3+8b": 6,
-    "/search?q=cross+entropy+llama+3+8b": 15,
+    "/search?q=cross+entropy+llama+3+8b": 16,
     "/search?q=deepspeed": 8,
     "/operations": 3,
     "/operations/liger-fused-neighborhood-attention": 7,

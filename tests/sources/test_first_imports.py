@@ -47,12 +47,13 @@ def test_the_home_page_follows_a_first_import_past_the_page_cache(liger, client,
     for progress in ("Reading: 1 of 2", "Reading: 2 of 2"):
         Import.objects.update(progress=progress)
         assert progress in words(client.get("/"))
+    assert FILLING in words(client.get("/search?q=rmsnorm"))
     between_pieces(monkeypatch, lambda: pages.append(words(client.get("/"))))
     work()
     before, waiting, *pieces = pages
     assert "Liger-Kernel benchmarks Waiting" in waiting
     assert [f"{done} of 6 results" in page for done, page in zip((2, 4, 6), pieces, strict=True)] == [True] * 3
-    assert FILLING not in before + words(client.get("/"))
+    assert FILLING not in before + words(client.get("/")) + words(client.get("/search?q=fft"))
 
 
 def test_a_stopped_first_import_keeps_its_pieces_and_carries_on(liger, monkeypatch):

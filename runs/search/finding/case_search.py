@@ -174,14 +174,14 @@ class CaseSearch:
 
 
 def usual_first(primitive: Primitive) -> list[Selection]:
-    """Where a query leaves the choice: rivals, the forward pass, no variant, and then an H100 and bf16."""
+    """Where a query leaves the choice: rivals, the usual pass, no variant, and then an H100 and bf16."""
 
     def order(each: Selection) -> tuple[object, ...]:
         weight = (4 if each.device == USUAL_DEVICE else 1) * (2 if each.dtype == "bf16" else 1)
         variants = len(each.variant.split("+")) if each.variant else 0
         return (
             not each.rivals,
-            each.pass_name != "forward",
+            each.pass_name != primitive.usual_pass,
             variants,
             -weight * (each.rivals or each.groups),
             each,

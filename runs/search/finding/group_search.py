@@ -12,6 +12,7 @@ from runs.search.finding.leads import leaders_among, leads_of
 from runs.search.finding.nearness import Mismatch, cost_of, mismatches
 from runs.search.finding.rivals import case_of, series_of
 from runs.search.index import retrieval
+from runs.search.index.facets import SUITE_TERM
 from runs.search.index.retrieval import MOST_GROUPS, GroupSummary, OperationSummary
 from runs.search.index.titles import title_length, title_terms
 from runs.search.reading.stop_words import without_stop_words
@@ -25,6 +26,8 @@ _OPERATIONS_LISTED = 24
 _EXAMPLE_GROUPS = 300
 # Among near groups, each extra word of a title counts against it a little.
 _COST_OF_A_WORD = 0.3
+# A fused loss computes its gradients in the forward pass, so only both passes together are like work.
+_LOSS_FAMILIES = ("loss", "cross-entropy", "kl-divergence", "cosine-similarity-loss")
 
 
 def exact_hits(query: Query, counts: dict[str, int]) -> list[Hit]:
@@ -105,15 +108,26 @@ def _several_meant(top: Hit, query: Query, counts: dict[str, int]) -> list[Opera
     # `norm` and `activation` also find titles that lack the word.
     has_its_name = words and words <= set(words_of(top.summary.title))
     has_a_shape = met.of_kind(*NAME_KINDS) and (met.of_kind("shape") or met.axes.keys() - {"kernel_size"})
-    # KernelBench's level 2 joins several operations, so its only 5x5 convolution is no answer to `conv2d 5x5`.
-    is_part_of_a_chain = top.summary.reference.startswith("level2/") and title_says_more(top.summary.title, met)
-    if is_part_of_a_chain and not any("/" in name or "-" in name for name in met.values_of("ref")):
+    if _is_other_work(top.summary, met, counts):
         return retrieval.operations_listed(met.terms, counts, _OPERATIONS_LISTED)
     is_unique = any(counts.get(term) == 1 for term in met.terms)
     if is_unique or has_a_shape or not met.filters or (has_its_name and not title_says_more(top.summary.title, query)):
         return []
     operations = retrieval.operations_listed(met.terms, counts, _OPERATIONS_LISTED)
     return operations if len(operations) > 1 else []
+
+
+def _is_other_work(group: GroupSummary, query: Query, counts: dict[str, int]) -> bool:
+    """It alone may meet the query's conditions, and is still not what the query names."""
+    is_referred_to = any("/" in name or "-" in name for name in query.values_of("ref"))
+    if is_referred_to or SUITE_TERM in group.workload_terms or not title_says_more(group.title, query):
+        return False
+    # KernelBench's level 2 joins several operations, so its only 5x5 convolution is no answer to `conv2d 5x5`.
+    if group.reference.startswith("level2/"):
+        return True
+    # Nor is "relu squared" an answer to `relu backward`, while something is called just "ReLU".
+    plainest = retrieval.operations_listed([each.term for each in query.of_kind("word")], counts, 1)
+    return any(not title_says_more(each.title, query) for each in plainest)
 
 
 def _series(hits: list[Hit], query: Query) -> list[GroupSummary]:
@@ -178,8 +192,8 @@ def _in_order_of_fit(hits: list[Hit], query: Query) -> list[Hit]:
         among_operations = (-hints_found, distance, -group.operation_runs, group.operation)
         # `gemm 4096` and `gemm 4096x4096` mean the square one, sooner than any other with a side of 4096.
         axes_of_that_size = sum(map(group.workload_terms.count, sizes))
-        is_forward = " pass:forward " in group.workload_terms
-        within_operation = (not is_forward, group.ranked < 2, -axes_of_that_size, group.sort_key, group.key)
+        is_usual_pass = f" pass:{'full' if group.family in _LOSS_FAMILIES else 'forward'} " in group.workload_terms
+        within_operation = (not is_usual_pass, group.ranked < 2, -axes_of_that_size, group.sort_key, group.key)
         return cost, group.leading_figure is None, among_operations, within_operation
 
     return sorted(hits, key=best_first)

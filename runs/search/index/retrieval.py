@@ -8,6 +8,8 @@ from runs.search.index.facets import case_terms
 from runs.vocabulary.primitives import PrimitiveCase
 
 MOST_GROUPS = 3000
+# PostgreSQL plans each EXISTS as a join, and needs seconds to order thirty.
+_MOST_JOINED = 4
 # Where a group keeps each kind of term. The other kinds belong to its operation.
 TERM_COLUMNS = {
     **dict.fromkeys(["gpu", "generation", "vendor"], "hardware_terms"),
@@ -127,7 +129,13 @@ def operations_listed(
 def _has_group_with(terms: Sequence[str], counts: Mapping[str, int]) -> tuple[str, list[str]]:
     """A condition on the index's row `t`, with its parameters. It starts from the rarest term."""
     rarest, *others = sorted(terms, key=lambda term: counts.get(term, 0))
-    conditions, parameters = ["t.term = %s", *(_HAS_TERM for _ in others)], [rarest, *others]
+    joined, counted = others[:_MOST_JOINED], sorted(set(others[_MOST_JOINED:]))
+    conditions, parameters = ["t.term = %s", *(_HAS_TERM for _ in joined)], [rarest, *joined, *counted]
+    if counted:
+        conditions.append(
+            f"""(SELECT count(DISTINCT term) FROM runs_operationterm
+            WHERE operation_id = t.operation_id AND term IN ({placeholders(counted)})) = {len(counted):d}"""
+        )
     has_all, patterns = _in_one_group(terms)
     if len(patterns) > 1:
         conditions.append(f"EXISTS (SELECT 1 FROM {_GROUPS} WHERE g.operation_id = t.operation_id AND {has_all})")

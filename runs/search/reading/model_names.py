@@ -12,8 +12,10 @@ _FAMILY = rf"(?:{'|'.join(sorted(LISTED_FAMILIES))}|deep[-_ ]seek|gpt[-_ ]?oss|{
 _SIZE = r"(?:[0-9]{1,2}x)?a?[0-9]{1,4}(?:\.[0-9])?b|[0-9]{1,3}e"
 # A larger number is a count, as in "mixtral 8 experts".
 _VERSION = r"[vrkm]?[0-5](?:\.[0-9])?(?! ?x| (?:kv )?heads)"
-_EDITION = "scout|maverick|coder|lite|mini|next|vl|large|small|nemo|exp|air|distill|instruct|chat|base|it"
-_PART = rf"(?:{_SIZE}|{_VERSION}|{_EDITION})"
+_EDITION = "scout|maverick|coder|lite|mini|next|vl|large|small|nemo|exp|air|distill|thinking|instruct|chat|base|it"
+# Qwen dates a release by year and month, and DeepSeek by month and day. Neither is a size.
+_DATE = "2[4-9]0[1-9]|2[4-9]1[0-2]|0[1-9][0-3][0-9]"
+_PART = rf"(?:{_SIZE}|{_DATE}|{_VERSION}|{_EDITION})"
 # A regular expression, for text in any case. It takes Hugging Face's ids, and a size that comes first.
 MODEL_NAME = (
     rf"(?:[\w-]{{2,20}}/)?(?:meta[-_ ])?(?:(?:{_SIZE}) )?{_FAMILY}(?:[-_ ]?{_PART}(?![a-z]{{3}}|[0-9]))*(?![a-z0-9])"

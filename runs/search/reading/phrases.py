@@ -139,6 +139,7 @@ _SPELLINGS: list[_Rule] = [
     (_phrase("flash infer(?! bench)"), "flashinfer "),
     (_phrase("sq(?:uared)? relu|relu2"), "relu squared "),
     (_phrase("fp8 block(?: ?wise| scal(?:ed?|es|ing))?"), "fp8 blockwise "),
+    (_phrase("((?:batch|instance) norm) [123]d"), r"\1 "),
     (_phrase("feed forward"), "ffn "),
     (_phrase("shared experts?"), "shared "),
     (_phrase("o proj"), "output projection "),

@@ -6,7 +6,7 @@ from functools import cache
 from runs.vocabulary.models.listed import MODELS, Model
 
 # These tell releases apart, and change no size.
-_IGNORED = frozenset({"instruct", "it", "chat", "base", "hf", "meta", "thinking", "0324", "0528", "2507"})
+_IGNORED = frozenset({"instruct", "it", "chat", "base", "hf", "meta", "thinking", "0324", "0528", "0905", "2507"})
 _KIND_WORDS = {"dense": {"dense"}, "moe": {"moe"}, "mla": {"moe", "mla"}}
 
 

@@ -23,6 +23,7 @@ def visits(client_of):
             Upstream.objects.update(is_incomplete=True)
             Import.objects.create(source="kernelbench", state="running")
             Import.objects.create(source="liger", **columns)
-            reply = visitor.get("/")
+            reply, lacking = visitor.get("/"), visitor.get("/search?q=fft")
             transaction.set_rollback(True)
         yield "visitor", f"the home page while an import is {columns}", reply
+    yield "visitor", "a search for what an import may yet bring", lacking
