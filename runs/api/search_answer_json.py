@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
 from runs.queries.plans import PlannedStep
-from runs.queries.search_replies import Reply
+from runs.queries.search.replies import Reply
 from runs.search.answer import Kind
 from runs.search.finding.hits import Hit
 from runs.search.finding.leads import Leader

@@ -12,7 +12,7 @@ from runs.api import as_json, json_types
 from runs.api.search_answer_json import Claim, claim_of, mismatches_of
 from runs.display.install_commands import install_command
 from runs.models import Run
-from runs.queries.search_replies import Reply
+from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search, with_runs
 from runs.search.finding.hits import Hit, load_runs

@@ -6,7 +6,7 @@ from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.primitives import PASSES, variant_label
 
 
-def gpu_words(name: str) -> str:
+def short_gpu_name(name: str) -> str:
     """The shorter of a device's own name and that in the table of GPUs."""
     gpu = find_gpu(name)
     shortest = min(name, gpu.hardware.name, key=len) if gpu else name

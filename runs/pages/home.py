@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 
 from kernelindex.lib.web.links import path_to
-from runs.display.selections import gpu_words
+from runs.display.selections import short_gpu_name
 from runs.models import CatalogState, Source
 from runs.models.index import EVERYTHING, totals_by_value, totals_of
 from runs.pages.overview import overview_of
@@ -39,7 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "models": {slug: model.title for slug, model in MODELS.items()},
         "phases": {phase: phase for phase in PHASES},
         "gpus": gpus,
-        "short_names": {slug: gpu_words(name) for slug, name in gpus.items()},
+        "short_names": {slug: short_gpu_name(name) for slug, name in gpus.items()},
         "gpu": gpu,
         "gpu_chips": list(dict.fromkeys([*list(gpus)[:_GPUS_AS_CHIPS], gpu])),
         "overview": overview_of(gpu, measured),

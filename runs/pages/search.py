@@ -10,8 +10,8 @@ from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
 from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation
-from runs.queries import search_summaries
-from runs.queries.search_replies import Reply
+from runs.queries.search import summaries
+from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
@@ -56,9 +56,9 @@ def search_page(request: HttpRequest) -> HttpResponse:
 def _about_the_case(answer: Answer) -> dict[str, Any]:
     (best,) = _IMPLEMENTATION_OF_RUN(answer.best.id)
     return {
-        "claim": search_summaries.claim_of(answer),
-        "case_in_words": search_summaries.case_in_words(answer),
-        "against_others": search_summaries.against_others(answer) if answer.best.may_lead else "",
+        "claim": summaries.claim_of(answer),
+        "case_in_words": summaries.case_in_words(answer),
+        "against_others": summaries.against_others(answer) if answer.best.may_lead else "",
         "directions": directions_to(best, best.revision.manifest),
     }
 

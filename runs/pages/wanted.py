@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from runs.display.selections import gpu_words
+from runs.display.selections import short_gpu_name
 from runs.models import Device, primitive_url
 from runs.queries import wanted_cases
 from runs.sections import WANTED_SECTIONS
@@ -19,7 +19,7 @@ def wanted(request: HttpRequest) -> HttpResponse:
         "elsewhere": wanted_cases.measured_only_elsewhere(device) if device else [],
         "sections": [(section.template, section.context(device)) for section in WANTED_SECTIONS],
         "describe": _describe,
-        "gpu_words": gpu_words,
+        "short_gpu_name": short_gpu_name,
         "primitive_url": primitive_url,
     }
     return render(request, "runs/wanted.jinja", context)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runs.queries.search_replies import Reply
+from runs.queries.search.replies import Reply
 from runs.search.answers import search
 from tests.support.needs import PROJECT
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runs.display.selections import choice_words, gpu_words
+from runs.display.selections import choice_words, short_gpu_name
 from runs.queries.fastest_known import Selection
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.question import CHOICES, Question, choices_of
@@ -62,7 +62,7 @@ class Picker:
             changes.append("other shapes")
         value = getattr(target, CHOICES[parameter])
         return Choice(
-            label=gpu_words(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
+            label=short_gpu_name(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
             address=target.url(self.axes if narrowed else None),
             is_current=target == self.chosen,
             changes=changes,

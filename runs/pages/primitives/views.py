@@ -11,7 +11,7 @@ from runs.display.getting_code.directions import Directions, directions_to
 from runs.display.looks import looks_of
 from runs.display.methods import method_key, methods_of
 from runs.display.roofline import format_byte_rate, format_flop_rate
-from runs.display.selections import axes_words, choice_words, gpu_words
+from runs.display.selections import axes_words, choice_words, short_gpu_name
 from runs.models import FastestKnown, Implementation, Run
 from runs.pages.primitives.charts import overview_chart, sweep_chart
 from runs.pages.primitives.picker import Picker
@@ -34,7 +34,7 @@ _MOST_LEADERS = 8
 _MOST_RELATED = 20
 _MOST_GROUPS_OF_A_SHAPE = 12
 _MOST_RUNS_OF_A_GROUP = 20
-_WORDS = {"axes_words": axes_words, "choice_words": choice_words, "gpu_words": gpu_words}
+_WORDS = {"axes_words": axes_words, "choice_words": choice_words, "short_gpu_name": short_gpu_name}
 
 
 def primitive_list(request: HttpRequest) -> HttpResponse:
@@ -80,7 +80,7 @@ def _described(chosen: Selection) -> str:
         choice_words("pass", chosen.pass_name),
         variant_label(chosen.variant),
     ]
-    return " · ".join(filter(None, [gpu_words(chosen.device_name), *details]))
+    return " · ".join(filter(None, [short_gpu_name(chosen.device_name), *details]))
 
 
 def _lacking(request: HttpRequest, answer: Answer, chosen: Selection) -> str:
@@ -91,7 +91,7 @@ def _lacking(request: HttpRequest, answer: Answer, chosen: Selection) -> str:
     words = [choice_words(name, values[0]) for name, values in question.choices.items() if name != "gpu"]
     if "gpu" in question.choices:
         is_other_gpu = "gpu" in question.unmet_by(chosen)
-        words.insert(0, request.GET["gpu"][:50] if is_other_gpu else gpu_words(chosen.device_name))
+        words.insert(0, request.GET["gpu"][:50] if is_other_gpu else short_gpu_name(chosen.device_name))
     return " · ".join(filter(None, [*words, axes_words(question.axes)]))
 
 

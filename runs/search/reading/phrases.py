@@ -195,7 +195,7 @@ _AXES: list[_Rule] = [
                rf"(?:{SIZE}[ -]{_ANY_AXIS}\b,? ?)+(?! ?=)"), _counted_axes),
     *map(_axis_after, _SPOKEN_AXES),
     *_BEFORE,
-    (_anywhere(rf"(?<![\w:=-])([mnk]) ?({SIZE}){_ENDS_A_SIZE}"), r" \1=\2 "),
+    (_anywhere(rf"(?<![\w:=-])(dim|[mnk]) ?({SIZE}){_ENDS_A_SIZE}"), r" \1=\2 "),
     (_anywhere(rf"(?<![\w:=.,/#-])(?<!rtx )(?<!level ){SIZE}(?:,? {SIZE}){{2,}}(?![\w.])"),
      lambda found: re.sub(",? ", "x", found[0])),
 ]  # fmt: skip
@@ -205,7 +205,8 @@ _QUOTED_MAKER = _anywhere(r'\bby:"[^"]*"')
 
 # No filter says these. Read word by word, "other than vllm" would ask for vLLM, and "under 10 us" for a size.
 _UNSUPPORTED = _anywhere(
-    r"(?<![\w:/.=-])(?:(?:no|not|non|without|except|excluding|besides|other than|instead of|apart from)[ -]"
+    r"(?<![\w:/.=-])(?:(?:no|not|non|(?:is|are)n['’]?t|without|except|excluding|besides"
+    r"|other than|instead of|apart from)[ -]"
     r"(?!(?:sure|know|idea|grad)\b)(?:(?:an?|the|by|for|from|in|on|using) )?[\w.]+"
     r"|(?:(?:under|below|over|above|within|at least|at most|[a-z]+ than) |[<>]=? ?)[0-9.]+ ?"
     r"(?:%|(?:[mnu]?s|[gt]flops?|[gmt]i?b)\b)"

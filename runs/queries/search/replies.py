@@ -8,9 +8,9 @@ from runs.display import warnings
 from runs.manifests.identity import make_name
 from runs.models import Operation, Run
 from runs.policy import caveats
-from runs.queries import search_lacks, search_summaries
 from runs.queries.plan_requests import Target
 from runs.queries.plans import Plan, plan_for
+from runs.queries.search import lacks, summaries
 from runs.search.answer import Answer
 from runs.search.finding.leads import Leader
 
@@ -32,11 +32,11 @@ class Reply:
 
     @cached_property
     def lacks(self) -> list[str]:
-        return search_lacks.lacks_of(self.text, self.answer)
+        return lacks.lacks_of(self.text, self.answer)
 
     @cached_property
     def summary(self) -> str:
-        return " ".join([search_summaries.summary_of(self.answer, self.plan), *self._doubts_about_the_leader()])
+        return " ".join([summaries.summary_of(self.answer, self.plan), *self._doubts_about_the_leader()])
 
     def _doubts_about_the_leader(self) -> list[str]:
         """The summary is often shown alone. Nearly every run has a caveat, so those are left to the table."""
@@ -50,11 +50,11 @@ class Reply:
 
     @property
     def subject(self) -> str:
-        return search_summaries.subject_of(self.answer)
+        return summaries.subject_of(self.answer)
 
     @property
     def notes(self) -> list[str]:
-        return search_summaries.notes_on(self.answer)
+        return summaries.notes_on(self.answer)
 
     @cached_property
     def alternatives(self) -> list["Reply"]:
