@@ -40,6 +40,8 @@ class Answer:
     selections: list[Selection] = field(default_factory=list)
     # One that the query names, and that has no runs.
     unmeasured: Primitive | None = None
+    # The primitive that the query names, where an operation of that name answers in its place.
+    namesake_of: Primitive | None = None
     # The others that the query's words could mean.
     other_primitives: list[Primitive] = field(default_factory=list)
     operations: list[OperationSummary] = field(default_factory=list)

@@ -96,7 +96,7 @@ def _about_primitive(query: Query, counts: dict[str, int], naming: Naming, is_wi
             break
     answer = answers[-1] if answers[-1].is_exact else next((each for each in answers if each.considered), answers[0])
     if not answer.is_exact and (hits := _namesakes(query, counts, primitives)):
-        answer = group_search.answer_of(hits, query, counts)
+        answer = replace(group_search.answer_of(hits, query, counts), namesake_of=primitives[0])
     elif answer.primitive and query.of_kind("word"):
         terms = [each.term for each in query.of_kind("word", "dtype", *GPU_KINDS)]
         if all(map(counts.get, terms)):

@@ -216,6 +216,11 @@ def notes_on(answer: Answer) -> list[str]:
 
 def _notes_on_the_match(answer: Answer) -> list[str]:
     top, query = answer.hits[0].summary, answer.query
+    if answer.namesake_of and not top.case:
+        return [
+            f"“{top.title}” shares its name with the primitive {answer.namesake_of.title}, but is other work or is "
+            "timed over several shapes. Check that it is what you mean."
+        ]
     if not answer.primitive:
         # Found by its family, as "trimul" finds its own, a title need not have the word.
         is_by_title = not set(query.values_of("word")).isdisjoint(words_of(top.title))
