@@ -45,15 +45,17 @@ def all_fastest_known_ids() -> set[int]:
 
 def _rivals(ids: Collection[int]) -> dict[int, list[_Rival]]:
     """Rows and not models, since an import passes every run through here."""
-    runs = Run.objects.filter(group__fastest_known__in=ids, rank__isnull=False, latency_ns__gt=0)
-    own: tuple[str, ...] = ("id", "digest", "group", "latency_ns", "evidence", "less_work", "doubt_codes")
+    # Not one join: amid an import, PostgreSQL takes these new links and ranks for null, and would join row by row.
+    id_of_group = dict(ComparisonGroup.objects.filter(fastest_known__in=ids).values_list("key", "fastest_known"))
+    runs = Run.objects.filter(group__in=id_of_group)
+    own: tuple[str, ...] = ("id", "digest", "group", "rank", "latency_ns", "evidence", "less_work", "doubt_codes")
     own += ("implementation", "is_disputed", "sample_count", "owner")
     found: dict[int, list[_Rival]] = defaultdict(list)
     run: Any
-    for run in runs.values(*own, "group__fastest_known", "implementation__maker", "implementation__owner"):
-        if is_demoted(run["less_work"], run["doubt_codes"].split()):
+    for run in runs.values(*own, "implementation__maker", "implementation__owner"):
+        if not (run["rank"] and run["latency_ns"]) or is_demoted(run["less_work"], run["doubt_codes"].split()):
             continue
-        found[run["group__fastest_known"]].append(
+        found[id_of_group[run["group"]]].append(
             _Rival(
                 latency_ns=run["latency_ns"],
                 is_only_reported=run["evidence"] == "reported",
