@@ -11,7 +11,7 @@ from kernelindex.lib.web.links import path_to
 from runs.models.catalog import Device
 from runs.vocabulary.primitives import PrimitiveCase
 
-# The digits of mappings.LARGEST_SIZE.
+# The digits of primitives.LARGEST_SIZE.
 SIZE_WIDTH = 13
 
 

@@ -1,12 +1,11 @@
 from runs.models import ComparisonGroup, Operation, Run
-
-# Saving memory is why these are fused. They have few runs, so looking through all of them is cheap.
-_LOSS_FAMILIES = ("loss", "cross-entropy", "kl-divergence", "cosine-similarity-loss")
+from runs.vocabulary.primitives import LOSS_FAMILIES
 
 
 def group_with_peak_memory(operation: Operation, group: ComparisonGroup) -> ComparisonGroup | None:
     """For a loss, a group of the same sizes and GPU that has it. Liger gives it only for both passes together."""
-    if operation.family not in _LOSS_FAMILIES:
+    # Saving memory is why losses are fused. They have few runs, so looking through all of them is cheap.
+    if operation.family not in LOSS_FAMILIES:
         return None
     alike = Run.objects.listed().filter(
         operation=operation,

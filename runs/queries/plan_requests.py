@@ -11,7 +11,7 @@ from runs.manifests.identity import make_name
 from runs.models import Device, FastestKnown
 from runs.queries.device_names import devices_named, gpus_named
 from runs.queries.totals import with_totals
-from runs.vocabulary.gpus import Gpu
+from runs.vocabulary.gpus import DEFAULT_GPU, Gpu
 from runs.vocabulary.models import Model
 from runs.vocabulary.models import setting as limits
 from runs.vocabulary.models.footprint import fitting_split
@@ -19,8 +19,6 @@ from runs.vocabulary.models.setting import DEFAULT_BATCHES, PHASES, WEIGHTS, Bad
 from runs.vocabulary.models.sizes import Sizes
 from runs.vocabulary.models.splitting import check_split
 from runs.vocabulary.primitives import PRIMITIVES
-
-DEFAULT_GPU = "nvidia-h100-80gb-hbm3"
 
 
 def _count(most: int, meaning: str) -> serializers.IntegerField:

@@ -11,11 +11,10 @@ from runs.models.fastest_known import fastest_known_id
 from runs.queries.fastest_known import Selection, selections
 from runs.queries.gpu_overview import gpus_by_coverage, lines_of, usual_selections
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
-from runs.queries.plan_requests import DEFAULT_GPU
 from runs.queries.primitives.question import Question
 from runs.search.examples import EXAMPLES
 from runs.search.reading.query import parse
-from runs.vocabulary.gpus import find_gpu
+from runs.vocabulary.gpus import DEFAULT_GPU, find_gpu
 from runs.vocabulary.models.needs import needed_cases
 from runs.vocabulary.primitives import PRIMITIVES
 

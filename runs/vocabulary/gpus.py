@@ -13,6 +13,8 @@ from typing import Any
 from runs.manifests.environment import CPU, Hardware
 
 MIB = 2**20
+# The slug of the device that is shown where nobody has chosen one.
+DEFAULT_GPU = "nvidia-h100-80gb-hbm3"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,10 @@ from typing import Self
 
 # A fused loss works out its gradients in the forward pass, which leaves its backward pass almost nothing to do.
 LOSSES = ("cross-entropy", "fused-linear-cross-entropy")
+# The same holds for operations of these families.
+LOSS_FAMILIES = ("loss", "cross-entropy", "kl-divergence", "cosine-similarity-loss")
+# No tensor is longer, and the formulas then stay within what a float can hold.
+LARGEST_SIZE = 10**12
 
 
 @dataclass(frozen=True)
@@ -199,6 +203,14 @@ VARIANTS = {
 }
 # A shape's label leaves out an axis that has this value, and a submitter need not state it.
 AXIS_DEFAULTS = {"window": 0, "tp": 1, "ep": 1}
+
+
+def is_possible_size(axis: str, size: int) -> bool:
+    return 0 < size <= LARGEST_SIZE or size == AXIS_DEFAULTS.get(axis)
+
+
+def selection_label(dtype: str, pass_name: str, variant: str) -> str:
+    return ", ".join(filter(None, [dtype, PASSES[pass_name], variant_label(variant)]))
 
 
 def variant_of(*codes: str) -> str:

@@ -1,4 +1,4 @@
-"""FLOPs, bytes and floors of primitives, against figures that were worked out by hand."""
+"""FLOPs, bytes and floors of primitives, against figures that were worked out apart from the formulas."""
 
 from dataclasses import replace
 

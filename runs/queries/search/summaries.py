@@ -11,13 +11,12 @@ from runs.search.finding.contenders import name_asked_for, sides_compared
 from runs.search.finding.group_search import title_says_more
 from runs.search.finding.leads import Leader, mean_of
 from runs.search.finding.rivals import pass_of
-from runs.search.index.case_retrieval import selection_label
 from runs.search.index.facets import SHAPE_VARIANTS
 from runs.search.reading.model_names import is_its_title
 from runs.search.reading.plans import AskedPlan
 from runs.search.reading.primitive_axes import axes_left_open
 from runs.search.words import words_of
-from runs.vocabulary.primitives import splits_a_loss
+from runs.vocabulary.primitives import selection_label, splits_a_loss
 
 # A smaller one would be printed as 1.00.
 _LEAST_LEAD = 1.005

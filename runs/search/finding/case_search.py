@@ -18,9 +18,9 @@ from runs.search.index.case_retrieval import MOST_CASES, MeasuredCase, Selection
 from runs.search.index.facets import SHAPE_VARIANTS, axis_name, case_terms
 from runs.search.index.retrieval import GroupSummary
 from runs.search.reading.primitive_axes import axes_left_open, axis_filters
+from runs.vocabulary.gpus import DEFAULT_GPU
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase
 
-USUAL_DEVICE = "nvidia-h100-80gb-hbm3"
 # The examples of an answer about many shapes are the ones most like these.
 _USUAL_SIZES = {
     **dict.fromkeys(["m", "n", "k", "tokens", "hidden", "context"], 4096),
@@ -177,7 +177,7 @@ def usual_first(primitive: Primitive) -> list[Selection]:
     """Where a query leaves the choice: rivals, the usual pass, no variant, and then an H100 and bf16."""
 
     def order(each: Selection) -> tuple[object, ...]:
-        weight = (4 if each.device == USUAL_DEVICE else 1) * (2 if each.dtype == "bf16" else 1)
+        weight = (4 if each.device == DEFAULT_GPU else 1) * (2 if each.dtype == "bf16" else 1)
         variants = len(each.variant.split("+")) if each.variant else 0
         return (
             not each.rivals,

@@ -17,6 +17,7 @@ from runs.search.index.retrieval import MOST_GROUPS, GroupSummary, OperationSumm
 from runs.search.index.titles import title_length, title_terms
 from runs.search.reading.stop_words import without_stop_words
 from runs.search.words import words_of
+from runs.vocabulary.primitives import LOSS_FAMILIES
 
 _OPERATIONS_TRIED = 12
 # For each way of loosening the query.
@@ -26,8 +27,6 @@ _OPERATIONS_LISTED = 24
 _EXAMPLE_GROUPS = 300
 # Among near groups, each extra word of a title counts against it a little.
 _COST_OF_A_WORD = 0.3
-# A fused loss computes its gradients in the forward pass, so only both passes together are like work.
-_LOSS_FAMILIES = ("loss", "cross-entropy", "kl-divergence", "cosine-similarity-loss")
 
 
 def exact_hits(query: Query, counts: dict[str, int]) -> list[Hit]:
@@ -192,7 +191,7 @@ def _in_order_of_fit(hits: list[Hit], query: Query) -> list[Hit]:
         among_operations = (-hints_found, distance, -group.operation_runs, group.operation)
         # `gemm 4096` and `gemm 4096x4096` mean the square one, sooner than any other with a side of 4096.
         axes_of_that_size = sum(map(group.workload_terms.count, sizes))
-        is_usual_pass = f" pass:{'full' if group.family in _LOSS_FAMILIES else 'forward'} " in group.workload_terms
+        is_usual_pass = f" pass:{'full' if group.family in LOSS_FAMILIES else 'forward'} " in group.workload_terms
         within_operation = (not is_usual_pass, group.ranked < 2, -axes_of_that_size, group.sort_key, group.key)
         return cost, group.leading_figure is None, among_operations, within_operation
 

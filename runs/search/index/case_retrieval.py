@@ -13,13 +13,9 @@ from runs.models.fastest_known import SIZE_WIDTH, padded_size
 from runs.search.filters import Query
 from runs.search.index import facets
 from runs.search.index.retrieval import placeholders
-from runs.vocabulary.primitives import PASSES, Primitive, PrimitiveCase, variant_label
+from runs.vocabulary.primitives import Primitive, PrimitiveCase, selection_label
 
 MOST_CASES = 3000
-
-
-def selection_label(dtype: str, pass_name: str, variant: str) -> str:
-    return ", ".join(filter(None, [dtype, PASSES[pass_name], variant_label(variant)]))
 
 
 class Selection(NamedTuple):

@@ -4,7 +4,7 @@ from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
 from runs.manifests.workload import WorkloadCase
 from runs.vocabulary.mappings import aiconfigurator, flashinfer, gpu_mode, kernelbench, liger, stated
-from runs.vocabulary.primitives import AXIS_DEFAULTS, PRIMITIVES, PrimitiveCase
+from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase, is_possible_size
 
 _MAPPINGS = (
     aiconfigurator.case_of,
@@ -14,8 +14,6 @@ _MAPPINGS = (
     kernelbench.case_of,
     stated.case_of,
 )
-# No tensor is longer, and the formulas then stay within what a float can hold.
-LARGEST_SIZE = 2**40
 
 
 def case_of(workload: AnyWorkload, operation: OperationSpec) -> PrimitiveCase | None:
@@ -32,4 +30,4 @@ def _is_sound(case: PrimitiveCase) -> bool:
     """An uploaded manifest can resemble a source's, with any axes at all."""
     if case.axes.keys() != set(PRIMITIVES[case.primitive].axes):
         return False
-    return all(0 < size <= LARGEST_SIZE or size == AXIS_DEFAULTS.get(name) for name, size in case.axes.items())
+    return all(is_possible_size(name, size) for name, size in case.axes.items())

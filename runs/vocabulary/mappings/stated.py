@@ -13,7 +13,17 @@ from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
 from runs.manifests.workload import WorkloadCase
 from runs.vocabulary.dtypes import DTYPES
-from runs.vocabulary.primitives import AXIS_DEFAULTS, PASSES, PRIMITIVES, VARIANTS, Primitive, PrimitiveCase, variant_of
+from runs.vocabulary.primitives import (
+    AXIS_DEFAULTS,
+    LARGEST_SIZE,
+    PASSES,
+    PRIMITIVES,
+    VARIANTS,
+    Primitive,
+    PrimitiveCase,
+    is_possible_size,
+    variant_of,
+)
 
 # By the keys of LABELS, as typed.
 Statement = Mapping[str, str]
@@ -28,7 +38,6 @@ LABELS = {
 # A workload's dtypes leave these out, as they do indices, or name what they are packed in.
 _UNLISTED_PRECISIONS = ("nvfp4", "mxfp4", "int8", "int4")
 PRECISIONS = ("fp32", "bf16", "fp16", "fp64", "fp8", *_UNLISTED_PRECISIONS)
-LARGEST_SIZE = 10**12
 _SIZES_LISTED = 12
 _BETWEEN_AXES = re.compile(r"[,;]|\s(?=\w+\s?=)")
 # The first of each pair is a whole multiple of the second.
@@ -167,7 +176,7 @@ def _axes(statement: Statement, primitive: Primitive, workload: WorkloadCase) ->
     axes = {name: AXIS_DEFAULTS[name] for name in primitive.axes if name not in formulas}
     for name, factors in formulas.items():
         axes[name] = prod(_size_of(factor, sizes) for factor in factors)
-        if not (0 < axes[name] <= LARGEST_SIZE or axes[name] == AXIS_DEFAULTS.get(name)):
+        if not is_possible_size(name, axes[name]):
             raise BadStatement("axes", f"{name} should be from 1 to {LARGEST_SIZE:,}, not {axes[name]:,}")
     for whole, part in _MULTIPLES:
         if part in axes and axes[whole] % axes[part]:
