@@ -24,10 +24,17 @@ def fastest_known_id(case_key: str, device_id: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{case_key} {device_id}".encode()).digest()[:8], signed=True)
 
 
+def selection_url(
+    primitive: str, device_id: str, dtype: str, pass_name: str, variant: str, /, **more: int | str
+) -> str:
+    """A primitive's page. `more` are its axes, or options of its table."""
+    choices = {"gpu": device_id, "dtype": dtype, "pass": pass_name, "variant": variant}
+    return f"{path_to('primitive', primitive)}?{urlencode({**choices, **more})}"
+
+
 def primitive_url(case: PrimitiveCase, device_id: str) -> str:
-    choices = {"gpu": device_id, "dtype": case.dtype, "pass": case.pass_name, "variant": case.variant}
     axes = {name: case.axes[name] for name in case.definition.axes}
-    return f"{path_to('primitive', case.primitive)}?{urlencode(choices | axes)}"
+    return selection_url(case.primitive, device_id, case.dtype, case.pass_name, case.variant, **axes)
 
 
 class FastestKnownQuerySet(models.QuerySet["FastestKnown"]):

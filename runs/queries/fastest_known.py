@@ -7,13 +7,11 @@ from functools import lru_cache
 from math import log
 from operator import sub
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlencode
 
 from django.db.models import Count, Max, Q, QuerySet
 
-from kernelindex.lib.web.links import path_to
 from runs.models import FastestKnown
-from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id
+from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id, selection_url
 from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase, variant_label
 
 # Distances are in natural logarithms of a size, so 0.69 is one axis twice as large.
@@ -43,8 +41,8 @@ class Selection:
         return self.pass_name == PRIMITIVES[self.primitive].usual_pass
 
     def url(self, axes: Mapping[str, int] | None = None, **others: str) -> str:
-        choices = {"gpu": self.device_id, "dtype": self.dtype, "pass": self.pass_name, "variant": self.variant}
-        return f"{path_to('primitive', self.primitive)}?{urlencode({**choices, **(axes or {}), **others})}"
+        more: dict[str, int | str] = {**(axes or {}), **others}
+        return selection_url(self.primitive, self.device_id, self.dtype, self.pass_name, self.variant, **more)
 
     def rows(self) -> FastestKnownQuerySet:
         return FastestKnown.objects.filter(

@@ -23,3 +23,8 @@ BYTES_PER_ELEMENT = {
     **dict.fromkeys(["fp32", "int32"], 4),
     **dict.fromkeys(["fp64", "int64"], 8),
 }
+
+
+def dtype_named(text: str) -> str | None:
+    """As people type it, such as `BF16` or `torch.bfloat16`."""
+    return DTYPES.get(text.lower().removeprefix("torch."))

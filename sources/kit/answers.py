@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from runs.manifests.scope import make_scope
-from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.dtypes import dtype_named
 from runs.vocabulary.gpus import hardware_named, model_key
 from sources.kit.dates import is_in_future, parse_iso
 from sources.kit.privacy import public
@@ -44,8 +44,8 @@ def stated(request: ReadRequest, key: str) -> str:
 
 
 def dtype_spelled(text: str) -> str:
-    """That table grows, so only one of `DTYPE`'s choices may enter a spec. A new spelling then just lifts a refusal."""
-    return DTYPES.get(text.lower().removeprefix("torch."), text)
+    """Spellings grow, so only one of `DTYPE`'s choices may enter a spec. A new spelling then just lifts a refusal."""
+    return dtype_named(text) or text
 
 
 def check_stated_gpu(request: ReadRequest, named: Collection[str]) -> None:

@@ -15,7 +15,7 @@ from runs.models import Device
 from runs.models.fastest_known import SIZE_WIDTH, padded_size
 from runs.queries.device_names import devices_named
 from runs.queries.fastest_known import Selection
-from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.dtypes import DTYPES, dtype_named
 from runs.vocabulary.primitives import AXIS_DEFAULTS, PASSES, PRIMITIVES, VARIANTS, Primitive, variant_of
 
 ALL_AXES = list(dict.fromkeys(name for primitive in PRIMITIVES.values() for name in primitive.axes))
@@ -85,7 +85,7 @@ def with_axes(primitive: Primitive, axes: Mapping[str, int]) -> Q:
 
 
 def _dtype(text: str) -> str:
-    if dtype := DTYPES.get(text.lower().removeprefix("torch.")):
+    if dtype := dtype_named(text):
         return dtype
     raise BadParameter("dtype", f"Choose from {', '.join(dict.fromkeys(DTYPES.values()))}.")
 

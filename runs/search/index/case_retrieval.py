@@ -3,13 +3,11 @@
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import urlencode
 from uuid import UUID
 
 from kernelindex.lib.db.prepared import fetch
-from kernelindex.lib.web.links import path_to
 from runs.manifests.environment import Hardware
-from runs.models.fastest_known import SIZE_WIDTH, padded_size
+from runs.models.fastest_known import SIZE_WIDTH, padded_size, selection_url
 from runs.search.filters import Query
 from runs.search.index import facets
 from runs.search.index.retrieval import placeholders
@@ -47,8 +45,7 @@ class Selection(NamedTuple):
         return selection_label(self.dtype, self.pass_name, self.variant)
 
     def get_absolute_url(self) -> str:
-        choices = {"gpu": self.device, "dtype": self.dtype, "pass": self.pass_name, "variant": self.variant}
-        return f"{path_to('primitive', self.primitive)}?{urlencode(choices)}"
+        return selection_url(self.primitive, self.device, self.dtype, self.pass_name, self.variant)
 
 
 class MeasuredCase(NamedTuple):

@@ -12,7 +12,7 @@ from runs.manifests.base import Manifest
 from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
 from runs.manifests.workload import WorkloadCase
-from runs.vocabulary.dtypes import DTYPES
+from runs.vocabulary.dtypes import DTYPES, dtype_named
 from runs.vocabulary.primitives import (
     AXIS_DEFAULTS,
     LARGEST_SIZE,
@@ -129,7 +129,7 @@ def _variant(statement: Statement) -> str:
 
 def _stated_precision(statement: Statement) -> str | None:
     given = statement.get("precision", "")
-    precision = DTYPES.get(given.lower().removeprefix("torch."))
+    precision = dtype_named(given)
     if given and precision not in PRECISIONS:
         raise BadStatement("precision", f"{given!r} is none of {', '.join(PRECISIONS)}")
     return precision
