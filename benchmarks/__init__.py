@@ -1,1 +1,1 @@
-"""Speed, scale and endurance, measured on an invented catalog. docs/performance.md has the method and the figures."""
+"""Speed, scale and endurance. docs/operators/performance.md has the method and the figures."""

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/regressions.md, from seeded, invented series: python -m benchmarks.regressions"""
+"""Prints the tables of docs/publishers/regressions.md from invented series: python -m benchmarks.regressions"""
 
 import argparse
 import time

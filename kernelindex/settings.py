@@ -1,4 +1,4 @@
-"""Every setting comes from the environment; docs/operating.md lists the variables."""
+"""Every setting comes from the environment; docs/operators/operating.md lists the variables."""
 
 from pathlib import Path
 

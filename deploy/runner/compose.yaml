@@ -1,4 +1,4 @@
-# A runner for one NVIDIA GPU. See docs/runner.md.
+# A runner for one NVIDIA GPU. See docs/operators/runner.md.
 name: kernelindex-runner
 
 services:

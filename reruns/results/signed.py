@@ -1,4 +1,4 @@
-"""What a runner is told, and what it signs. docs/reruns.md describes the format."""
+"""What a runner is told, and what it signs. docs/operators/reruns.md describes the format."""
 
 from functools import cached_property
 from typing import Annotated, Literal, Self

@@ -35,7 +35,7 @@ def output_of(*command, **options):
         ("bwrap: Can't mount proc on /newroot/proc: Operation not permitted", 0, 0, "parts of /proc"),
         ("bwrap: loopback: Failed RTM_NEWADDR: No child processes", 0, 0, "gVisor"),
         ("bwrap: Can't read /proc/sys/kernel/overflowuid: No such file or directory", 0, 0, "gVisor"),
-        ("bwrap: something new", 2, 1, "docs/runner.md"),
+        ("bwrap: something new", 2, 1, "docs/operators/runner.md"),
     ],
 )
 def test_each_known_failure_of_bubblewrap_has_its_remedy(message, seccomp, apparmor, advice, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""The sentence behind each term of art. Pages link to these, and docs/glossary.md repeats them."""
+"""The sentence behind each term of art. Pages link to these, and docs/users/glossary.md repeats them."""
 
 from runs.policy import evidence
 

@@ -1,4 +1,4 @@
-"""Whether figures are slower than their history, and where a history really changed. See docs/regressions.md.
+"""Whether figures are slower than their history, and where a history really changed.
 
 A change is a fraction of the earlier time, so a positive one is slower. A rate that halves is a change of 1.
 """

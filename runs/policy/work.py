@@ -1,4 +1,4 @@
-"""The arithmetic and the memory traffic that a workload needs at the least. docs/roofline.md has the method."""
+"""The arithmetic and the memory traffic that a workload needs at the least. docs/users/roofline.md has the method."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The client as a user gets it, outside the checkout, through the very steps of the job in docs/ci.md."""
+"""The client as a user gets it, outside the checkout, through the very steps of the job in docs/publishers/ci.md."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from tests.support.installing import link_packages, make_venv, needed_by, run
 from tests.support.needs import PROJECT
 from tests.support.site import PATIENCE_SECONDS
 
-WORKFLOW = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (PROJECT / "docs/ci.md").read_text(), re.S)[1])
+WORKFLOW = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (PROJECT / "docs/publishers/ci.md").read_text(), re.S)[1])
 STEPS = [step for step in WORKFLOW["jobs"]["benchmarks"]["steps"] if "run" in step]
 MACHINE_AND_GPU = '--set machine="$MACHINE" --set gpu="$GPU"'
 # What GitHub runs for `shell: bash`.

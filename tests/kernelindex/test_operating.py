@@ -49,6 +49,6 @@ def test_the_health_page_shows_what_is_behind(client):
 
 def test_every_setting_is_in_the_operators_guide():
     named = set(re.findall(r'"(KERNELINDEX_\w+|[A-Z]+_URL)"', (PROJECT / "kernelindex/settings.py").read_text()))
-    guide = (PROJECT / "docs/operating.md").read_text()
+    guide = (PROJECT / "docs/operators/operating.md").read_text()
     assert len(named) > 15
     assert [name for name in named if f"`{name}`" not in guide] == []

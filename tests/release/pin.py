@@ -1,4 +1,4 @@
-"""Pins the code that is checked out. docs/releases.md has the steps.
+"""Pins the code that is checked out. docs/maintainers/releases.md has the steps.
 
 scripts/with-postgres .venv/bin/python -m tests.release.pin NAME [PART ...]
 """

@@ -1,4 +1,4 @@
-"""The files that were kept of each release. docs/releases.md describes them."""
+"""The files that were kept of each release. docs/maintainers/releases.md describes them."""
 
 import json
 import shutil

@@ -51,7 +51,7 @@ def _pin_readings(release, scratch):
 
 
 def _pin_interface(release, scratch):
-    documented = re.findall(r"KERNELINDEX_[A-Z_]+", (PROJECT / "docs/operating.md").read_text())
+    documented = re.findall(r"KERNELINDEX_[A-Z_]+", (PROJECT / "docs/operators/operating.md").read_text())
     assert set(documented) <= set(command_line.VARIABLES), "give each new variable a value in command_line.py"
     found = {
         "commands": command_line.commands(),

@@ -100,5 +100,5 @@ def test_every_link_on_a_run_page_leads_somewhere(client):
 
 
 def test_the_glossary_in_the_docs_is_the_one_on_the_site():
-    rows = re.findall(r"^\| \*\*(.+?)\*\* \| (.+) \|$", (PROJECT / "docs/glossary.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| \*\*(.+?)\*\* \| (.+) \|$", (PROJECT / "docs/users/glossary.md").read_text(), re.MULTILINE)
     assert dict(rows) == TERMS

@@ -1,4 +1,4 @@
-"""The examples in docs/adding-a-source.md, run as they stand there."""
+"""The examples in docs/maintainers/adding-a-source.md, run as they stand there."""
 
 import re
 
@@ -13,7 +13,7 @@ from tests.support.kernelbench import FakeUpstream
 from tests.support.needs import PROJECT
 from tests.support.own_files import TABLE, nvbench, read
 
-MANUAL = (PROJECT / "docs/adding-a-source.md").read_text()
+MANUAL = (PROJECT / "docs/maintainers/adding-a-source.md").read_text()
 TIMINGS, GIT_READER, REPORT, FILE_READER = re.findall(r"^```\w+\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
 
 

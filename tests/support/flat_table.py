@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from runs.catalog.flat_table import write_flat_table
 from tests.support.needs import PROJECT
 
-GUIDE = (PROJECT / "docs/flat-table.md").read_text()
+GUIDE = (PROJECT / "docs/users/flat-table.md").read_text()
 COMPILING, MEMORY, LIMIT = re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL)
 
 

@@ -21,7 +21,7 @@ COVERED_PROC = (
     "or as root with --cap-add SYS_ADMIN and --security-opt systempaths=unconfined"
 )
 GVISOR = "Under gVisor, as on Modal, bubblewrap cannot start. Use a virtual machine or a bare host"
-UNKNOWN = "See docs/runner.md for the hosts on which it is known to start"
+UNKNOWN = "See docs/operators/runner.md for the hosts on which it is known to start"
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 OWN_STATUS = Path("/proc/self/status")

@@ -1,4 +1,4 @@
-"""`runs.parquet`: a row for each listed run. docs/flat-table.md describes it."""
+"""`runs.parquet`: a row for each listed run. docs/users/flat-table.md describes it."""
 
 import hashlib
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The table's columns. A new one needs its line in docs/flat-table.md."""
+"""The table's columns. A new one needs its line in docs/users/flat-table.md."""
 
 from collections.abc import Callable
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""The primitives that one GPU runs for one pass through a model. docs/models.md has the rules."""
+"""The primitives that one GPU runs for one pass through a model. docs/users/models.md has the rules."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
