@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from runs.catalog_facts import forget_facts
 from tests.support.browser import launch_chromium
 from tests.support.needs import require_postgresql, require_pytorch
 from tests.support.site import MIGRATED, STARTER, Site, keeping_templates
@@ -52,6 +53,7 @@ def pytest_collection_finish():
 
 
 def pytest_runtest_setup(item):
+    forget_facts()
     if item.get_closest_marker("postgresql"):
         require_postgresql()
 

@@ -1,0 +1,57 @@
+"""Facts about the whole catalog, which each process works out once after a write and not for every request."""
+
+from collections.abc import Callable, Hashable
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from django.db import transaction
+
+from kernelindex.lib.db.prepared import fetch
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_ALL: list["until_next_write[Any, Any]"] = []
+
+
+class until_next_write(Generic[P, T]):
+    """Decorates a function that reads only the catalog, and is never called inside `writing`.
+
+    A result is kept for each set of arguments, so they must come from a short list and never from a visitor. All
+    threads share it, so nobody may change it. A call that finds it kept costs one small query.
+    """
+
+    def __init__(self, work_out: Callable[P, T]) -> None:
+        self._work_out = work_out
+        self._version: int | None = None
+        self._kept: dict[tuple[int | None, Hashable], T] = {}
+        update_wrapper(self, work_out)
+        _ALL.append(self)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
+        version, kept = _catalog_version(), self._kept
+        key = version, (*args, *kwargs.items())
+        if key in kept:
+            return kept[key]
+        result = self._work_out(*args, **kwargs)
+        # A transaction that is rolled back takes its version with it, and the next write gets the same one.
+        transaction.on_commit(lambda: self._keep(key, result))
+        return result
+
+    def _keep(self, key: tuple[int | None, Hashable], result: T) -> None:
+        version = _catalog_version()
+        if version != self._version:
+            self._version, self._kept = version, {}
+        # Otherwise a write came between its queries.
+        if version == key[0]:
+            self._kept[key] = result
+
+
+def forget_facts() -> None:
+    """For a process whose database is replaced, so that versions begin again."""
+    for each in _ALL:
+        each._kept = {}
+
+
+def _catalog_version() -> int | None:
+    version: int | None = fetch("SELECT max(version) FROM runs_catalogstate")[0][0]
+    return version

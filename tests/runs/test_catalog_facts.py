@@ -1,0 +1,39 @@
+"""Facts that a process keeps are never older than the catalog."""
+
+import pytest
+from django.db import transaction
+
+from runs.catalog_facts import until_next_write
+from runs.models import Run
+from tests.support.entries import publish_run
+
+pytestmark = pytest.mark.django_db
+
+
+@until_next_write
+def runs_slower_than(latency_ns):
+    return Run.objects.filter(latency_ns__gt=latency_ns).count()
+
+
+@pytest.fixture
+def committing(django_capture_on_commit_callbacks):
+    return lambda: django_capture_on_commit_callbacks(execute=True)
+
+
+def test_a_fact_is_worked_out_once_and_again_after_a_write(committing, django_assert_num_queries):
+    publish_run(100_000)
+    with committing():
+        assert (runs_slower_than(0), runs_slower_than(200_000)) == (1, 0)
+    with django_assert_num_queries(2):
+        assert (runs_slower_than(0), runs_slower_than(200_000)) == (1, 0)
+    publish_run(300_000, "Other")
+    assert (runs_slower_than(0), runs_slower_than(200_000)) == (2, 1)
+
+
+def test_what_was_read_of_a_write_that_was_rolled_back_is_not_kept(committing):
+    with committing(), transaction.atomic():
+        publish_run(300_000)
+        assert runs_slower_than(200_000) == 1
+        transaction.set_rollback(True)
+    publish_run(100_000)
+    assert runs_slower_than(200_000) == 0
