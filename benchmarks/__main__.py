@@ -14,14 +14,7 @@ from benchmarks.site import run_command, scratch_database
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("scripts/benchmark", description="Measures the site on an invented catalog.")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000], metavar="RUNS")
-    parser.add_argument(
-        "--import-up-to", type=int, default=10**9, metavar="RUNS", help="skip the import past this size"
-    )
-    options, server_url = parser.parse_args(), os.environ.get("DATABASE_URL", "")
-    if min(options.sizes) < 10_000:
-        parser.error("a size is 10,000 runs or more")
+    options, server_url = _options(), os.environ.get("DATABASE_URL", "")
     if not (server_url.startswith("postgres") and shutil.which("wrk") and shutil.which("pgrep")):
         sys.exit("Error: this needs Linux, wrk, pgrep and PostgreSQL. Install them, and run scripts/benchmark.")
     with tempfile.TemporaryDirectory() as folder, scratch_database(server_url) as database:
@@ -33,17 +26,61 @@ def main() -> None:
         # As the command line does.
         gc.set_threshold(100_000)
         django.setup()
-        _measure(sorted(set(options.sizes)), options.import_up_to, Path(folder), server_url)
+        _measure(options, Path(folder), server_url)
 
 
-def _measure(sizes: list[int], import_up_to: int, folder: Path, server_url: str) -> None:
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("scripts/benchmark", description="Measures the site's speed, size and memory.")
+    catalog = parser.add_mutually_exclusive_group()
+    catalog.add_argument(
+        "--clones",
+        type=Path,
+        metavar="FOLDER",
+        help="measure real data, from the clones KernelBench, Liger-Kernel, KernelIndex and aiconfigurator in FOLDER",
+    )
+    catalog.add_argument(
+        "--sizes",
+        type=int,
+        nargs="+",
+        default=[10_000, 100_000, 1_000_000],
+        metavar="RUNS",
+        help="measure invented catalogs of these sizes, as happens without --clones",
+    )
+    parser.add_argument(
+        "--systems",
+        nargs="*",
+        default=["h100_sxm"],
+        metavar="SYSTEM",
+        help="with --clones, the systems of aiconfigurator that make the large catalog; name none to skip it",
+    )
+    parser.add_argument(
+        "--import-up-to",
+        type=int,
+        default=200_000,
+        metavar="RUNS",
+        help="past this size, skip exporting the catalog and importing that again (default: %(default)s)",
+    )
+    options = parser.parse_args()
+    if min(options.sizes) < 10_000:
+        parser.error("a size is 10,000 runs or more")
+    return options
+
+
+def _measure(options: argparse.Namespace, folder: Path, server_url: str) -> None:
+    from benchmarks.catalogs import CLONES, invented_catalogs, real_catalogs
     from benchmarks.report import report
     from benchmarks.stages import measure_stage
 
+    if not options.clones:
+        catalogs = invented_catalogs(sorted(set(options.sizes)))
+    elif missing := [name for name in CLONES.values() if not (options.clones / name).is_dir()]:
+        sys.exit(f"Error: {options.clones} has no clone named {' or '.join(missing)}.")
+    else:
+        catalogs = real_catalogs(options.clones.resolve(), options.systems)
     stages = []
     try:
-        for previous, size in zip([0, *sizes], sizes, strict=False):
-            stages.append(measure_stage(size, previous, folder, server_url, with_import=size <= import_up_to))
+        for growth in catalogs:
+            stages.append(measure_stage(growth, folder, server_url, options.import_up_to))
     finally:
         # What was measured is worth having, even after a Ctrl-C.
         if stages:

@@ -2,44 +2,45 @@
 
 from collections.abc import Callable, Sequence
 
-from benchmarks.loads import FLOOR
+from benchmarks.loads import Timing
 from benchmarks.site import Cost
-from benchmarks.stages import LARGE_GROUP, Stage
-
-_GROWTH_ALLOWED = 1.5
+from benchmarks.stages import Stage
 
 
 def report(stages: Sequence[Stage]) -> str:
     def row(name: str, cell: Callable[[Stage], str]) -> list[str]:
         return [name, *map(cell, stages)]
 
-    def load(name: str) -> list[str]:
-        figures = (stage.loads[name] for stage in stages)
-        return [name, *(f"{f.floors:.1f}× · {f.milliseconds:.2f} ms ({f.cpu_milliseconds:.2f})" for f in figures)]
-
-    def growth(route: str) -> list[str]:
-        times = [stage.routes[route] for stage in stages]
-        # The machine's own speed drifts between sizes, and the floor shows by how much.
-        ratio = times[-1] / times[0] * stages[0].loads[FLOOR].milliseconds / stages[-1].loads[FLOOR].milliseconds
-        verdict = " MISSED" if ratio > _GROWTH_ALLOWED else ""
-        return [f"`{route}`", *(f"{each:.1f}" for each in times), f"{ratio:.2f}{verdict}"]
-
-    sizes = [f"{stage.size:,} runs" for stage in stages]
-    costs = [
-        *map(load, stages[0].loads),
-        row("Publishing with ranks", lambda stage: f"{stage.runs_a_second:,.0f} a second"),
-        row("Peak memory of the web process", lambda stage: f"{stage.web_megabytes:.0f} MB"),
-        row("Export, for each run", lambda stage: _per_run(stage.export, stage)),
-        row("Import, for each run", lambda stage: _per_run(stage.restore, stage)),
+    sizes = [f"{stage.growth.name}, {stage.runs:,} runs" for stage in stages]
+    loads = [[kind, *(_time(stage.loads[kind]) for stage in stages)] for kind in stages[0].loads]
+    slowest_first = sorted(stages[-1].routes, key=lambda route: -stages[-1].routes[route].floors)
+    routes = [[f"`{route}`", *(_time(stage.routes[route]) for stage in stages)] for route in slowest_first]
+    others = [
+        row("Importing, in runs a second", lambda stage: f"{stage.growth.runs_a_second:,.0f}"),
+        row("Peak memory of an import", lambda stage: _megabytes(stage.growth.peak_megabytes)),
+        row("Database size for each run", lambda stage: f"{stage.bytes_a_run / 1000:.2f} kB"),
+        row("Memory of serve", lambda stage: f"{stage.memory.megabytes:.0f} MB in {stage.memory.processes} processes"),
+        row("Its background work after the import", lambda stage: f"{stage.memory.background_seconds:.0f} s"),
+        row("Its peak meanwhile", lambda stage: _megabytes(stage.memory.background_peak_megabytes)),
+        row("Exporting", lambda stage: _rate(stage.export, stage)),
+        row("Importing that export", lambda stage: _rate(stage.restore, stage)),
     ]
-    first = _table(["Invented catalog: × floor · time (CPU of the web process)", *sizes], costs)
-    return f"{first}\n\n{_table(['p95 in ms', *sizes, 'Growth, in floors'], list(map(growth, stages[0].routes)))}"
+    tables = {"Mean time": loads, "Size and memory": others, "95th percentile": routes}
+    return "\n\n".join(_table([title, *sizes], rows) for title, rows in tables.items())
 
 
-def _per_run(cost: Cost | None, stage: Stage) -> str:
+def _time(timing: Timing) -> str:
+    return f"{timing.milliseconds:.2f} ms, {timing.floors:.1f} × floor"
+
+
+def _megabytes(amount: float | None) -> str:
+    return "not measured" if amount is None else f"{amount:.0f} MB"
+
+
+def _rate(cost: Cost | None, stage: Stage) -> str:
     if cost is None:
-        return "not run"
-    return f"{1000 * cost.seconds / (stage.size + LARGE_GROUP):.2f} ms, {cost.peak_megabytes:.0f} MB"
+        return "not measured"
+    return f"{stage.runs / cost.seconds:,.0f} runs a second, in {cost.peak_megabytes:.0f} MB"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

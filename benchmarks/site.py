@@ -20,7 +20,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 
 @contextmanager
 def scratch_database(server_url: str) -> Iterator[str]:
-    """The invented figures never go into the database that the address names."""
+    """The benchmark's runs never go into the database that the address names."""
     name = f"benchmark_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as server:
         server.execute(f"CREATE DATABASE {name}")

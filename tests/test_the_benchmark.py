@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks import synthetic
 from benchmarks.flat_table import copy_the_runs
+from benchmarks.new_addresses import new_addresses
 from benchmarks.routes import ROUTES, route_values
 from runs.publish import publish
 from tests.support.cast import signed_in
@@ -21,6 +22,7 @@ def test_every_address_that_the_benchmark_asks_for_answers():
     addresses = [
         route.format(**values) for route in ROUTES if route.startswith("/") and route not in NEED_THOUSANDS_OF_RUNS
     ]
+    addresses += [listed[0] for listed in new_addresses().values()]
     assert [address for address in addresses if client.get(address).status_code != 200] == []
 
 
