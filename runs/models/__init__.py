@@ -16,6 +16,7 @@ from runs.models.manifests import (
     Workload,
 )
 from runs.models.run import Run
+from runs.models.tally import Tally
 from runs.models.words import OperationWords
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "RunEvent",
     "Source",
     "StoredManifest",
+    "Tally",
     "Term",
     "Workload",
     "primitive_url",

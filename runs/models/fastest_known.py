@@ -6,6 +6,7 @@ from typing import Self
 from urllib.parse import urlencode
 
 from django.db import models
+from django.db.models.functions import Cast
 
 from kernelindex.lib.web.links import path_to
 from runs.models.catalog import Device
@@ -13,6 +14,9 @@ from runs.vocabulary.primitives import PrimitiveCase
 
 # The digits of primitives.LARGEST_SIZE.
 SIZE_WIDTH = 13
+SELECTION = ("primitive", "device", "dtype", "pass_name", "variant")
+# `FastestKnown.lead`, for the database.
+LEAD = Cast("runner_up_ns", models.FloatField()) / models.F("latency_ns")
 
 
 def padded_size(size: int) -> str:
@@ -89,9 +93,11 @@ class FastestKnown(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(
-                fields=["primitive", "device", "dtype", "pass_name", "variant", "sort_key"], name="fastest_by_selection"
-            ),
+            # One for each order of a primitive's table.
+            models.Index(fields=[*SELECTION, "sort_key"], name="fastest_by_selection"),
+            models.Index(fields=[*SELECTION, "floor_share"], name="fastest_by_share"),
+            models.Index(fields=[*SELECTION, "latency_ns"], name="fastest_by_latency"),
+            models.Index(*SELECTION, LEAD, name="fastest_by_lead"),
         ]
 
     def __str__(self) -> str:

@@ -8,9 +8,10 @@ from math import log
 from operator import sub
 from typing import Any, Literal, NamedTuple
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
-from runs.models import FastestKnown
+from runs.catalog_facts import until_next_write
+from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id, selection_url
 from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase, variant_label
 
@@ -45,25 +46,35 @@ class Selection:
         return selection_url(self.primitive, self.device_id, self.dtype, self.pass_name, self.variant, **more)
 
     def rows(self) -> FastestKnownQuerySet:
-        return FastestKnown.objects.filter(
-            primitive=self.primitive,
-            device=self.device_id,
-            dtype=self.dtype,
-            pass_name=self.pass_name,
-            variant=self.variant,
-        )
+        return FastestKnown.objects.filter(in_selection(*self.key))
+
+    @property
+    def key(self) -> tuple[str, str, str, str, str]:
+        return self.primitive, self.device_id, self.dtype, self.pass_name, self.variant
+
+
+def in_selection(primitive: str, device_id: str, dtype: str, pass_name: str, variant: str) -> Q:
+    """For FastestKnown and Tally."""
+    return Q(primitive=primitive, device=device_id, dtype=dtype, pass_name=pass_name, variant=variant)
 
 
 def selections(primitive: str | None = None) -> list[Selection]:
     """The most contested first."""
-    return selections_of(FastestKnown.objects.filter(primitive=primitive) if primitive else FastestKnown.objects.all())
+    return [each for each in _all_selections() if primitive in (None, each.primitive)]
+
+
+@until_next_write
+def _all_selections() -> list[Selection]:
+    return _counted(Tally.objects.all(), shapes=Sum("shapes"), contested=Sum("contested"))
 
 
 def selections_of(rows: QuerySet[FastestKnown]) -> list[Selection]:
-    grouped = rows.values("primitive", "device_id", "dtype", "pass_name", "variant")
-    # Grouped by the index's columns alone, the rows need no sorting.
-    counted = grouped.annotate(device_name=Max("device__name"), shapes=Count("*"), contested=Count("runner_up"))
-    found = [Selection(**row) for row in counted]
+    return _counted(rows, shapes=Count("*"), contested=Count("runner_up"))
+
+
+def _counted(rows: QuerySet[Any], shapes: Any, contested: Any) -> list[Selection]:
+    grouped = rows.values_list("primitive", "device_id", "device__name", "dtype", "pass_name", "variant")
+    found = [Selection(*row) for row in grouped.annotate(all_shapes=shapes, all_contested=contested)]
     return sorted(found, key=_most_contested_first)
 
 

@@ -9,9 +9,9 @@ from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from runs.display import warnings
-from runs.models import FastestKnown
+from runs.models import FastestKnown, Tally
 from runs.queries.fastest_known import Selection
-from runs.queries.primitives.leaders import Tally, leaders_among, tallies_of
+from runs.queries.primitives.leaders import leaders_among, tallies_of
 from runs.queries.primitives.limits import mean_share_of
 from runs.vocabulary.primitives import PRIMITIVES
 

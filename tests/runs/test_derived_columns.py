@@ -12,7 +12,7 @@ from reruns.models import Rerun
 from runs.catalog.derive.rebuild import recompute_ranks
 from runs.catalog.lifecycle import append_event, retract
 from runs.catalog.verify import find_differences
-from runs.models import Confirmation, FastestKnown, Operation, OperationTerm, Run, Term
+from runs.models import Confirmation, FastestKnown, Operation, OperationTerm, Run, Tally, Term
 from runs.models.manifests import OwnedManifest
 from runs.publish import publish
 from tests.support.entries import manifest, publish_run
@@ -135,7 +135,7 @@ def test_all_derived_columns_of_a_table_are_repaired_at_once():
         assert contents() == before, model
 
 
-@pytest.mark.parametrize("model", [Confirmation, FastestKnown, OperationTerm, Rerun, Term])
+@pytest.mark.parametrize("model", [Confirmation, FastestKnown, OperationTerm, Rerun, Tally, Term])
 def test_derived_rows_that_are_missing_are_found_and_made_again(model):
     before = contents()
     model.objects.all().delete()

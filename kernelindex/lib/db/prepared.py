@@ -1,7 +1,8 @@
 """Queries that are built once. Building and planning a query costs ten times what running it does."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from math import ceil, log2
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -105,3 +106,17 @@ def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]
         return instance
 
     return build
+
+
+class PreparedLookup(Generic[M]):
+    """The same for a list of keys, which `build` gives to an `__in`. There is one query for each power of two."""
+
+    def __init__(self, build: Callable[[Sequence[Any]], models.QuerySet[M]], kind: type[str | int | UUID]) -> None:
+        self._of_size = cache(lambda size: PreparedQuery(lambda *keys: build(keys), *[kind] * size))
+
+    def __call__(self, keys: Iterable[Any]) -> list[M]:
+        distinct = list(dict.fromkeys(keys))
+        if not distinct:
+            return []
+        size = max(4, 2 ** ceil(log2(len(distinct))))
+        return self._of_size(size)(*distinct, *distinct[:1] * (size - len(distinct)))

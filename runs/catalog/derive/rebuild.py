@@ -11,6 +11,7 @@ from runs.catalog.derive.index import all_terms, operation_changes, term_changes
 from runs.catalog.derive.standings import standing_changes
 from runs.catalog.derive.submitted import licence_changes
 from runs.catalog.derive.succession import stated_succession_changes, succession_changes
+from runs.catalog.derive.tallies import all_tally_changes
 from runs.catalog.transactions import writing
 from runs.hooks import DERIVATIONS
 from runs.models import ComparisonGroup, Implementation, Operation, Run
@@ -43,6 +44,7 @@ def catalog_changes() -> Iterator[Iterable[Change]]:
         yield standing_changes([group.key for group in groups])
     for ids in batched(all_fastest_known_ids()):
         yield fastest_known_changes(ids)
+    yield all_tally_changes()
     for operations in in_batches(Operation.objects.only("slug")):
         yield operation_changes([operation.slug for operation in operations])
     for terms in batched(all_terms()):

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
 
-from runs.models import FastestKnown, Operation, OperationTerm, Source
+from runs.catalog_facts import until_next_write
+from runs.models import FastestKnown, Operation, OperationTerm, Source, Tally
 from runs.models.index import pairs_of
-from runs.queries.fastest_known import Selection, selections_of
-from runs.queries.primitives.leaders import Leader, leaders_among, tallies_of
+from runs.queries.fastest_known import Selection, selections
+from runs.queries.primitives.leaders import Leader, leaders_among
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 _MOST_OPERATIONS = 200
@@ -37,15 +38,15 @@ class Coverage:
         return sum(each.contested for each in self.selections)
 
 
+@until_next_write
 def coverage_of_primitives() -> list[Coverage]:
-    rows = FastestKnown.objects.all()
-    selections, tallies = selections_of(rows), tallies_of(rows)
-    shapes = dict(rows.values_list("primitive").annotate(Count("sort_key", distinct=True)))
+    measured, tallies = selections(), list(Tally.objects.all())
+    shapes = dict(FastestKnown.objects.values_list("primitive").annotate(Count("sort_key", distinct=True)))
     sources, source_slugs = Source.objects.in_bulk(), pairs_of("primitive-source")
     return [
         Coverage(
             primitive=primitive,
-            selections=[each for each in selections if each.primitive == slug],
+            selections=[each for each in measured if each.primitive == slug],
             shapes=shapes.get(slug, 0),
             sources=[sources[source] for source in source_slugs.get(slug, ())],
             leaders=leaders_among(each for each in tallies if each.primitive == slug),

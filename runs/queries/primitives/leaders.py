@@ -1,4 +1,4 @@
-"""Who leads some shapes, by how much and with which code. The database reads the shapes once, and adds them up."""
+"""Who leads some shapes, by how much and with which code."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,36 +6,18 @@ from dataclasses import dataclass
 from math import exp
 from typing import NamedTuple
 
-from django.db.models import Count, F, FloatField, Max, Q, QuerySet, Sum
-from django.db.models.functions import Cast, Ln
+from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models.functions import Ln
 
-from runs.models import FastestKnown
-from runs.models.fastest_known import FastestKnownQuerySet
+from kernelindex.lib.db.prepared import PreparedQuery
+from runs.models import FastestKnown, Tally
+from runs.models.fastest_known import LEAD, FastestKnownQuerySet
+from runs.models.tally import AGREEING, BILLION
+from runs.queries.fastest_known import Selection, in_selection
 
-
-class Tally(NamedTuple):
-    """The shapes that agree in the fields before `shapes`."""
-
-    primitive: str
-    dtype: str
-    pass_name: str
-    variant: str
-    maker: str
-    runner_up_maker: str
-    implementation_key: str
-    weak_claims: str
-    bound: str
-    fits_cache: bool
-    shapes: int
-    contested: int
-    across_groups: int
-    sum_of_log_leads: float
-    sum_of_shares: float
-    best_share: float
-    last_sort_key: str
-
-
-_AGREEING = Tally._fields[: Tally._fields.index("shapes")]
+_OF_SELECTION = PreparedQuery(lambda *key: Tally.objects.filter(in_selection(*key)), *[str] * 5)
+# What a sum of billionths is good for.
+_DIGITS = 7
 
 
 @dataclass(frozen=True)
@@ -63,16 +45,21 @@ class Lead(NamedTuple):
     example: FastestKnown
 
 
+def tallies_in(selection: Selection) -> list[Tally]:
+    return _OF_SELECTION(*selection.key)
+
+
 def tallies_of(rows: QuerySet[FastestKnown]) -> list[Tally]:
+    """Of a part of a selection, which has no stored ones. It reads each of these shapes."""
     totals = (
         rows.order_by()
-        .values(*_AGREEING)
+        .values(*AGREEING)
         .annotate(
             shapes=Count("*"),
             contested=Count("runner_up"),
             across_groups=Count("runner_up", filter=Q(group_count__gt=1)),
-            sum_of_log_leads=Sum(Ln(Cast("runner_up_ns", FloatField()) / F("latency_ns")), default=0.0),
-            sum_of_shares=Sum("floor_share", default=0.0),
+            sum_of_log_leads=Sum(Ln(LEAD), default=0.0) * BILLION,
+            sum_of_shares=Sum("floor_share", default=0.0) * BILLION,
             best_share=Max("floor_share", default=0.0),
             last_sort_key=Max("sort_key"),
         )
@@ -91,6 +78,7 @@ def leaders_among(tallies: Iterable[Tally]) -> list[Leader]:
 
 def _leader(maker: str, tallies: Sequence[Tally]) -> Leader:
     contested = sum(each.contested for each in tallies)
+    log_leads = sum(each.sum_of_log_leads for each in tallies) / BILLION
     warnings: Counter[str] = Counter()
     for each in tallies:
         warnings.update(dict.fromkeys(each.weak_claims.split(), each.shapes))
@@ -98,7 +86,7 @@ def _leader(maker: str, tallies: Sequence[Tally]) -> Leader:
         maker=maker,
         shapes=sum(each.shapes for each in tallies),
         contested=contested,
-        lead=exp(sum(each.sum_of_log_leads for each in tallies) / contested) if contested else None,
+        lead=round(exp(log_leads / contested), _DIGITS) if contested else None,
         across_groups=sum(each.across_groups for each in tallies),
         rivals=sorted({each.runner_up_maker for each in tallies if each.contested}),
         warnings=dict(sorted(warnings.items())),

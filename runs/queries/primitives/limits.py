@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from runs.models import FastestKnown
+from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import FastestKnownQuerySet
-from runs.queries.primitives.leaders import Tally
+from runs.models.tally import BILLION
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def limits_of(tallies: Sequence[Tally], rows: FastestKnownQuerySet) -> list[Limi
 
 
 def mean_share_of(tallies: Sequence[Tally]) -> float:
-    return sum(each.sum_of_shares for each in tallies) / sum(each.shapes for each in tallies)
+    return sum(each.sum_of_shares for each in tallies) / BILLION / sum(each.shapes for each in tallies)
 
 
 def closest_of_other_variants(row: FastestKnown, axes: Q) -> FastestKnown | None:

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from django.db.models import F, FloatField, Prefetch, Q, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import Prefetch, Q, QuerySet
 
 from kernelindex.lib.web.paging import Page, page_of, with_unknown_last
 from kernelindex.lib.web.word_filter import WordFilter, text, whole_number
 from runs.models import FastestKnown, Run
-from runs.models.fastest_known import SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size
+from runs.models.fastest_known import LEAD, SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size
 from runs.queries.figure_words import latency
 
 SORTS = {"shape": "sort_key", "latency_ns": "latency_ns", "lead": "lead_ratio", "floor_share": "floor_share"}
@@ -29,7 +28,7 @@ def sortable(rows: FastestKnownQuerySet, leader: str) -> QuerySet[FastestKnown]:
     # With joins, the database would read the runs of every shape in order to sort them.
     runs = Run.objects.for_lists()
     loaded = led.prefetch_related(Prefetch("best", runs), Prefetch("runner_up", runs))
-    return loaded.annotate(lead_ratio=Cast("runner_up_ns", FloatField()) / F("latency_ns"))
+    return loaded.annotate(lead_ratio=LEAD)
 
 
 def page_of_shapes(
