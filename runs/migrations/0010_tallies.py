@@ -36,26 +36,37 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "tallies",
             },
         ),
-        migrations.AddIndex(
+        migrations.RemoveIndex(
             model_name="fastestknown",
-            index=models.Index(
-                fields=["primitive", "device", "dtype", "pass_name", "variant", "floor_share"], name="fastest_by_share"
-            ),
+            name="fastest_by_selection",
+        ),
+        migrations.AddField(
+            model_name="fastestknown",
+            name="selection",
+            field=models.BigIntegerField(default=0),
         ),
         migrations.AddIndex(
             model_name="fastestknown",
             index=models.Index(
-                fields=["primitive", "device", "dtype", "pass_name", "variant", "latency_ns"], name="fastest_by_latency"
+                fields=["primitive", "device", "dtype", "pass_name", "variant"], name="fastest_by_primitive"
             ),
         ),
         migrations.AddIndex(
             model_name="fastestknown",
+            index=models.Index(fields=["selection", "sort_key"], name="fastest_by_shape"),
+        ),
+        migrations.AddIndex(
+            model_name="fastestknown",
+            index=models.Index(fields=["selection", "floor_share"], name="fastest_by_share"),
+        ),
+        migrations.AddIndex(
+            model_name="fastestknown",
+            index=models.Index(fields=["selection", "latency_ns"], name="fastest_by_latency"),
+        ),
+        migrations.AddIndex(
+            model_name="fastestknown",
             index=models.Index(
-                models.F("primitive"),
-                models.F("device"),
-                models.F("dtype"),
-                models.F("pass_name"),
-                models.F("variant"),
+                models.F("selection"),
                 django.db.models.expressions.CombinedExpression(
                     django.db.models.functions.comparison.Cast("runner_up_ns", models.FloatField()),
                     "/",

@@ -1,7 +1,7 @@
 """The lowest latency for each case of a primitive on each GPU, among all comparison groups. It is no rank."""
 
 import hashlib
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 from urllib.parse import urlencode
 
@@ -14,7 +14,6 @@ from runs.vocabulary.primitives import PrimitiveCase
 
 # The digits of primitives.LARGEST_SIZE.
 SIZE_WIDTH = 13
-SELECTION = ("primitive", "device", "dtype", "pass_name", "variant")
 # `FastestKnown.lead`, for the database.
 LEAD = Cast("runner_up_ns", models.FloatField()) / models.F("latency_ns")
 
@@ -26,6 +25,12 @@ def padded_size(size: int) -> str:
 def fastest_known_id(case_key: str, device_id: str) -> int:
     """Eight bytes of a hash, since every comparison group stores it and an index holds it again."""
     return int.from_bytes(hashlib.sha256(f"{case_key} {device_id}".encode()).digest()[:8], signed=True)
+
+
+@lru_cache(256)
+def selection_id(primitive: str, device_id: str, dtype: str, pass_name: str, variant: str) -> int:
+    """The same for all shapes of one table, so that an index need not repeat five texts."""
+    return fastest_known_id(f"{primitive}/{pass_name}/{dtype}/{variant}", device_id)
 
 
 def selection_url(
@@ -67,6 +72,8 @@ class FastestKnown(models.Model):
     pass_name = models.TextField()
     dtype = models.TextField(blank=True)
     variant = models.TextField(blank=True)
+    # The `selection_id` of these and the GPU.
+    selection = models.BigIntegerField(default=0)
     # The sizes in the order of the primitive's axes, each padded to one width.
     sort_key = models.TextField()
 
@@ -93,11 +100,12 @@ class FastestKnown(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["primitive", "device", "dtype", "pass_name", "variant"], name="fastest_by_primitive"),
             # One for each order of a primitive's table.
-            models.Index(fields=[*SELECTION, "sort_key"], name="fastest_by_selection"),
-            models.Index(fields=[*SELECTION, "floor_share"], name="fastest_by_share"),
-            models.Index(fields=[*SELECTION, "latency_ns"], name="fastest_by_latency"),
-            models.Index(*SELECTION, LEAD, name="fastest_by_lead"),
+            models.Index(fields=["selection", "sort_key"], name="fastest_by_shape"),
+            models.Index(fields=["selection", "floor_share"], name="fastest_by_share"),
+            models.Index(fields=["selection", "latency_ns"], name="fastest_by_latency"),
+            models.Index("selection", LEAD, name="fastest_by_lead"),
         ]
 
     def __str__(self) -> str:

@@ -12,7 +12,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from runs.catalog_facts import until_next_write
 from runs.models import FastestKnown, Tally
-from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id, selection_url
+from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id, selection_id, selection_url
 from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase, variant_label
 
 # Distances are in natural logarithms of a size, so 0.69 is one axis twice as large.
@@ -46,16 +46,15 @@ class Selection:
         return selection_url(self.primitive, self.device_id, self.dtype, self.pass_name, self.variant, **more)
 
     def rows(self) -> FastestKnownQuerySet:
-        return FastestKnown.objects.filter(in_selection(*self.key))
+        return FastestKnown.objects.filter(selection=self.id)
 
     @property
     def key(self) -> tuple[str, str, str, str, str]:
         return self.primitive, self.device_id, self.dtype, self.pass_name, self.variant
 
-
-def in_selection(primitive: str, device_id: str, dtype: str, pass_name: str, variant: str) -> Q:
-    """For FastestKnown and Tally."""
-    return Q(primitive=primitive, device=device_id, dtype=dtype, pass_name=pass_name, variant=variant)
+    @property
+    def id(self) -> int:
+        return selection_id(*self.key)
 
 
 def selections(primitive: str | None = None) -> list[Selection]:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from kernelindex.lib.db.changes import Change, Columns, compare_by_key
 from runs.models import ComparisonGroup, FastestKnown, Run
-from runs.models.fastest_known import padded_size
+from runs.models.fastest_known import padded_size, selection_id
 from runs.models.run_queries import PAST_COMMIT
 from runs.policy.makers import credited_maker
 from runs.policy.ranking import is_demoted
@@ -88,6 +88,9 @@ def _columns(rivals: list[_Rival], case: PrimitiveCase, group: ComparisonGroup) 
         "pass_name": case.pass_name,
         "dtype": case.dtype,
         "variant": case.variant,
+        "selection": selection_id(
+            case.primitive, group.environment.device_id, case.dtype, case.pass_name, case.variant
+        ),
         "sort_key": "".join(map(padded_size, case.sizes)),
         "best_id": best.id,
         "maker": best.maker,

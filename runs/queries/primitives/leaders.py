@@ -13,9 +13,9 @@ from kernelindex.lib.db.prepared import PreparedQuery
 from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import LEAD, FastestKnownQuerySet
 from runs.models.tally import AGREEING, BILLION
-from runs.queries.fastest_known import Selection, in_selection
+from runs.queries.fastest_known import Selection
 
-_OF_SELECTION = PreparedQuery(lambda *key: Tally.objects.filter(in_selection(*key)), *[str] * 5)
+_OF_SELECTION = PreparedQuery(lambda *key: Tally.objects.filter(**dict(zip(AGREEING, key, strict=False))), *[str] * 5)
 # What a sum of billionths is good for.
 _DIGITS = 7
 
