@@ -14,6 +14,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from jinja2 import Environment
 from jinja2.ext import Extension
+from jinja2.runtime import Context as JinjaContext
 
 from kernelindex.lib.web.links import path_to, url_to, web_address
 from runs.citing.readers import comparison, fastest_known, ranking
@@ -35,12 +36,12 @@ def _or_dash(format_value: Callable[[Any], str]) -> Callable[[Any], str]:
 FILTERS: dict[str, Callable[..., Any]] = {
     "anchor": glossary.anchor,
     # For a macro that is often called with the same text. `typed` keeps text apart from equal markup.
-    "cached": lru_cache(2048, typed=True),
+    "cached": lru_cache(512, typed=True),
     "camel_words": re.compile(r"(?<=[a-z])(?=[A-Z])").split,
     "capfirst": lambda text: text[:1].upper() + text[1:],
     "counted": lambda count, noun: f"{count:,} {noun}{defaultfilters.pluralize(count)}",
     "credited_sources": credited_sources,
-    "day": _or_dash("{:%Y-%m-%d}".format),
+    "day": _or_dash(lambda moment: moment.isoformat()[:10]),
     "day_of": dates.day_of,
     "figure": lambda run: figures.figure_of(run) or "–",
     "figure_in": figures.format_figure,
@@ -92,7 +93,24 @@ GLOBALS = {
 }
 
 
+class _Context(JinjaContext):
+    def call(
+        self,
+        function: Callable[..., Any],
+        /,
+        *args: Any,
+        _loop_vars: Any = None,
+        _block_vars: Any = None,
+        **kwargs: Any,
+    ) -> Any:
+        # Jinja's own first finds out whether the function wants the context, which takes as long as most macros do.
+        # None of ours does: `pass_context` is for filters only.
+        return function(*args, **kwargs)
+
+
 class _Environment(Environment):
+    context_class = _Context
+
     def make_globals(self, d: Any) -> Any:
         # Jinja's own is a ChainMap, which it copies slowly for every `include`.
         return {**self.globals, **(d or {})}

@@ -215,7 +215,7 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["runs.api.renderers.JsonRenderer"],
     "DEFAULT_PARSER_CLASSES": ["runs.api.parsers.StrictJsonParser"],
     "NUM_PROXIES": PROXY_COUNT,
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "runs.api.negotiation.AlwaysJson",

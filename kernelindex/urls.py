@@ -4,8 +4,9 @@ from django.urls import include, path
 from kernelindex import views
 
 urlpatterns = [
-    path("", include("runs.pages.urls")),
+    # Routes are tried in turn, and a prefix is ruled out in one step.
     path("api/v1/", include("runs.api.urls")),
+    path("", include("runs.pages.urls")),
     path("", include("runs.citing.urls")),
     path("", include("sources.urls")),
     path("", include("attestations.urls")),

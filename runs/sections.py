@@ -19,6 +19,8 @@ class Section:
     context: Callable[[HttpRequest, Run], Any]
     # An expression over a run, which is loaded with it as `has_<key>`. Most runs then need no further query.
     has_any: Callable[[], Any] | None = None
+    # Given what `context` returned, whether the section says that the run cannot be rerun.
+    rules_out_rerun: Callable[[Any], bool] = lambda context: False
 
 
 @dataclass(frozen=True)

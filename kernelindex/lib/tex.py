@@ -46,6 +46,7 @@ _LAST_LETTER_OF_PDFLATEX = "ž"
 _ONLY_IN_T1 = "«»‹›„‚ðÐđĐþÞŋŊąĄęĘįĮųŲ"
 # Fonts join -- into a dash, and these other pairs into quotation marks or ¡. LuaTeX does so even across {}.
 _INSIDE_A_LIGATURE = re.compile(r"(?<=[-–])(?=-)|(?<=['’])(?=['’])|(?<=,)(?=,)|(?<=[!?`‘])(?=[`‘])")
+_NOT_PLAIN = re.compile(r"[^A-Za-z0-9 .,:;=()/-]+")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 # Marks of direction and joiners print nothing. biber stops at a code point that is no character.
 _INSTEAD_OF_CATEGORY = {"Cf": "", "Cs": "?", "Cn": "?"}
@@ -74,10 +75,16 @@ def _visible(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     text = unicodedata.normalize("NFC", _BLANKS.sub(" ", text))
+    if text.isprintable():
+        return text
     return "".join(_INSTEAD_OF_CATEGORY.get(unicodedata.category(each), each) for each in text)
 
 
 def _source_of_text(text: str) -> str:
+    return _NOT_PLAIN.sub(lambda found: _source_of_signs(found[0]), text)
+
+
+def _source_of_signs(text: str) -> str:
     parts: list[str] = []
     for has_source, characters in groupby(text, key=lambda character: bool(_source_of(character))):
         run = "".join(characters)

@@ -81,4 +81,11 @@ def _rerun_json(rerun: Rerun) -> dict[str, Any]:
     }
 
 
-RERUNS = Section(key="reruns", json=_json, template="reruns/section.jinja", context=_context, has_any=_any_exists)
+RERUNS = Section(
+    key="reruns",
+    json=_json,
+    template="reruns/section.jinja",
+    context=_context,
+    has_any=_any_exists,
+    rules_out_rerun=lambda context: bool(context["obstacle"]),
+)

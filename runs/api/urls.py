@@ -21,12 +21,12 @@ from runs.api import (
 )
 
 urlpatterns = [
+    path("runs/<reference>", runs.RunDetail.as_view(), name="api_run"),
     path("search", search.Search.as_view(), name="api_search"),
     path("resolve/kernel", search.Resolve.as_view(), name="api_resolve"),
     path("resolve/kernel/batch", search_batch.ResolveBatch.as_view(), name="api_resolve_batch"),
     path("similar", similar.Similar.as_view(), name="api_similar"),
     path("runs", runs.RunList.as_view(), name="api_runs"),
-    path("runs/<reference>", runs.RunDetail.as_view(), name="api_run"),
     path("runs/<reference>/source", run_source.SourceOfRun.as_view(), name="api_run_source"),
     path("primitives", primitives.Primitives.as_view(), name="api_primitives"),
     path("primitives/<slug>", primitives.PrimitiveDetail.as_view(), name="api_primitive"),

@@ -17,6 +17,8 @@ from runs.manifests.identity import DIGEST_PREFIX
 from runs.manifests.metrics import LATENCY
 from runs.models import Run
 
+_JSON = json.JSONEncoder(ensure_ascii=False)
+
 
 @dataclass(frozen=True)
 class Citation:
@@ -97,7 +99,7 @@ class Citation:
             "URL": self.url,
             "note": self.note,
         }
-        lines = (f"  {json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in item.items())
+        lines = (f'  "{name}": {_JSON.encode(value)}' for name, value in item.items())
         return "[{\n" + ",\n".join(lines) + "\n}]"
 
 
@@ -121,4 +123,5 @@ def _figure_in_words(run: Run) -> str:
 
 
 def one_line(text: str) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
+    is_plain = text.isprintable() and "  " not in text
+    return (text if is_plain else re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)).strip()

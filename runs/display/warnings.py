@@ -70,11 +70,11 @@ class RunWarning(NamedTuple):
 def warnings_of(run: Run) -> list[RunWarning]:
     reasons = _reasons(run)
     warnings = []
-    for code, kind in KINDS.items():
-        if code in reasons:
-            label = run.status.replace("_", " ") if code == "failed" else kind.label
-            meaning = _SUPERSEDED_IN_A_PROJECT if code == "superseded" and run.project_slug else kind.meaning
-            warnings.append(RunWarning(code, label, kind.tone, meaning, reasons[code]))
+    for code in filter(reasons.__contains__, KINDS):
+        kind = KINDS[code]
+        label = run.status.replace("_", " ") if code == "failed" else kind.label
+        meaning = _SUPERSEDED_IN_A_PROJECT if code == "superseded" and run.project_slug else kind.meaning
+        warnings.append(RunWarning(code, label, kind.tone, meaning, reasons[code]))
     return warnings
 
 
@@ -106,6 +106,15 @@ def _reasons(run: Run) -> dict[str, str]:
         "one_sample": run.sample_count == 1,
         "own_machine": bool(run.owner),
     }
+    reasons = {code: "" for code, applies in states.items() if applies}
+    if run.history_json or run.operation.history_json:
+        reasons |= _reasons_of_events(run)
+    for code in run.doubts:
+        reasons[code] = run.doubt_reasons.get(code, "")
+    return reasons | dict.fromkeys(run.caveat_codes, "")
+
+
+def _reasons_of_events(run: Run) -> dict[str, str]:
     events = {
         "retracted": run.retraction,
         "disputed": run.dispute,
@@ -115,9 +124,4 @@ def _reasons(run: Run) -> dict[str, str]:
         "vanished": None if run.superseded_by else run.vanishing,
         "withheld": run.withholding,
     }
-    return {
-        **{code: "" for code, applies in states.items() if applies},
-        **{code: event.reason for code, event in events.items() if event},
-        **{code: run.doubt_reasons.get(code, "") for code in run.doubts},
-        **dict.fromkeys(run.caveat_codes, ""),
-    }
+    return {code: event.reason for code, event in events.items() if event}

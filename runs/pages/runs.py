@@ -39,12 +39,15 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
     listing = listing_of(implementation.source_file, implementation.manifest.spec.callable.language)
     upstream = group.workload.revision.manifest.reference_file
     files, neighbours = files_of(run), neighbours_of(run)
+    sections = [(section, section.context(request, run)) for section in SECTIONS]
     next_step = evidence.next_step(
         run.evidence,
         has_source=listing is not None,
         has_samples=any(file.role == "raw_samples" and file.size is not None for file in files),
         environment_complete=group.environment.is_complete,
+        can_be_rerun=not any(section.rules_out_rerun(context) for section, context in sections),
     )
+    host = [("host", run.machine)] if run.machine else []
     context = {
         "run": run,
         "half_interval": _half_interval(run),
@@ -59,11 +62,10 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "correctness": facts.correctness_facts(spec),
         "workload": facts.workload_facts(group.workload),
         "measurements": facts.measurement_facts(spec),
-        "protocol": facts.protocol_facts(run),
+        "protocol": tuple(facts.protocol_facts(run)),
         "protocol_notes": facts.protocol_notes(group),
-        "environment": facts.environment_facts(run.environment.spec),
+        "environment": (*facts.environment_facts(run.environment.spec), *host),
         "files": files,
-        # Only a listed run can be rerun.
         "next_step": next_step if run.is_listed else "",
         "log": failure_log(run),
         "listing": listing,
@@ -71,7 +73,7 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "source_url": upstream.uri if upstream and upstream.digest == implementation.source_file_id else "",
         "manifest": to_json(run.shown_manifests(), indent=2).decode(),
         "history": sorted(run.history + run.operation.history, key=lambda event: event.at),
-        "sections": [(section.template, section.context(request, run)) for section in SECTIONS],
+        "sections": [(section.template, context) for section, context in sections],
         "citation": Citation.of(run),
     }
     return render(request, "runs/run/page.jinja", context)

@@ -42,6 +42,8 @@ def standings(runs: Sequence[Run]) -> list[Standing]:
 
 def neighbours_of(run: Run) -> list[Run]:
     """The leaders, the baseline and the run's neighbours: a few rows, however large the group."""
+    if run.position and run.group.listed_count == 1:
+        return [run]
     first, last = (run.position - _NEIGHBOURS_SHOWN, run.position + _NEIGHBOURS_SHOWN) if run.position else (0, 0)
     members = _AROUND(run.group_id, first, last, run.id, run.group.baseline_id or run.id)
     for member in members:

@@ -41,7 +41,9 @@ def evidence_level(
     return "reproducible" if has_source and has_samples and environment_complete else "reported"
 
 
-def next_step(level: str, *, has_source: bool, has_samples: bool, environment_complete: bool) -> str:
+def next_step(
+    level: str, *, has_source: bool, has_samples: bool, environment_complete: bool, can_be_rerun: bool
+) -> str:
     """What is missing for the next level, in a sentence."""
     if level == "reported":
         missing = []
@@ -52,7 +54,10 @@ def next_step(level: str, *, has_source: bool, has_samples: bool, environment_co
         if not environment_complete:
             missing.append("the driver and framework versions")
         listed = f"{', '.join(missing[:-1])} and {missing[-1]}" if len(missing) > 1 else "".join(missing)
-        return f"To count as Reproducible it needs {listed}. A rerun that confirms it would make it Verified."
+        rerun = " A rerun that confirms it would make it Verified." if can_be_rerun else ""
+        return f"To count as Reproducible it needs {listed}.{rerun}"
+    if not can_be_rerun:
+        return ""
     return {
         "reproducible": "To count as Verified it needs a rerun that confirms it, on a machine that this site trusts.",
         "verified": "To count as Replicated it needs a second confirmation, from another machine and GPU.",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from kernelindex.lib.look_alikes import outline
 from runs.manifests.identity import make_name
@@ -27,8 +28,12 @@ _REPOSITORY = re.compile(r"(?:[a-z+]+://)?(?:[^/@]*@)?(?:www\.)?([^/:]+)(?::\d+)
 
 
 def known_project(repository: str | None) -> KnownProject | None:
-    key = _repository_key(repository)
-    return next((known for known in KNOWN_PROJECTS if _repository_key(known.repository) == key), None)
+    return _known_by_repository().get(_repository_key(repository))
+
+
+@cache
+def _known_by_repository() -> dict[str, KnownProject]:
+    return {_repository_key(known.repository): known for known in KNOWN_PROJECTS}
 
 
 def marks_of(*names: str, repository: str | None) -> set[str]:

@@ -167,3 +167,9 @@ def test_latencies_have_the_published_format(nanoseconds, text):
 
 def test_a_small_ratio_keeps_two_digits():
     assert [format_ratio(each) for each in (0.101, 0.0999, 0.05, 0.0027)] == ["0.10×", "0.10×", "0.050×", "0.0027×"]
+
+
+def test_the_headline_promises_no_rerun_where_none_can_be_made(client):
+    said = words(client.get(publish_run(measured=("throughput", "tflops", 9.0)).get_absolute_url()))
+    assert "It cannot be rerun" in said
+    assert "rerun that confirms it" not in said

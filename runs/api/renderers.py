@@ -1,0 +1,11 @@
+from typing import Any
+
+from pydantic_core import to_json
+from rest_framework.renderers import JSONRenderer
+
+
+class JsonRenderer(JSONRenderer):
+    """pydantic's encoder takes a quarter of the time of Python's."""
+
+    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
+        return b"" if data is None else to_json(data, inf_nan_mode="null", fallback=self.encoder_class().default)
