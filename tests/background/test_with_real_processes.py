@@ -190,17 +190,26 @@ def follow_upstreams(site, upstream, start_workers):
 @pytest.mark.postgresql
 def test_workers_bring_new_commits_to_the_run_page(site, upstream):
     server = follow_upstreams(site, upstream, lambda: (celery(site, "beat"), worker(site)))
-    assert not server.children("serving.worker")
+    assert not server.descendants("serving.worker")
 
 
 @pytest.mark.database
 def test_without_redis_serve_does_the_same_and_replaces_its_worker(upstream):
     with Site(QUICK | {"KERNELINDEX_LIGER_URL": upstream.url}, database=MIGRATED) as site:
         server = follow_upstreams(site, upstream, lambda: None)
-        os.kill(*server.children("serving.worker"), signal.SIGKILL)
+        os.kill(wait_for(lambda: server.descendants("serving.worker"), "a worker")[0], signal.SIGKILL)
         server.wait_for_output("is started again")
         checks = len(imports(site))
         wait_for(lambda: len(imports(site)) > checks + 1, "the schedule to go on")
+        with site.database() as database:
+            database.execute("UPDATE sources_upstream SET is_on = false")
+        wait_for(lambda: not server.descendants("serving.worker"), "the idle worker to end")
+        checks = len(imports(site))
+        # It holds the clock.
+        os.kill(server.descendants("serving.web")[-1], signal.SIGKILL)
+        with site.database() as database:
+            database.execute("UPDATE sources_upstream SET is_on = true WHERE slug = 'liger'")
+        wait_for(lambda: len(imports(site)) > checks + 1, "a new clock and a new worker")
         refused = site.run("celery", "-A", "kernelindex", "worker")
         assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
         assert "needs REDIS_URL" in refused.stderr

@@ -3,7 +3,6 @@
 import json
 import re
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -82,8 +81,7 @@ def test_the_largest_scorings_at_once_take_under_300_mb(server):
     evaluation = many_keys()
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(lambda _: score(server, evaluation=evaluation), range(3))) == [400] * 3
-    (supervisor,) = server.children("serving.web")
-    worker = int(subprocess.check_output(["pgrep", "-n", "-P", str(supervisor)]))
+    worker = server.descendants("serving.web")[-1]
     kibibytes = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[1])
     assert kibibytes * 1024 < 300e6
 

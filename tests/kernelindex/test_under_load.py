@@ -7,7 +7,6 @@ import json
 import os
 import random
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,7 +19,7 @@ import pytest
 
 from tests.support.liger import FakeLiger, row, sample_rows
 from tests.support.services import Redis
-from tests.support.site import wait_for
+from tests.support.site import has_died, wait_for
 from tests.support.visits import Visitor, api, staffed_site
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 12))
@@ -127,23 +126,16 @@ class Load:
             database.execute("UPDATE sources_upstream SET queued_at = NULL WHERE slug = 'liger'")
 
     def kill_a_web_process(self):
-        (supervisor,) = self.server.children("serving.web")
-        workers = subprocess.run(["pgrep", "-P", str(supervisor)], capture_output=True, text=True).stdout.split()
-        began, victim = time.monotonic(), int(random.choice(workers))
+        _, *workers = self.server.descendants("serving.web")
+        began, victim = time.monotonic(), random.choice(workers)
         os.kill(victim, signal.SIGKILL)
-        wait_for(lambda: _has_died(victim), "the web process to die")
+        wait_for(lambda: has_died(victim), "the web process to die")
         self.kills.append((began, time.monotonic()))
 
     def was_cut_off(self, failure):
         """A request that reached the dying process gets no answer. No other may fail."""
         began, ended, _, error = failure
         return "Assertion" not in error and any(began <= dead and kill <= ended for kill, dead in self.kills)
-
-
-def _has_died(pid):
-    """A process shows as a zombie while its other threads still hold its socket open."""
-    state = subprocess.run(["ps", "-o", "stat=,nlwp=", "-p", str(pid)], capture_output=True, text=True).stdout.split()
-    return not state or (state[0].startswith("Z") and state[1] == "1")
 
 
 def test_mixed_load_loses_no_acknowledged_write_while_processes_are_killed(server):
@@ -164,7 +156,7 @@ def test_mixed_load_loses_no_acknowledged_write_while_processes_are_killed(serve
                     os.killpg(celery.process.pid, signal.SIGKILL)
                     celery = start_celery()
                 else:
-                    os.kill(*server.children("serving.worker"), signal.SIGKILL)
+                    os.kill(wait_for(lambda: server.descendants("serving.worker"), "a worker")[0], signal.SIGKILL)
                 time.sleep(SECONDS / rounds / 2)
         finally:
             load.stop.set()

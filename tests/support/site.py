@@ -43,6 +43,12 @@ def wait_for(condition, what):
     return result
 
 
+def has_died(pid):
+    """A process shows as a zombie while its other threads still hold its socket open."""
+    state = subprocess.run(["ps", "-o", "stat=,nlwp=", "-p", str(pid)], capture_output=True, text=True).stdout.split()
+    return not state or (state[0].startswith("Z") and state[1] == "1")
+
+
 def only_message(result):
     """The one line that a failed command leaves."""
     assert result.returncode != 0
@@ -194,10 +200,15 @@ class Running:
 
         return wait_for(match, repr(pattern))
 
-    def children(self, named):
-        pgrep = program("pgrep", package="procps")
-        found = subprocess.run([pgrep, "-P", str(self.process.pid), "-f", named], stdout=subprocess.PIPE)
-        return [int(child) for child in found.stdout.split()]
+    def descendants(self, named):
+        """Those whose command line holds that text, each before its own."""
+        command = [program("ps", package="procps"), "-A", "-ww", "-o", "pid=,ppid=,args="]
+        rows = [line.split(maxsplit=2) for line in subprocess.check_output(command, errors="replace").splitlines()]
+        found, parents = [], {str(self.process.pid)}
+        while children := {pid: arguments for pid, parent, arguments in rows if parent in parents}:
+            found += [int(pid) for pid, arguments in children.items() if named in arguments]
+            parents = children
+        return found
 
     def wait(self):
         return self.process.wait(PATIENCE_SECONDS)

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
 
-from django.core.management import CommandError
-
 _HOST_AND_PORT = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\[\]\s]+)):(?P<port>[0-9]{1,5})")
 _ADVICE = {
     errno.EADDRINUSE: "the port is already in use. Stop what is using it, or choose another with --bind",
     errno.EADDRNOTAVAIL: "that is not an address of this machine. Choose another with --bind",
     errno.EACCES: "permission denied. Choose a port from 1024 up with --bind",
 }
+
+
+class BadAddress(Exception):
+    """Its message is for the operator."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def free_address(bind: str) -> Address:
     """The address that HOST:PORT names, if it can be listened on now. Port 0 becomes any free port."""
     parts = _HOST_AND_PORT.fullmatch(bind)
     if not parts or int(parts["port"]) > 65535:
-        raise CommandError(f"--bind should be HOST:PORT, such as 127.0.0.1:8000 or [::1]:8000, not {bind!r}")
+        raise BadAddress(f"--bind should be HOST:PORT, such as 127.0.0.1:8000 or [::1]:8000, not {bind!r}")
     host = parts["ipv6"] or parts["host"]
     family, ip = _resolve(host)
     # granian sets SO_REUSEPORT and would silently share a port with another site. This socket does not.
@@ -67,14 +69,14 @@ def free_address(bind: str) -> Address:
             return Address(host, ip, trial.getsockname()[1])
     except OSError as error:
         reason = _ADVICE.get(error.errno or 0, error.strerror)
-        raise CommandError(f"Cannot listen on {bind}: {reason}.") from None
+        raise BadAddress(f"Cannot listen on {bind}: {reason}.") from None
 
 
 def _resolve(host: str) -> tuple[socket.AddressFamily, str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise CommandError(f"--bind names the host {host!r}, which has no address.") from None
+        raise BadAddress(f"--bind names the host {host!r}, which has no address.") from None
     family, _, _, _, socket_address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return family, str(socket_address[0])
 

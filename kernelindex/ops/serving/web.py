@@ -1,8 +1,13 @@
 """The web server, as a child of `serve`: python -m kernelindex.ops.serving.web IP PORT WORKERS."""
 
 import gc
+import signal
 import sys
+from argparse import ArgumentParser
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 from django.conf import settings
 from granian import Granian
@@ -10,7 +15,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
-from kernelindex.ops.serving.children import stop_with_parent
+from kernelindex.ops.serving.children import stop_with_serve
 from kernelindex.ops.serving.connections import allow_many_connections
 from kernelindex.ops.serving.memory import keep_heaps_small
 from kernelindex.ops.serving.transfers import SILENT_SECONDS
@@ -22,19 +27,11 @@ _SWITCH_SECONDS = 0.001
 _SECONDS_TO_FINISH_REQUESTS = 5
 
 
-def run_web_server(ip: str, port: int, workers: int) -> None:
-    stop_with_parent()
-    keep_heaps_small()
-    gc.disable()
-    # Loaded before the workers fork, so that they share the memory and their first request is not slow.
-    import_module("kernelindex.wsgi")
-    import_module(_GATEWAY)
-    import_module(settings.ROOT_URLCONF)
-    # What is loaded stays for good, so the collector need not scan it, nor each worker copy its pages.
-    gc.freeze()
-    gc.set_threshold(10_000)
-    gc.enable()
-    sys.setswitchinterval(_SWITCH_SECONDS)
+def run_web_server(ip: str, port: int, workers: int, first_imports: list[int] | None) -> None:
+    stop_with_serve()
+    if workers > 1:
+        # Before they fork, so that they share the memory. A lone one has nobody to share with, and this stays small.
+        _load_site()
     Granian(
         f"{_GATEWAY}:application",
         address=ip,
@@ -50,8 +47,40 @@ def run_web_server(ip: str, port: int, workers: int) -> None:
         respawn_interval=0,
         workers_kill_timeout=_SECONDS_TO_FINISH_REQUESTS,
         log_level=LogLevels.error,
-    ).serve()
+    ).serve(target_loader=partial(_start_web_process, first_imports), wrap_loader=False)
+
+
+def _start_web_process(first_imports: list[int] | None) -> Callable[..., Any]:
+    # A fork has the master's handler, which would ignore a stop that comes while the site loads.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _load_site()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+    from kernelindex.ops.serving.chores import volunteer_for_chores
+    from kernelindex.ops.serving.gateway import application
+
+    if first_imports is not None:
+        volunteer_for_chores(first_imports)
+    return application
+
+
+def _load_site() -> None:
+    """All of it, so that the first request is not slow."""
+    keep_heaps_small()
+    gc.disable()
+    import_module("kernelindex.wsgi")
+    import_module(_GATEWAY)
+    import_module(settings.ROOT_URLCONF)
+    # What is loaded stays for good, so the collector need not scan it, nor each worker copy its pages.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
 
 
 if __name__ == "__main__":
-    run_web_server(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    parser = ArgumentParser()
+    parser.add_argument("ip")
+    parser.add_argument("port", type=int)
+    parser.add_argument("workers", type=int)
+    parser.add_argument("--chores", dest="first_imports", type=int, nargs="*", help="also do background work")
+    run_web_server(**vars(parser.parse_args()))

@@ -1,15 +1,15 @@
-"""Background work without Redis, as a child of `serve`: python -m kernelindex.ops.serving.worker."""
+"""Background work without Redis: python -m kernelindex.ops.serving.worker.
 
-from kernelindex.ops.serving.children import stop_with_parent
-from kernelindex.ops.serving.memory import give_memory_back
+It ends when the work is done, which alone gives back all the memory of an import or an export.
+"""
+
+from kernelindex.ops.serving.children import stop_with_serve
 from kernelindex.ops.worker_setup import set_up_worker
 
 if __name__ == "__main__":
-    stop_with_parent()
+    stop_with_serve()
     set_up_worker()
 
-    from background.embedded import work_forever
-    from background.kinds import ON_EACH_TICK
+    from background.embedded import work_until_idle
 
-    ON_EACH_TICK.append(give_memory_back)
-    work_forever()
+    work_until_idle()
