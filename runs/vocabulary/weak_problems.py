@@ -43,7 +43,7 @@ class Weakness:
 
 @dataclass(frozen=True)
 class Examination:
-    """Of one revision of a problem. docs/users/sources/kernelbench.md describes the columns."""
+    """Of one revision of a problem. docs/maintainers/source-details.md describes the columns."""
 
     # The first digits of its module's SHA-256.
     digest: str
