@@ -12,12 +12,13 @@ from tests.support.entries import publish_run
 from tests.support.flat_table import written_rows
 
 NEED_THOUSANDS_OF_RUNS = {"/admin/runs/run/?p=100", "/sitemap-runs-1.xml"}
+WITH_A_PRIMITIVE = 1
 
 
 @pytest.mark.django_db
 @pytest.mark.any_database
 def test_every_address_that_the_benchmark_asks_for_answers():
-    publish([*synthetic.large_group_entries(40), *synthetic.operation_entries(0)])
+    publish([*synthetic.large_group_entries(40), *synthetic.operation_entries(WITH_A_PRIMITIVE)])
     client, values = signed_in("administrator"), route_values(rows_from_the_end=1)[0]
     addresses = [
         route.format(**values) for route in ROUTES if route.startswith("/") and route not in NEED_THOUSANDS_OF_RUNS
