@@ -4,7 +4,7 @@ from runs.models.export import ExportKind, ExportPart, PublicExport
 from runs.models.fastest_known import FastestKnown, primitive_url
 from runs.models.group import ComparisonGroup
 from runs.models.history import OperationEvent, RunEvent
-from runs.models.index import OperationTerm, Term
+from runs.models.index import MeasuredShapes, OperationTerm, Term
 from runs.models.manifests import (
     Environment,
     Implementation,
@@ -32,6 +32,7 @@ __all__ = [
     "ExportPart",
     "FastestKnown",
     "Implementation",
+    "MeasuredShapes",
     "Operation",
     "OperationEvent",
     "OperationRevision",

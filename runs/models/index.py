@@ -49,6 +49,22 @@ class Term(models.Model):
         return self.text.partition(":")[2]
 
 
+class MeasuredShapes(models.Model):
+    """The shapes in FastestKnown of one primitive, GPU, pass, dtype and variant. See runs.catalog.derive.shapes."""
+
+    # Such as `gemm/forward/fp8/block-scales/nvidia-b200`.
+    selection = models.TextField(primary_key=True)
+    primitive = models.TextField()
+    # A ShapeTree.
+    tree_json = models.TextField()
+
+    class Meta:
+        verbose_name = "shape list"
+
+    def __str__(self) -> str:
+        return self.selection
+
+
 def totals_of(text: str) -> Term:
     return Term.objects.filter(text=text).first() or Term(text)
 

@@ -8,6 +8,7 @@ from runs.catalog.derive.columns import run_changes, shared_manifest_changes
 from runs.catalog.derive.fastest_known import all_fastest_known_ids, fastest_known_changes
 from runs.catalog.derive.history import history_changes, withholding_changes
 from runs.catalog.derive.index import all_terms, operation_changes, term_changes
+from runs.catalog.derive.shapes import all_shape_changes
 from runs.catalog.derive.standings import standing_changes
 from runs.catalog.derive.submitted import licence_changes
 from runs.catalog.derive.succession import stated_succession_changes, succession_changes
@@ -45,6 +46,7 @@ def catalog_changes() -> Iterator[Iterable[Change]]:
     for ids in batched(all_fastest_known_ids()):
         yield fastest_known_changes(ids)
     yield all_tally_changes()
+    yield from all_shape_changes()
     for operations in in_batches(Operation.objects.only("slug")):
         yield operation_changes([operation.slug for operation in operations])
     for terms in batched(all_terms()):

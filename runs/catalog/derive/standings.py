@@ -12,6 +12,7 @@ from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, Columns, apply, compare
 from runs.catalog.derive.fastest_known import fastest_known_changes
 from runs.catalog.derive.index import update_index
+from runs.catalog.derive.shapes import ShapeUpdate
 from runs.catalog.derive.succession import arrivals_of
 from runs.catalog.derive.tallies import Moves
 from runs.hooks import AFTER_RANKING, BEFORE_RANKING
@@ -27,6 +28,7 @@ def rank_groups(keys: Iterable[str]) -> None:
     """Bring these groups, their fastest known and their operations' index up to date, inside a catalog write."""
     operations: set[str] = set()
     moves = Moves()
+    shapes = ShapeUpdate()
     for batch in batched(keys):
         followers = [cast(Run, change.row) for changes_of in BEFORE_RANKING for change in apply(changes_of(batch))]
         for groups in batched({*batch, *(run.group_id for run in followers)}):
@@ -37,10 +39,12 @@ def rank_groups(keys: Iterable[str]) -> None:
             operations.update(slug for slug, _ in before)
             if ids := {id for _, id in (*before, *links.all()) if id is not None}:
                 changes += apply(fastest_known_changes(ids))
+                shapes.note(ids, changes)
             moves.note(changes)
             for take_note in AFTER_RANKING:
                 take_note(changes)
     apply(moves.tally_changes())
+    apply(shapes.changes())
     update_index(operations)
 
 

@@ -1,7 +1,7 @@
 """The terms under which hardware, workloads and cases are found."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 from runs.manifests.environment import Hardware
@@ -103,20 +103,30 @@ def selection_term(case_key: str, device_id: str) -> str:
 
 
 def case_terms(case: PrimitiveCase) -> set[str]:
-    axes = case.axes
     terms = {f"primitive:{case.primitive}", *selection_terms(case.dtype, case.pass_name, case.variant)}
+    return terms | size_terms(case.axes)
+
+
+def size_terms(axes: Mapping[str, int]) -> set[str]:
+    """What a primitive's case has by its sizes alone."""
+    terms = set(shape_variant_terms(axes))
     for name, size in axes.items():
         terms |= {f"axis:{axis_name(name)}={size}", f"size:{size}"}
-    if axes.get("context", 0) >= _LONG_CONTEXT:
-        terms.add("variant:long-context")
-    if "ep" in axes:
-        terms |= {"variant:expert-parallel"} if axes["ep"] > 1 else set()
-        terms |= {"variant:tensor-parallel"} if axes["tp"] > 1 else set()
-    if "window" in axes:
-        terms.add("variant:mha" if axes["kv_heads"] == axes["heads"] else "variant:gqa")
-        terms |= {"variant:mqa"} if axes["kv_heads"] == 1 else set()
-        terms |= {"variant:sliding-window"} if axes["window"] else set()
     return terms
+
+
+def shape_variant_terms(axes: Mapping[str, int]) -> tuple[str, ...]:
+    terms = []
+    if axes.get("context", 0) >= _LONG_CONTEXT:
+        terms.append("variant:long-context")
+    if "ep" in axes:
+        terms += ["variant:expert-parallel"] if axes["ep"] > 1 else []
+        terms += ["variant:tensor-parallel"] if axes["tp"] > 1 else []
+    if "window" in axes:
+        terms.append("variant:mha" if axes["kv_heads"] == axes["heads"] else "variant:gqa")
+        terms += ["variant:mqa"] if axes["kv_heads"] == 1 else []
+        terms += ["variant:sliding-window"] if axes["window"] else []
+    return tuple(terms)
 
 
 def shape_term(sizes: Iterable[int]) -> str:

@@ -1,0 +1,86 @@
+"""The tree of each selection's shapes, from the fastest known and the terms of their groups."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from kernelindex.lib.batches import batched
+from kernelindex.lib.db.changes import Change, Columns, compare_by_key
+from runs.models import ComparisonGroup, FastestKnown, MeasuredShapes
+from runs.search.index.facets import shape_variant_terms
+from runs.search.index.shape_tree import EMPTY, Mark, ShapeTree, Sizes
+from runs.vocabulary.primitives import PRIMITIVES
+
+# By selection, the mark that each shape now has, or None if it is gone.
+_Marks = dict[str, dict[Sizes, Mark | None]]
+
+
+class ShapeUpdate:
+    """Follows one write, so that each tree is read and stored once, however many batches change it."""
+
+    def __init__(self) -> None:
+        self._stored: dict[str, MeasuredShapes] = {}
+        self._trees: dict[str, ShapeTree] = {}
+
+    def note(self, ids: Collection[int], changes: Iterable[Change]) -> None:
+        """After these `changes` have brought the fastest known with these ids up to date."""
+        marks = _marks_of(ids)
+        for change in changes:
+            if change.action == "delete" and isinstance(change.row, FastestKnown):
+                selection, sizes = _place_of(change.row.case_key, change.row.device_id)
+                marks[selection][sizes] = None
+        for selection, row in MeasuredShapes.objects.in_bulk(marks.keys() - self._trees.keys()).items():
+            self._stored[selection], self._trees[selection] = row, ShapeTree.from_json(row.tree_json)
+        _merge(marks, self._trees)
+
+    def changes(self) -> Iterator[Change]:
+        for selection, tree in self._trees.items():
+            row, columns = self._stored.get(selection), _columns(selection, tree)
+            if row and not tree:
+                yield Change("delete", row)
+            elif tree and not row:
+                yield Change("insert", MeasuredShapes(selection=selection, **columns))
+            elif row and row.tree_json != columns["tree_json"]:
+                yield Change("update", row, columns)
+
+
+def all_shape_changes() -> Iterator[Iterable[Change]]:
+    """From nothing, since a stored tree may be damaged."""
+    trees: dict[str, ShapeTree] = {}
+    for ids in batched(list(FastestKnown.objects.order_by("case_key").values_list("id", flat=True))):
+        _merge(_marks_of(ids), trees)
+    for selections in batched(trees, 20):
+        yield compare_by_key(MeasuredShapes, {each: _columns(each, trees[each]) for each in selections})
+    yield [Change("delete", row) for row in MeasuredShapes.objects.only("selection") if row.selection not in trees]
+
+
+def _marks_of(ids: Collection[int]) -> _Marks:
+    groups = defaultdict(set)
+    # Not one join: amid an import, PostgreSQL takes these new links for null, and would join row by row.
+    linked = ComparisonGroup.objects.filter(fastest_known__in=ids, listed_count__gt=0)
+    for row_id, operation, terms in linked.values_list("fastest_known", "operation", "terms"):
+        groups[row_id].add(f" ref:{operation}{terms}")
+    marks: _Marks = defaultdict(dict)
+    rows = FastestKnown.objects.filter(id__in=ids).values_list("id", "case_key", "device", "runner_up_ns")
+    for row_id, case_key, device_id, runner_up_ns in rows:
+        try:
+            selection, sizes = _place_of(case_key, device_id)
+            axes = dict(zip(PRIMITIVES[case_key.partition("/")[0]].axes, sizes, strict=True))
+        except (ValueError, KeyError):
+            # The row is damaged, and `verify_catalog` must get to list it.
+            continue
+        marks[selection][sizes] = Mark(bool(runner_up_ns), shape_variant_terms(axes), tuple(sorted(groups[row_id])))
+    return marks
+
+
+def _place_of(case_key: str, device_id: str) -> tuple[str, Sizes]:
+    choices, _, sizes = case_key.rpartition("/")
+    return f"{choices}/{device_id}", tuple(map(int, sizes.split(",")))
+
+
+def _merge(marks: _Marks, trees: dict[str, ShapeTree]) -> None:
+    for selection, changed in marks.items():
+        trees[selection] = trees.get(selection, EMPTY).changed(changed)
+
+
+def _columns(selection: str, tree: ShapeTree) -> Columns:
+    return {"primitive": selection.partition("/")[0], "tree_json": tree.to_json()}
