@@ -1,6 +1,9 @@
 """Facts about the whole catalog, which each process works out once after a write and not for every request."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -13,11 +16,31 @@ T = TypeVar("T")
 _ALL: list["until_next_write[Any, Any]"] = []
 
 
+@dataclass
+class _Reading:
+    version: int | None
+    facts: dict[Hashable, Any] = field(default_factory=dict)
+
+
+_READING: ContextVar[_Reading | None] = ContextVar("reading", default=None)
+
+
+@contextmanager
+def reading_facts(version: int | None = None) -> Iterator[None]:
+    """For a block that writes nothing. The catalog's version is asked for once at most, and not at all if given."""
+    token = _READING.set(_READING.get() or _Reading(version))
+    try:
+        yield
+    finally:
+        _READING.reset(token)
+
+
 class until_next_write(Generic[P, T]):
     """Decorates a function that reads only the catalog, and is never called inside `writing`.
 
     A result is kept for each set of arguments, so they must come from a short list and never from a visitor. All
-    threads share it, so nobody may change it. A call that finds it kept costs one small query.
+    threads share it, so nobody may change it. A call that finds it kept costs one small query, or
+    none inside `reading_facts`.
     """
 
     def __init__(self, work_out: Callable[P, T]) -> None:
@@ -28,13 +51,17 @@ class until_next_write(Generic[P, T]):
         _ALL.append(self)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
-        version, kept = _catalog_version(), self._kept
-        key = version, (*args, *kwargs.items())
+        reading, kept = _READING.get() or _Reading(None), self._kept
+        if reading.version is None:
+            reading.version = _catalog_version()
+        key = reading.version, (*args, *kwargs.items())
         if key in kept:
             return kept[key]
-        result = self._work_out(*args, **kwargs)
-        # A transaction that is rolled back takes its version with it, and the next write gets the same one.
-        transaction.on_commit(lambda: self._keep(key, result))
+        if (self, key) not in reading.facts:
+            reading.facts[self, key] = self._work_out(*args, **kwargs)
+            # A transaction that is rolled back takes its version with it, and the next write gets the same one.
+            transaction.on_commit(lambda: self._keep(key, reading.facts[self, key]))
+        result: T = reading.facts[self, key]
         return result
 
     def _keep(self, key: tuple[int | None, Hashable], result: T) -> None:

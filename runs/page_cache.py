@@ -17,6 +17,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from kernelindex.lib.db.prepared import fetch
 from kernelindex.lib.db.triggers import install_on_postgresql, install_on_sqlite
+from runs.catalog_facts import reading_facts
 
 View = Callable[..., HttpResponseBase]
 _LARGEST_PAGE = 2**19
@@ -56,6 +57,13 @@ def watch(model: type[models.Model], using: str, columns: Sequence[str] = ()) ->
             install_on_sqlite(using, f"{table}_{action}_noted", f"AFTER {event} ON {table} BEGIN {_BUMP}; END")
 
 
+class _Stamp(NamedTuple):
+    catalog: int | None
+    activity: int | None
+    # A page gives its date of access, and says whether a run has gone stale.
+    hour: float
+
+
 class _Page(NamedTuple):
     content: bytes
     headers: dict[str, str]
@@ -86,7 +94,8 @@ class PageCache:
                 self._pages.move_to_end(key)
         if kept:
             return HttpResponse(kept.content, headers=kept.headers)
-        response = self.get_response(request)
+        with reading_facts(stamp.catalog):
+            response = self.get_response(request)
         if isinstance(response, HttpResponse) and _may_be_kept(request, response):
             self._keep(stamp, key, _Page(response.content, dict(response.headers)))
         return response
@@ -124,9 +133,9 @@ def _may_be_kept(request: HttpRequest, response: HttpResponse) -> bool:
     return is_for_anyone and is_lasting and response.status_code == 200 and len(response.content) <= _LARGEST_PAGE
 
 
-def _current_stamp() -> object:
-    """With the hour, since a page gives its date of access and says whether a run has gone stale."""
+def _current_stamp() -> _Stamp | None:
     try:
-        return fetch(_STAMP)[0], time.time() // 3600
+        ((catalog, activity),) = fetch(_STAMP)
+        return _Stamp(catalog, activity, time.time() // 3600)
     except (DatabaseError, InterfaceError):
         return None

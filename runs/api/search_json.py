@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
 from runs.api.search_answer_json import Claim, claim_of, mismatches_of
+from runs.catalog_facts import reading_facts
 from runs.display.install_commands import install_command
 from runs.models import Run
 from runs.queries.search.replies import Reply
@@ -108,6 +109,7 @@ class Requirements:
         return not self.licence or self.licence.lower() in map(str.lower, as_json.licence_names(run.implementation))
 
 
+@reading_facts()
 def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
     """`preferred` is the key of a group to rank, if it fits the text."""
     if named := run_named(text):

@@ -8,6 +8,7 @@ from django.utils.cache import add_never_cache_headers
 
 from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
+from runs.catalog_facts import reading_facts
 from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation
 from runs.queries.search import summaries
@@ -25,6 +26,7 @@ _IMPLEMENTATION_OF_RUN = PreparedQuery(
 )
 
 
+@reading_facts()
 def search_page(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "").strip()
     if len(text) > MAX_LENGTH:

@@ -35,6 +35,8 @@ class Answer:
     leaders: list[Leader] = field(default_factory=list)
     # Whether there were more shapes than a search reads.
     is_cut_short: bool = False
+    # Whether the leaders are those of the first selection, with nothing left out.
+    counts_whole_selection: bool = False
     primitive: Primitive | None = None
     # The first is the one that was answered.
     selections: list[Selection] = field(default_factory=list)

@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
+from runs.catalog_facts import reading_facts
 from runs.search.answer import Answer
 from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.finding import case_search, group_search
-from runs.search.finding.case_search import CaseSearch, usual_first
+from runs.search.finding.case_search import CaseSearch
 from runs.search.finding.contenders import sides_compared
 from runs.search.finding.hits import Hit, load_runs
 from runs.search.finding.model_search import answer_about_model
 from runs.search.finding.ordering import a_few_of_each, best_first
 from runs.search.index import retrieval
+from runs.search.index.case_retrieval import usual_first
 from runs.search.index.facets import SUITE_TERM
 from runs.search.reading.alternatives import questions_in, readings_of
 from runs.search.reading.plans import passes_implied
@@ -27,6 +29,7 @@ _RELATED_SHOWN = 8
 _LONGEST_SMALL_NUMBER = 3
 
 
+@reading_facts()
 def search(text: str, *, runs_shown: int = RUNS_SHOWN, preferred: str = "", is_wide: bool = False) -> Answer:
     """`preferred` is the key of a group to put first, if it is among those found. `is_wide` considers more of them."""
     query, counts = understand(text)

@@ -3,7 +3,7 @@
 import pytest
 from django.db import transaction
 
-from runs.catalog_facts import until_next_write
+from runs.catalog_facts import reading_facts, until_next_write
 from runs.models import Run
 from tests.support.entries import publish_run
 
@@ -37,3 +37,14 @@ def test_what_was_read_of_a_write_that_was_rolled_back_is_not_kept(committing):
         transaction.set_rollback(True)
     publish_run(100_000)
     assert runs_slower_than(200_000) == 0
+
+
+def test_a_block_that_only_reads_asks_for_the_version_once(committing, django_assert_num_queries):
+    publish_run(100_000)
+    with committing():
+        runs_slower_than(0)
+    with django_assert_num_queries(1), reading_facts():
+        assert (runs_slower_than(0), runs_slower_than(0)) == (1, 1)
+    publish_run(300_000, "Other")
+    with reading_facts():
+        assert runs_slower_than(0) == 2

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from runs.display import warnings
 from runs.manifests.identity import make_name
-from runs.models import Operation, Run
 from runs.policy import caveats
 from runs.queries.plan_requests import Target
 from runs.queries.plans import Plan, plan_for
 from runs.queries.search import lacks, summaries
+from runs.queries.search.leading_warnings import WarningsByMaker, of_whole, warnings_by_maker
 from runs.search.answer import Answer
 from runs.search.finding.leads import Leader
 
@@ -64,21 +64,9 @@ class Reply:
 
     def warnings_about(self, leader: Leader) -> Counter[warnings.RunWarning]:
         """How many of its leading runs have each."""
-        return self._warnings_by_maker[leader.maker]
+        return self._warnings_by_maker.get(leader.maker, Counter())
 
     @cached_property
-    def _warnings_by_maker(self) -> dict[str, Counter[warnings.RunWarning]]:
-        maker_of = {lead.run_id: leader.maker for leader in self.answer.leaders for lead in leader.leads}
-        found: dict[str, Counter[warnings.RunWarning]] = {maker: Counter() for maker in maker_of.values()}
-        # Most runs are alike in all that a warning rests on, so each such state is worded once.
-        states: dict[tuple[object, ...], list[warnings.RunWarning]] = {}
-        rows = Run.objects.filter(id__in=maker_of).values_list("id", "operation__history_json", *warnings.COLUMNS)
-        for run_id, *state in rows:
-            if tuple(state) not in states:
-                history, *columns = state
-                run = Run(
-                    operation=Operation(history_json=history), **dict(zip(warnings.COLUMNS, columns, strict=True))
-                )
-                states[tuple(state)] = warnings.warnings_of(run)
-            found[maker_of[run_id]].update(states[tuple(state)])
-        return found
+    def _warnings_by_maker(self) -> WarningsByMaker:
+        answer = self.answer
+        return of_whole(answer.selections[0]) if answer.counts_whole_selection else warnings_by_maker(answer.leaders)

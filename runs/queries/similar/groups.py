@@ -1,21 +1,20 @@
 """The comparison groups that are most like the problem: a few of each similar operation."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from math import log
 
 from runs.models import OperationTerm
 from runs.queries.similar.likeness import Likeness, likeness_of
 from runs.queries.similar.problem import Problem
 from runs.search.filters import GPU_KINDS, SIZE_KINDS, Query
-from runs.search.finding.case_search import usual_first
 from runs.search.finding.nearness import Mismatch, cost_of, mismatches
 from runs.search.index import retrieval
-from runs.search.index.case_retrieval import MeasuredCase, cases_in
-from runs.search.index.facets import SHAPE_VARIANTS, axis_name, case_terms
+from runs.search.index.case_retrieval import MeasuredCase, figures_of, sizes_wanted, usual_first
+from runs.search.index.facets import SHAPE_VARIANTS, case_terms
 from runs.search.index.retrieval import GroupSummary
+from runs.search.index.shape_tree import ShapeTree, Wanted, distance
 from runs.vocabulary.primitives import LOSS_FAMILIES, Primitive
 
 _MOST_TERMS_READ = 3000
@@ -26,6 +25,7 @@ _MOST_PROBLEMS = 8
 _GROUPS_READ_WHOLE = 200
 _SELECTIONS = 10
 _CASES_OF_A_SELECTION = 2
+_CASES_TRIED = 100
 _MOST_GROUPS = 120
 _AN_UNUSUAL_PASS = 0.3
 # A kernel for other sizes, or for the other 16-bit float, teaches nearly as much.
@@ -84,21 +84,31 @@ def _similar_operations(problem: Problem) -> dict[str, int]:
 
 def _near_cases(problem: Problem, primitive: Primitive) -> list[MeasuredCase]:
     conditions = problem.conditions_for(primitive)
-    choices, axes = conditions.of_kind(*GPU_KINDS, "dtype", "pass", "variant"), conditions.axes
+    choices, wanted = (
+        conditions.of_kind(*GPU_KINDS, "dtype", "pass", "variant"),
+        sizes_wanted(primitive, conditions.axes),
+    )
     selections = sorted(usual_first(primitive), key=lambda each: cost_of(mismatches(choices, each.terms, each.gpu)))
     kinds_of_shape = {each.term for each in choices if each.value in SHAPE_VARIANTS}
+    tried = []
+    for selection in selections[:_SELECTIONS]:
+        shapes = selection.shapes.with_marks(lambda mark: kinds_of_shape.issubset(mark.variants)) or selection.shapes
+        nearest = shapes.nearest(wanted, _CASES_OF_A_SELECTION)
+        tried.append(selection.cases({*nearest, *_as_near(shapes, wanted).sample(_CASES_TRIED)}))
+    figures = figures_of(case for cases in tried for case in cases)
 
-    def nearness(measured: MeasuredCase) -> tuple[int, float, bool, float, int]:
+    def nearness(measured: MeasuredCase) -> tuple[float, bool, float, int]:
         """Where no size is given, a case in which a kernel is near its floor shows it at its best."""
-        pairs = ((size, axes.get(axis_name(name), size)) for name, size in measured.case.axes.items())
-        apart = sum(abs(log(size + 1) - log(wanted + 1)) for size, wanted in pairs)
-        lacking = len(kinds_of_shape - case_terms(measured.case)) if kinds_of_shape else 0
-        return lacking, apart, not measured.margin, abs(1 - (measured.floor_share or 0)), measured.id
+        share = figures[measured.id].floor_share if measured.id in figures else None
+        return distance(measured.sizes, wanted), not measured.mark.is_contested, abs(1 - (share or 0)), measured.id
 
-    cases = defaultdict(list)
-    for measured in cases_in(selections[:_SELECTIONS], Query()):
-        cases[measured.selection].append(measured)
-    return [case for each in cases.values() for case in heapq.nsmallest(_CASES_OF_A_SELECTION, each, key=nearness)]
+    return [case for cases in tried for case in heapq.nsmallest(_CASES_OF_A_SELECTION, cases, key=nearness)]
+
+
+def _as_near(shapes: ShapeTree, wanted: Wanted) -> ShapeTree:
+    """The nearest shape, and those that differ from it only in axes that were left open."""
+    ((sizes, _),) = shapes.nearest(wanted)
+    return shapes.with_sizes([None if asked is None else size for size, asked in zip(sizes, wanted, strict=True)])
 
 
 def _differences(conditions: Query, group: GroupSummary) -> list[Mismatch]:

@@ -86,7 +86,7 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
         rivals = retrieval.groups_of_cases(ids, [each.term for each in query.of_kind("source", "host")])
         shape_of |= {group.key: case_of(group) for group in rivals if group.metric_code == series[0].metric_code}
     if answer.kind == "leaders" or query.of_kind("by"):
-        answer.leaders = leaders_among(leads_of(contenders_in(shape_of, query), shape_of, query))
+        answer.leaders = leaders_among(leads_of(contenders_in(shape_of, query), query, shape_of))
     if answer.kind == "leaders" and not answer.leaders:
         answer.kind = "case"
     return answer

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 from statistics import geometric_mean, median
 from typing import NamedTuple
 from uuid import UUID
@@ -30,20 +31,20 @@ class Leader:
     maker: str
     leads: list[Lead]
 
-    @property
+    @cached_property
     def contested(self) -> int:
         return sum(lead.margin is not None for lead in self.leads)
 
-    @property
+    @cached_property
     def margin(self) -> float | None:
         return mean_of(lead.margin for lead in self.leads)
 
-    @property
+    @cached_property
     def floor_share(self) -> float | None:
         shares = [lead.floor_share for lead in self.leads if lead.floor_share]
         return median(shares) if shares else None
 
-    @property
+    @cached_property
     def peak_memory_bytes(self) -> int | None:
         sizes = [lead.peak_memory_bytes for lead in self.leads if lead.peak_memory_bytes]
         return round(median(sizes)) if sizes else None
@@ -63,23 +64,25 @@ def leaders_among(leads: Iterable[Lead]) -> list[Leader]:
     return sorted(leaders, key=lambda leader: (-leader.contested, -len(leader.leads), leader.maker))
 
 
-def leads_of(contenders: list[Contender], shapes: Mapping[str, Hashable], query: Query) -> list[Lead]:
-    """`contenders` are the best first, and `shapes` says which of their groups measured the same."""
-    only_named = bool(sides_compared(query))
+def leads_of(contenders: list[Contender], query: Query, shapes: Mapping[str, Hashable] | None = None) -> list[Lead]:
+    """`contenders` are the best first. `shapes` says which of their groups measured the same, where no case does."""
+    only_named, by_memory = bool(sides_compared(query)), query.asks_for_memory
+    name_of = cache(lambda terms: name_asked_for(terms, query))
     fields: dict[Hashable, dict[str, Contender]] = defaultdict(dict)
     for each in contenders:
-        name = name_asked_for(each.terms, query)
+        name = name_of(each.terms)
         if name or not only_named:
-            fields[shapes[each.group]].setdefault(credited_maker(name or each.maker, each.is_submitted), each)
-    return [_lead(field, query) for field in fields.values()]
+            field = fields[shapes[each.group] if shapes else each.case_id]
+            field.setdefault(credited_maker(name or each.maker, each.is_submitted), each)
+    leads = []
+    for field in fields.values():
+        (maker, best), *others = field.items()
+        behind = {name: _measure(each, by_memory) / _measure(best, by_memory) for name, each in others}
+        named = next((behind[name] for name, each in others if name_of(each.terms)), None)
+        margin = next(iter(behind.values()), None)
+        leads.append(Lead(best.id, maker, margin, best.floor_share, best.peak_memory_bytes, named))
+    return leads
 
 
-def _lead(field: dict[str, Contender], query: Query) -> Lead:
-    (maker, best), *others = field.items()
-    behind = {name: _measure(each, query) / _measure(best, query) for name, each in others}
-    named = next((behind[name] for name, each in others if name_asked_for(each.terms, query)), None)
-    return Lead(best.id, maker, next(iter(behind.values()), None), best.floor_share, best.peak_memory_bytes, named)
-
-
-def _measure(contender: Contender, query: Query) -> float:
-    return float(contender.peak_memory_bytes or 1) if query.asks_for_memory else contender.time
+def _measure(contender: Contender, by_memory: bool) -> float:
+    return float(contender.peak_memory_bytes or 1) if by_memory else contender.time

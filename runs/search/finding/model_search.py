@@ -5,8 +5,9 @@ from dataclasses import replace
 from runs.search.answer import Answer
 from runs.search.filters import Filter, Query
 from runs.search.finding import group_search
-from runs.search.finding.case_search import CaseSearch, usual_first
+from runs.search.finding.case_search import CaseSearch
 from runs.search.index import retrieval
+from runs.search.index.case_retrieval import usual_first
 from runs.search.reading.model_names import models_like, models_meant
 from runs.search.reading.plans import AskedPlan, at_a_usual_split, passes_implied, plan_asked
 from runs.search.reading.primitive_axes import axis_filters, in_axes_of

@@ -1,25 +1,28 @@
-"""Reading the fastest known of a primitive's cases, as light rows."""
+"""A primitive's selections and their cases. Only the figures of a case take a query."""
 
-from collections.abc import Collection, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from uuid import UUID
 
 from kernelindex.lib.db.prepared import fetch
+from runs.catalog_facts import until_next_write
 from runs.manifests.environment import Hardware
-from runs.models.fastest_known import SIZE_WIDTH, padded_size, selection_url
-from runs.search.filters import Query
+from runs.models.fastest_known import fastest_known_id, selection_url
 from runs.search.index import facets
-from runs.search.index.retrieval import placeholders
-from runs.vocabulary.primitives import Primitive, PrimitiveCase, selection_label
+from runs.search.index.shape_tree import Mark, ShapeTree, Sizes, Wanted
+from runs.search.index.shapes import shapes_of
+from runs.search.index.sql import among, as_uuid
+from runs.vocabulary.gpus import DEFAULT_GPU
+from runs.vocabulary.primitives import PRIMITIVES, Primitive, PrimitiveCase, selection_label
 
-MOST_CASES = 3000
 
-
-class Selection(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Selection:
     """The shapes of a primitive on one GPU, in one dtype, pass and variant."""
 
-    primitive: str
+    primitive: Primitive
     device: str
     dtype: str
     pass_name: str
@@ -28,36 +31,78 @@ class Selection(NamedTuple):
     # The ranked runs behind each group's leader.
     rivals: int
     gpu: str
-    vendor: str
-    architecture: str
+    terms: frozenset[str]
+    shapes: ShapeTree
 
     @property
-    def key(self) -> tuple[str, ...]:
+    def key(self) -> tuple[str, str, str, str]:
         return self.device, self.dtype, self.pass_name, self.variant
 
-    @property
-    def terms(self) -> set[str]:
-        on_gpu = _gpu_terms(self.gpu, self.vendor, self.architecture)
-        return facets.selection_terms(self.dtype, self.pass_name, self.variant) | on_gpu
-
-    @property
+    @cached_property
     def label(self) -> str:
         return selection_label(self.dtype, self.pass_name, self.variant)
 
+    @cached_property
+    def contested_shapes(self) -> ShapeTree:
+        return self.shapes.with_marks(lambda mark: mark.is_contested)
+
     def get_absolute_url(self) -> str:
-        return selection_url(self.primitive, self.device, self.dtype, self.pass_name, self.variant)
+        return self._url
+
+    @cached_property
+    def _url(self) -> str:
+        return selection_url(self.primitive.slug, *self.key)
+
+    def cases(self, shapes: Iterable[tuple[Sizes, Mark]]) -> list["MeasuredCase"]:
+        found = []
+        for sizes, mark in shapes:
+            axes = dict(zip(self.primitive.axes, sizes, strict=True))
+            case = PrimitiveCase(self.primitive.slug, axes, self.dtype, self.pass_name, self.variant)
+            found.append(MeasuredCase(fastest_known_id(case.key, self.device), case, sizes, self, mark))
+        return found
 
 
 class MeasuredCase(NamedTuple):
+    # Of its row in FastestKnown.
     id: int
     case: PrimitiveCase
+    sizes: Sizes
     selection: Selection
-    best_id: UUID | str
+    mark: Mark
+
+
+class Figures(NamedTuple):
+    """Of a case's fastest known run."""
+
+    run_id: UUID
     maker: str
     margin: float | None
     floor_share: float | None
-    # Terms that one of its groups is known to have.
-    group_terms: tuple[str, ...]
+
+
+def usual_first(primitive: Primitive) -> list[Selection]:
+    """Where a query leaves the choice: rivals, the usual pass, no variant, and then an H100 and bf16."""
+    return _selections(primitive.slug)
+
+
+@until_next_write
+def _selections(slug: str) -> list[Selection]:
+    sql = """SELECT t.text, t.runs, t."groups", d.name, d.vendor, d.architecture FROM runs_term t
+        JOIN runs_device d ON t.text LIKE t.kind || ':' || d.slug || %s WHERE t.kind = %s"""
+    trees, found = shapes_of(slug), []
+    for text, runs, groups, gpu, vendor, architecture in fetch(sql, ["/%", facets.selection_kind(slug)]):
+        device, pass_name, dtype, variant = text.partition(":")[2].split("/")
+        if shapes := trees.get(key := (device, dtype, pass_name, variant)):
+            terms = _gpu_terms(gpu, vendor, architecture) | facets.selection_terms(dtype, pass_name, variant)
+            found.append(Selection(PRIMITIVES[slug], *key, groups, runs - groups, gpu, terms, shapes))
+    return sorted(found, key=_how_unusual)
+
+
+def _how_unusual(each: Selection) -> tuple[object, ...]:
+    weight = (4 if each.device == DEFAULT_GPU else 1) * (2 if each.dtype == "bf16" else 1)
+    variants = len(each.variant.split("+")) if each.variant else 0
+    is_usual_pass = each.pass_name == each.primitive.usual_pass
+    return not each.rivals, not is_usual_pass, variants, -weight * (each.rivals or each.groups), each.key
 
 
 @lru_cache(256)
@@ -66,68 +111,28 @@ def _gpu_terms(name: str, vendor: str, architecture: str) -> frozenset[str]:
     return frozenset(facets.hardware_terms(hardware))
 
 
-def selections_of(primitive: Primitive) -> list[Selection]:
-    """From the index, which has a term for each."""
-    terms = fetch('SELECT text, runs, "groups" FROM runs_term WHERE kind = %s', [facets.selection_kind(primitive.slug)])
-    if not terms:
-        return []
-    devices = {slug: facts for slug, *facts in fetch("SELECT slug, name, vendor, architecture FROM runs_device")}
-    found = []
-    for text, runs, groups in terms:
-        device, pass_name, dtype, variant = text.partition(":")[2].split("/")
-        found.append(
-            Selection(primitive.slug, device, dtype, pass_name, variant, groups, runs - groups, *devices[device])
-        )
-    return found
+def sizes_wanted(primitive: Primitive, axes: Mapping[str, int]) -> Wanted:
+    """`axes` may be named as the primitive or as the index names them."""
+    return [axes.get(name, axes.get(facets.axis_name(name))) for name in primitive.axes]
 
 
-def cases_in(selections: Sequence[Selection], sized_as: Query, group_terms: Collection[str] = ()) -> list[MeasuredCase]:
-    """Those with the query's axes and sizes, of which one group has all of `group_terms`."""
-    if not selections:
-        return []
-    conditions, parameters = _within(selections)
-    primitive = PrimitiveCase(selections[0].primitive, {}, "").definition
-    parts = {
-        facets.axis_name(name): f"substr(f.sort_key, {1 + place * SIZE_WIDTH}, {SIZE_WIDTH})"
-        for place, name in enumerate(primitive.axes)
+def has_a_group_with(mark: Mark, terms: Collection[str]) -> bool:
+    return any(all(f" {term} " in group for term in terms) for group in mark.groups)
+
+
+def with_group_terms(shapes: ShapeTree, terms: Collection[str]) -> ShapeTree:
+    return shapes.with_marks(lambda mark: has_a_group_with(mark, terms)) if terms else shapes
+
+
+def figures_of(cases: Iterable[MeasuredCase]) -> dict[int, Figures]:
+    """By id. A write may just have removed one."""
+    if not (ids := [each.id for each in cases]):
+        return {}
+    is_asked_for, parameters = among("id", ids)
+    sql = (
+        f"SELECT id, best_id, maker, latency_ns, runner_up_ns, floor_share FROM runs_fastestknown WHERE {is_asked_for}"
+    )
+    return {
+        id: Figures(as_uuid(best_id), maker, runner_up_ns / latency_ns if runner_up_ns else None, floor_share)
+        for id, best_id, maker, latency_ns, runner_up_ns, floor_share in fetch(sql, parameters)
     }
-    for name, size in sized_as.axes.items():
-        if name in parts:
-            conditions.append(f"{parts[name]} = %s")
-            parameters.append(padded_size(size))
-    for value in sized_as.values_of("size"):
-        conditions.append(f"%s IN ({', '.join(parts.values())})")
-        parameters.append(padded_size(int(value)))
-    if group_terms:
-        has_all = " AND ".join("g.terms LIKE %s" for _ in group_terms)
-        conditions.append(
-            f"EXISTS (SELECT 1 FROM runs_comparisongroup g WHERE g.fastest_known_id = f.id AND {has_all})"
-        )
-        parameters += [f"% {term} %" for term in group_terms]
-    sql = f"""SELECT f.id, f.case_key, f.device_id, f.best_id, f.maker, f.latency_ns, f.runner_up_ns, f.floor_share
-        FROM runs_fastestknown f WHERE {" AND ".join(conditions)} LIMIT {MOST_CASES}"""
-    by_key = {selection.key: selection for selection in selections}
-    found = []
-    for id, key, device, best_id, maker, latency_ns, runner_up_ns, floor_share in fetch(sql, parameters):
-        case = _case_from_key(key)
-        if selection := by_key.get((device, case.dtype, case.pass_name, case.variant)):
-            margin = runner_up_ns / latency_ns if runner_up_ns else None
-            found.append(MeasuredCase(id, case, selection, best_id, maker, margin, floor_share, tuple(group_terms)))
-    return found
-
-
-_case_from_key = lru_cache(8192)(PrimitiveCase.from_key)
-
-
-def _within(selections: Sequence[Selection]) -> tuple[list[str], list[str]]:
-    """Conditions that the index serves. They let through other combinations of these choices too."""
-    conditions, parameters = ["f.primitive = %s"], [selections[0].primitive]
-    for column, chosen in zip(
-        ("device_id", "dtype", "pass_name", "variant"),
-        zip(*(each.key for each in selections), strict=True),
-        strict=True,
-    ):
-        values = sorted(set(chosen))
-        conditions.append(f"f.{column} IN ({placeholders(values)})")
-        parameters += values
-    return conditions, parameters

@@ -1,10 +1,11 @@
-"""Reading the index. The SQL is written out, since the ORM takes longer to build it than the database to run it."""
+"""Reading the index of operations, and their groups."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kernelindex.lib.db.prepared import fetch
 from runs.search.index.facets import case_terms
+from runs.search.index.sql import among, placeholders
 from runs.vocabulary.primitives import PrimitiveCase
 
 MOST_GROUPS = 3000
@@ -157,11 +158,12 @@ def groups_of_cases(ids: Collection[int], terms: Sequence[str] = ()) -> list[Gro
 def _groups(column: str, values: Collection[str | int], terms: Sequence[str], most: int) -> list[GroupSummary]:
     if not values:
         return []
+    is_asked_for, parameters = among(column, values)
     has_all, patterns = _in_one_group(terms)
     sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} JOIN runs_operation o ON o.slug = g.operation_id
         JOIN runs_operationrevision r ON r."key" = w.revision_id
-        WHERE {column} IN ({placeholders(values)}) AND {has_all} LIMIT {most:d}"""
-    return list(map(GroupSummary._make, fetch(sql, [*values, *patterns])))
+        WHERE {is_asked_for} AND {has_all} LIMIT {most:d}"""
+    return list(map(GroupSummary._make, fetch(sql, [*parameters, *patterns])))
 
 
 def _in_one_group(terms: Sequence[str]) -> tuple[str, list[str]]:
@@ -172,7 +174,3 @@ def _in_one_group(terms: Sequence[str]) -> tuple[str, list[str]]:
             conditions.append(f"{_COLUMNS[name]} LIKE %s")
             patterns.append(f"% {term} %")
     return " AND ".join(conditions), patterns
-
-
-def placeholders(values: Collection[object]) -> str:
-    return ", ".join(["%s"] * len(values))

@@ -111,10 +111,14 @@ class ShapeTree:
             if axis > last:
                 return node
             if node not in done:
-                done[node] = _node_of([(size, narrowed(child, axis + 1)) for size, child in node.branches(wanted[axis])])
+                done[node] = _node_of(
+                    [(size, narrowed(child, axis + 1)) for size, child in node.branches(wanted[axis])]
+                )
             return done[node]
 
-        if not self or any(size not in self.sizes_by_axis[axis] for axis, size in enumerate(wanted) if size is not None):
+        if not self or any(
+            size not in self.sizes_by_axis[axis] for axis, size in enumerate(wanted) if size is not None
+        ):
             return EMPTY
         return ShapeTree(narrowed(self._root, 0)) if last >= 0 else self
 
@@ -217,7 +221,7 @@ def distance(sizes: Sizes, wanted: Wanted) -> float:
 
 def _apart(size: int, wanted: int | None) -> float:
     # A window can be 0.
-    return 0 if wanted is None else abs(log((size + 1) / (wanted + 1)))
+    return 0 if wanted is None else abs(log(size + 1) - log(wanted + 1))
 
 
 def _shapes_under(node: _Node, start: Sizes) -> Iterator[tuple[Sizes, Mark]]:

@@ -1,0 +1,35 @@
+"""How many of each maker's leading runs have each warning."""
+
+from collections import Counter, defaultdict
+
+from kernelindex.lib.db.prepared import fetch
+from runs.catalog_facts import until_next_write
+from runs.display import warnings
+from runs.models import Operation, Run
+from runs.search.finding.counting import count_of_whole
+from runs.search.finding.leads import Leader
+from runs.search.index.case_retrieval import Selection
+from runs.search.index.sql import among, as_uuid
+
+WarningsByMaker = dict[str, Counter[warnings.RunWarning]]
+_STATE = ", ".join(["o.history_json", *(f'r."{column}"' for column in warnings.COLUMNS)])
+
+
+def warnings_by_maker(leaders: list[Leader]) -> WarningsByMaker:
+    maker_of = {lead.run_id: leader.maker for leader in leaders for lead in leader.leads}
+    if not maker_of:
+        return {}
+    is_leading, parameters = among("r.id", maker_of)
+    sql = f"SELECT r.id, {_STATE} FROM runs_run r JOIN runs_operation o ON o.slug = r.operation_id WHERE {is_leading}"
+    # Most runs are alike in all that a warning rests on, so each such state is worded once.
+    states = Counter((maker_of[as_uuid(row[0])], row[1:]) for row in fetch(sql, parameters))
+    found: WarningsByMaker = defaultdict(Counter)
+    for (maker, (history, *columns)), count in states.items():
+        run = Run(operation=Operation(history_json=history), **dict(zip(warnings.COLUMNS, columns, strict=True)))
+        found[maker].update(dict.fromkeys(warnings.warnings_of(run), count))
+    return dict(found)
+
+
+@until_next_write
+def of_whole(selection: Selection) -> WarningsByMaker:
+    return warnings_by_maker(count_of_whole(selection).leaders)

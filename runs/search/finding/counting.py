@@ -1,0 +1,51 @@
+"""Who leads some shapes of one selection, and which of them to show."""
+
+from dataclasses import dataclass
+
+from runs.catalog_facts import until_next_write
+from runs.search.filters import Query
+from runs.search.finding.case_filters import CaseFilters
+from runs.search.finding.contenders import contenders_of_cases
+from runs.search.finding.leads import Lead, Leader, leaders_among, leads_of
+from runs.search.index.case_retrieval import MeasuredCase, Selection, figures_of
+from runs.search.index.shape_tree import ShapeTree, Wanted, distance
+
+# Of more shapes, a sample is counted.
+MOST_COUNTED = 600
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class LeadCount:
+    leaders: list[Leader]
+    examples: list[MeasuredCase]
+
+
+def cases_to_count(selection: Selection, shapes: ShapeTree, usual: Wanted) -> list[MeasuredCase]:
+    """The contested ones first, and among them the most usual."""
+    chosen = dict(shapes.sample(MOST_COUNTED))
+    if len(chosen) < len(shapes):
+        chosen.update(shapes.nearest(usual, _EXAMPLES))
+    cases = selection.cases(chosen.items())
+    return sorted(cases, key=lambda each: (not each.mark.is_contested, round(distance(each.sizes, usual), 9), each.id))
+
+
+def count_of(cases: list[MeasuredCase], query: Query | None = None) -> LeadCount:
+    """With a `query`, among the runs that it picks. A maker is held against everyone's runs."""
+    figures = figures_of(cases)
+    cases = [each for each in cases if each.id in figures]
+    if query:
+        leads = leads_of(contenders_of_cases([each.id for each in cases], query), query)
+    else:
+        leads = [Lead(*figures[each.id]) for each in cases]
+    leaders = leaders_among(leads)
+    # A program that reads only the first example should find the same leader there.
+    won = {lead.run_id for leader in leaders[:1] for lead in leader.leads if lead.margin}
+    first = [each for each in cases if figures[each.id].run_id in won][:1]
+    return LeadCount(leaders, [*first, *(each for each in cases[:_EXAMPLES] if each not in first)][:_EXAMPLES])
+
+
+@until_next_write
+def count_of_whole(selection: Selection) -> LeadCount:
+    usual = CaseFilters(selection.primitive, Query()).usual_sizes
+    return count_of(cases_to_count(selection, selection.shapes, usual))
