@@ -9,7 +9,7 @@ from runs.display.formatting import shapes_label, workload_label
 from runs.manifests.base import Manifest
 from runs.manifests.entry import Entry
 from runs.manifests.environment import ExecutionEnvironment, Hardware
-from runs.manifests.identity import canonical_json, digest_of_json, make_name, make_slug
+from runs.manifests.identity import make_name, make_slug
 from runs.manifests.implementation import ImplementationRevision, SoftwareProject
 from runs.manifests.operation import SLUG_LABEL, OperationSpec
 from runs.manifests.provenance import ProjectOrigin, Provenance
@@ -20,12 +20,14 @@ from runs.policy.bandwidth import bytes_to_read, is_faster_than_possible
 from runs.policy.makers import maker_of
 from runs.policy.ranking import is_strict
 from runs.policy.upstream_faults import did_less_work
-from runs.policy.work import work_of
+from runs.policy.work import amounts_of, work_of
 from runs.search.index.facets import as_text, hardware_terms, workload_terms
 from runs.vocabulary.gpus import find_gpu, model_key
 from runs.vocabulary.mappings import case_of
 
 _LARGEST_COUNT = 2**31 - 1
+_NUMBER = re.compile(r"([0-9]+)")
+_NEITHER_LETTER_NOR_DIGIT = re.compile(r"[^a-z0-9]+")
 
 
 def stored_text(manifest: Manifest) -> dict[str, str]:
@@ -33,11 +35,11 @@ def stored_text(manifest: Manifest) -> dict[str, str]:
 
 
 def metadata_text(manifest: Manifest) -> str:
-    return canonical_json(manifest.metadata.to_json())
+    return manifest.metadata.text
 
 
 def provenance_text(provenance: Provenance) -> str:
-    return provenance.model_dump_json(by_alias=True, exclude_defaults=True)
+    return provenance.text
 
 
 def operation_slug(operation: OperationSpec) -> str:
@@ -75,13 +77,14 @@ def label_of(workload: AnyWorkload, operation: OperationSpec) -> str:
 
 def workload_columns(workload: AnyWorkload, operation: OperationSpec) -> Columns:
     spec, label = workload.spec, label_of(workload, operation)
-    case, work = case_of(workload, operation), work_of(workload, operation)
+    case = case_of(workload, operation)
+    work = amounts_of(case) if case else work_of(workload, operation)
     return {
         "case_key": case.key if case else "",
         "work_json": work.to_json() if work else "",
         "label": label,
         "sort_key": _natural_order(label),
-        "axes_json": json.dumps(spec.axes, sort_keys=True),
+        "axes_json": json.dumps(dict(sorted(spec.axes.items()))),
         "swept_axis": workload.label("swept_axis"),
         "shapes": shapes_label(spec) if spec.axes else "",
         "dtypes": "/".join(dtypes_of(spec, operation)),
@@ -108,9 +111,11 @@ def implementation_columns(implementation: ImplementationRevision) -> Columns:
     }
 
 
-@lru_cache(256)
 def device_slug(hardware: Hardware) -> str:
-    return make_name(hardware.name)
+    return _slug_of_device_name(hardware.name)
+
+
+_slug_of_device_name = lru_cache(256)(make_name)
 
 
 def device_columns(hardware: Hardware) -> Columns:
@@ -159,7 +164,7 @@ def run_columns(entry: Entry, shown: Workload | None = None) -> Columns:
     latency = timing.primary_ns if timing else None
     low, high = (timing and timing.latency_ns.confidence95) or (None, None)
     statistics, former = spec.latency_statistics(), entry.provenance.former
-    files = {role: ref.digest for role, ref in spec.artifacts().items()}
+    files = spec.artifacts()
     case = shown.primitive_case if shown else case_of(entry.workload, entry.operation)
     size = bytes_to_read(entry.operation.spec.family, entry.workload.spec, case)
     return {
@@ -182,8 +187,8 @@ def run_columns(entry: Entry, shown: Workload | None = None) -> Columns:
         "p80_ns": _storable_integer(statistics.get("p80")),
         "peak_memory_bytes": _storable_integer(spec.peak_memory_bytes),
         "sample_count": timing.samples if timing else None,
-        "samples_file_id": files.get("raw_samples"),
-        "logs_file_id": files.get("logs"),
+        "samples_file_id": files["raw_samples"].digest if "raw_samples" in files else None,
+        "logs_file_id": files["logs"].digest if "logs" in files else None,
         "undated_key": undated_key(entry),
         "former_id": former.id if former else None,
         "stated_predecessor": former.supersedes if former else None,
@@ -210,15 +215,14 @@ def _origin_columns(origin: ProjectOrigin | None) -> Columns:
 
 def undated_key(entry: Entry) -> str:
     """For a run whose date is a stand-in, a digest of everything but the date."""
-    if not entry.provenance.undated:
-        return ""
-    return digest_of_json(entry.run.spec.to_json() | {"observedAt": None})
+    return entry.run.undated_digest if entry.provenance.undated else ""
 
 
 def _natural_order(text: str) -> str:
     """Sorts 2 before 10. Only letters and digits remain, since the databases' collations disagree on the rest."""
-    padded = re.sub(r"[0-9]+", lambda number: number[0].zfill(10), text.lower())
-    return re.sub(r"[^a-z0-9]+", "0", padded)[:500]
+    pieces = _NUMBER.split(text.lower())
+    pieces[1::2] = [number.zfill(10) for number in pieces[1::2]]
+    return _NEITHER_LETTER_NOR_DIGIT.sub("0", "".join(pieces))[:500]
 
 
 def _storable_integer(number: float | None) -> int | None:

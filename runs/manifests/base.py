@@ -1,8 +1,7 @@
 """The envelope that every kind of manifest shares."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Final, Literal, Self
+from typing import Final, Literal
 
 from runs.manifests.fields import Name, Part, Text100, Text200, Text2000, Token
 from runs.manifests.identity import canonical_json, digest_of_bytes
@@ -27,6 +26,10 @@ class Metadata(Part):
     authors: list[Author] | None = None
     source_refs: list[SourceRef] | None = None
 
+    @cached_property
+    def text(self) -> str:
+        return canonical_json(self.to_json())
+
 
 class Manifest(Part):
     api_version: Literal["kernelindex.dev/v1alpha1"] = API_VERSION
@@ -37,7 +40,8 @@ class Manifest(Part):
     @cached_property
     def identity(self) -> str:
         """The canonical text that the digest covers. Metadata is editorial and stays out."""
-        return canonical_json({"apiVersion": self.api_version, "kind": self.kind, "spec": self.spec.to_json()})
+        spec = canonical_json(self.spec.to_json())
+        return f'{{"apiVersion":"{self.api_version}","kind":"{self.kind}","spec":{spec}}}'
 
     @cached_property
     def digest(self) -> str:
@@ -49,10 +53,3 @@ class Manifest(Part):
 
     def label(self, key: str) -> str:
         return (self.metadata.labels or {}).get(key, "")
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        # pydantic copies cached properties too, which would give a changed spec the old digest.
-        copy = super().model_copy(update=update, deep=deep)
-        for cached in ("identity", "digest", "id"):
-            copy.__dict__.pop(cached, None)
-        return copy

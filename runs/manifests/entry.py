@@ -76,22 +76,19 @@ class Entry:
 
     @cached_property
     def comparison_key(self) -> str:
-        parts = (self.operation, self.workload, self.protocol, self.environment)
-        operation, workload, protocol, environment = (part.digest for part in parts)
         metric = self.run.spec.metric
-        measured = f"{metric.name}:{self.statistic}:{metric.unit}"
-        return _comparison_key(operation, workload, protocol, environment, self.workload.spec.correctness, measured)
+        return _comparison_key(
+            self.operation.digest,
+            self.workload.digest,
+            self.protocol.digest,
+            self.environment.digest,
+            _digest_of_tolerance(self.workload.spec.correctness),
+            f"{metric.name}:{self.statistic}:{metric.unit}",
+        )
 
 
 @lru_cache(1024)
-def _comparison_key(
-    operation: str,
-    workload: str,
-    protocol: str,
-    environment: str,
-    tolerance: Tolerance | SuiteCorrectness,
-    measured: str,
-) -> str:
+def _comparison_key(operation: str, workload: str, protocol: str, environment: str, tolerance: str, metric: str) -> str:
     return digest_of_json(
         {
             "v": 1,
@@ -99,10 +96,15 @@ def _comparison_key(
             "workload": workload,
             "protocol": protocol,
             "environment": environment,
-            "correctness": digest_of_json({"correctness": tolerance.to_json()}),
-            "metric": measured,
+            "correctness": tolerance,
+            "metric": metric,
         }
     )
+
+
+@lru_cache(256)
+def _digest_of_tolerance(tolerance: Tolerance | SuiteCorrectness) -> str:
+    return digest_of_json({"correctness": tolerance.to_json()})
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Value types that several kinds of manifest share."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Annotated, Any
+from functools import lru_cache
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Strict
 from pydantic.alias_generators import to_camel
@@ -26,6 +28,13 @@ class Part(BaseModel):
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        # pydantic copies cached properties too, which would give a changed spec the old digest.
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in copy.__dict__.keys() - type(self).model_fields.keys():
+            del copy.__dict__[cached]
+        return copy
+
 
 def to_nanoseconds(amount: float | str, unit: str) -> int:
     # Through the decimal spelling, so that 0.0000285 ms is the 28.5 ns it reads as.
@@ -44,6 +53,8 @@ def _read_duration(value: object) -> object:
     raise ValueError("should be whole nanoseconds, or a number and a unit such as '1.6 ms'")
 
 
+# The runs of one file often share their date.
+@lru_cache(64)
 def _read_instant(text: str) -> str:
     if not _ZONED_INSTANT.fullmatch(text):
         raise ValueError(

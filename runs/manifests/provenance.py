@@ -1,5 +1,6 @@
 """Facts that are kept beside a run and are no part of its digest."""
 
+from functools import cached_property
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -95,6 +96,11 @@ class Provenance(Part):
     remarks: tuple[Text500, ...] = ()
     former: Former | None = None
     origin: ProjectOrigin | None = None
+
+    @cached_property
+    def text(self) -> str:
+        """As it is stored. A reader may give one provenance to many runs."""
+        return self.model_dump_json(by_alias=True, exclude_defaults=True)
 
     @property
     def is_relayed(self) -> bool:

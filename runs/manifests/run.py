@@ -25,7 +25,7 @@ from runs.manifests.fields import (
     Text2000,
     Token,
 )
-from runs.manifests.identity import run_id
+from runs.manifests.identity import digest_of_bytes, run_id
 from runs.manifests.metrics import LARGEST_FIGURE, LATENCY, SCORE, SMALLEST_FIGURE, Metric
 
 Status = Literal[
@@ -44,6 +44,11 @@ Status = Literal[
     "revoked",
 ]
 STATUSES: tuple[str, ...] = get_args(Status)
+_FIELD_OF_STATISTIC = {
+    **{name: name for name in ("median", "mean", "p05", "p95", "minimum", "maximum", "mad")},
+    "min": "minimum",
+    "max": "maximum",
+}
 
 
 class Correctness(Part):
@@ -96,8 +101,8 @@ class Timing(Part):
 
     @property
     def primary_ns(self) -> int | None:
-        name = {"minimum": "min", "maximum": "max"}.get(self.primary_statistic, self.primary_statistic)
-        return self.latency_ns.statistics().get(name)
+        field = _FIELD_OF_STATISTIC.get(self.primary_statistic)
+        return getattr(self.latency_ns, field) if field else None
 
 
 class Measurement(Part):
@@ -124,6 +129,9 @@ class Evidence(Part):
     logs: ArtifactRef | None = None
     raw_samples: ArtifactRef | None = None
     harness: HarnessRevision | None = None
+
+
+_NO_EVIDENCE = Evidence()
 
 
 class RunBody(Part):
@@ -163,10 +171,10 @@ class RunBody(Part):
     @property
     def peak_memory_bytes(self) -> float | None:
         """The first that is given. Percentiles may follow it."""
-        figures = (
-            item.value for item in self.measurements or () if (item.metric, item.unit) == ("peak_memory", "bytes")
-        )
-        return next(figures, None)
+        for item in self.measurements or ():
+            if (item.metric, item.unit) == ("peak_memory", "bytes"):
+                return item.value
+        return None
 
     def latency_statistics(self) -> dict[str, float]:
         """Every latency figure in nanoseconds, from the timing and from the further measurements."""
@@ -179,9 +187,13 @@ class RunBody(Part):
 
     def artifacts(self) -> dict[str, ArtifactRef]:
         """The files that this run names, by role."""
-        evidence = self.evidence or Evidence()
-        samples = evidence.raw_samples or (self.timing.raw_samples if self.timing else None)
-        return {role: ref for role, ref in (("raw_samples", samples), ("logs", evidence.logs)) if ref}
+        evidence, timing = self.evidence or _NO_EVIDENCE, self.timing
+        files = {}
+        if samples := evidence.raw_samples or (timing.raw_samples if timing else None):
+            files["raw_samples"] = samples
+        if evidence.logs:
+            files["logs"] = evidence.logs
+        return files
 
 
 class BenchmarkRun(Manifest):
@@ -195,6 +207,14 @@ class BenchmarkRun(Manifest):
     @cached_property
     def id(self) -> UUID:
         return run_id(self.observed_at, self.digest)
+
+    @cached_property
+    def undated_digest(self) -> str:
+        """The digest of its spec alone, with null for the date."""
+        spec = self.identity.partition('"spec":')[2].removesuffix("}")
+        # Only the date itself can match, since canonical JSON escapes each quote within a text.
+        undated = spec.replace(f'"observedAt":"{self.spec.observed_at}"', '"observedAt":null')
+        return digest_of_bytes(undated.encode())
 
     @property
     def external_id(self) -> str:

@@ -4,15 +4,18 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
-from runs.policy.formulas import Term, terms_of
+from runs.policy.formulas import Term, Terms, terms_of
 from runs.vocabulary.dtypes import BYTES_PER_ELEMENT
 from runs.vocabulary.kernelbench_counts import ModuleCounts, counts_of
 from runs.vocabulary.mappings import case_of
 from runs.vocabulary.primitives import PrimitiveCase
+
+_COMPACT = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Work:
         return sum(self.flops.values())
 
     def to_json(self) -> str:
-        return json.dumps([dict(self.flops), self.bytes], sort_keys=True, separators=(",", ":"))
+        return _COMPACT.encode([dict(self.flops), self.bytes])
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -48,8 +51,7 @@ def work_of(workload: AnyWorkload, operation: OperationSpec) -> Work | None:
 def work_of_case(case: PrimitiveCase) -> Work | None:
     if not (terms := terms_of(case)):
         return None
-    flops = {terms.peak_dtype: _total(terms.flops)} if terms.flops else {}
-    return Work(flops, _total(terms.bytes), _formula(terms.flops), _formula(terms.bytes))
+    return Work(_flops(terms), _total(terms.bytes), _formula(terms.flops), _formula(terms.bytes))
 
 
 def work_of_module(counts: ModuleCounts, dtype: str) -> Work:
@@ -65,8 +67,24 @@ def work_of_module(counts: ModuleCounts, dtype: str) -> Work:
 
 def certain_reads(case: PrimitiveCase) -> int:
     """The bytes that any algorithm must read for it."""
-    terms = terms_of(case)
-    return round(sum(term.certain_reads for term in terms.bytes)) if terms else 0
+    return _amounts_and_reads(case.key)[1]
+
+
+def amounts_of(case: PrimitiveCase) -> Work | None:
+    """Its work without the formulas, which take longer to write out than to work out."""
+    return _amounts_and_reads(case.key)[0]
+
+
+# Publishing asks for each workload of a batch, and then again for each run.
+@lru_cache(4096)
+def _amounts_and_reads(case_key: str) -> tuple[Work | None, int]:
+    if not (terms := terms_of(PrimitiveCase.from_key(case_key))):
+        return None, 0
+    return Work(_flops(terms), _total(terms.bytes)), round(sum(term.certain_reads for term in terms.bytes))
+
+
+def _flops(terms: Terms) -> dict[str, int]:
+    return {terms.peak_dtype: _total(terms.flops)} if terms.flops else {}
 
 
 def _total(terms: list[Term]) -> int:

@@ -72,9 +72,14 @@ def workload(
         axes=dict(axes),
         tensors=tensors or {},
         scalars=scalars or None,
-        correctness=Tolerance(comparator=comparator),
+        correctness=_tolerance(comparator),
     )
     return WorkloadCase(metadata=about, spec=spec)
+
+
+@lru_cache
+def _tolerance(comparator: str) -> Tolerance:
+    return Tolerance(comparator=comparator)
 
 
 def implementation(
@@ -156,6 +161,12 @@ def artifact_ref(content: bytes) -> ArtifactRef:
     return ArtifactRef(uri=f"urn:{digest}", digest=digest)
 
 
+# A kernel's runs often differ only in their specs, and then share this object and its stored text.
+@lru_cache(1024)
+def _run_metadata(name: str, title: str | None) -> Metadata:
+    return Metadata(name=name, title=title)
+
+
 def entry(
     *,
     name: str,
@@ -196,7 +207,7 @@ def entry(
         observed_at=observed_at if isinstance(observed_at, str) else format_instant(observed_at),
     )
     return Entry(
-        run=run.BenchmarkRun(metadata=Metadata(name=name, title=title[:200] if title else None), spec=spec),
+        run=run.BenchmarkRun(metadata=_run_metadata(name, title[:200] if title else None), spec=spec),
         operation=operation,
         workload=workload,
         implementation=implementation,

@@ -28,16 +28,19 @@ scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.floats(1e
 @given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(any_text, inner), max_leaves=4))
 @example([1e-4, 0.5, 2**52 - 0.5, 2**53 - 1, "".join(map(chr, range(0x80))), "µs", {"b": True, "B": None}])
 @example({"\U00010000": 1, "\uffff": 2})
+@example([sign * digits * 10.0**power for sign in (1, -1) for digits in (1, 1.25) for power in range(-9, 24)])
+@example({1: 2})
+@example({"\ud800": ()})
 @example(9.9e-5)
 @example(1.0)
 @example(-0.0)
 @example(2**53)
 @example("\ud800")
-def test_the_quick_encoder_is_used_only_where_it_agrees_with_rfc_8785(value):
+def test_canonical_json_agrees_with_another_implementation_of_rfc_8785(value):
     try:
         expected = rfc8785.dumps(value).decode()
     except ValueError:
-        with pytest.raises((rfc8785.CanonicalizationError, UnicodeEncodeError)):
+        with pytest.raises(ValueError):
             canonical_json(value)
     else:
         assert canonical_json(value) == expected

@@ -1,22 +1,23 @@
 """From the rows of one case to their run."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from runs.manifests.entry import Entry
 from runs.manifests.environment import ExecutionEnvironment
 from runs.manifests.fields import to_nanoseconds
 from runs.manifests.implementation import EntryPoint, ImplementationRevision
+from runs.manifests.protocol import BenchmarkProtocol
 from runs.manifests.provenance import Commit, Provenance, SourceInfo
 from runs.manifests.run import Latency, Measurement, Timing
 from runs.vocabulary.gpus import hardware_named
 from sources.kit import build
 from sources.kit.reader import BadResult
-from sources.readers.aiconfigurator.kinds import Case
 from sources.readers.aiconfigurator.layout import TableFile, version_or_none
 from sources.readers.aiconfigurator.names import DEVICE_ALIASES, DEVICE_FACTS, FRAMEWORKS, stand_in_date
 from sources.readers.aiconfigurator.protocols import UPSTREAM, protocol_of
+from sources.readers.aiconfigurator.results import Result
 from sources.readers.aiconfigurator.work import Variant, operation_of, variant_of, workload_of
 
 SOURCE = SourceInfo(
@@ -32,39 +33,48 @@ _PROJECTS = {key: build.project(framework.name, framework.repository) for key, f
 _NO_COMMIT = "This figure was imported from a file outside git history. It is not known to be upstream's."
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
-    """What one table says of one kernel in one case. It has several latencies where the table repeats itself."""
+class _Shared(NamedTuple):
+    """What a table's runs of one kernel and one operation have in common."""
 
-    external_id: str
-    case: Case
-    kernel: str
-    version: str
-    device: str
-    milliseconds: list[float]
-    watts: list[float]
+    title: str
+    implementation: ImplementationRevision
+    protocol: BenchmarkProtocol
+    observed_at: str
+    provenance: Provenance
 
 
 def entry_of(result: Result, file: TableFile, commit: Commit | None) -> Entry:
-    kind, kernel = file.kind, result.kernel
-    variant = variant_of(file, kernel, result.case)
-    observed_at, provenance = _origin(file, commit, result.version, kernel, len(result.milliseconds))
-    implementation = _implementation(variant, file.framework, result.version, kernel)
+    variant = variant_of(file, result.kernel, result.case)
+    shared = _shared(file, commit, variant, result.kernel, result.version, result.device, len(result.milliseconds))
     return build.entry(
-        name=implementation.metadata.name,
-        title=f"{kind.title} · {FRAMEWORKS[file.framework].name} {result.version} · {kernel}",
+        name=shared.implementation.metadata.name,
+        title=shared.title,
         operation=operation_of(variant),
         workload=workload_of(variant, result.case),
-        implementation=implementation,
-        protocol=protocol_of(file, result.device, kernel, dict(variant.settings)),
+        implementation=shared.implementation,
+        protocol=shared.protocol,
         environment=_environment(result.device),
         project=_PROJECTS[file.framework],
         source=SOURCE,
-        benchmark=kind.table,
+        benchmark=file.kind.table,
         external_id=result.external_id,
-        observed_at=observed_at,
+        observed_at=shared.observed_at,
         timing=timing_of(result.milliseconds),
         measurements=_power(result.watts),
+        provenance=shared.provenance,
+    )
+
+
+@lru_cache(1024)
+def _shared(
+    file: TableFile, commit: Commit | None, variant: Variant, kernel: str, version: str, device: str, repeats: int
+) -> _Shared:
+    observed_at, provenance = _origin(file, commit, version, kernel, repeats)
+    return _Shared(
+        title=f"{file.kind.title} · {FRAMEWORKS[file.framework].name} {version} · {kernel}",
+        implementation=_implementation(variant, file.framework, version, kernel),
+        protocol=protocol_of(file, device, kernel, dict(variant.settings)),
+        observed_at=observed_at,
         provenance=provenance,
     )
 
@@ -85,7 +95,7 @@ def _power(watts: list[float]) -> list[Measurement]:
     return [Measurement(metric="power", unit="watts", statistic="mean", value=round(math.fsum(watts) / len(watts), 1))]
 
 
-@lru_cache(64)
+@lru_cache(256)
 def _origin(file: TableFile, commit: Commit | None, version: str, kernel: str, repeats: int) -> tuple[str, Provenance]:
     assert file.version
     if version_or_none(version) is None:

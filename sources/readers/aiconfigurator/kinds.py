@@ -4,6 +4,7 @@ FROZEN, but for the titles: the rest enters digests.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -20,7 +21,7 @@ class Kind:
     # Columns that hold one value. A row with another would be other work.
     constants: dict[str, int]
 
-    @property
+    @cached_property
     def fields(self) -> tuple[str, ...]:
         return (*self.settings, *self.axes)
 
@@ -28,7 +29,11 @@ class Kind:
         return tuple(values[name] for name in self.fields)
 
     def case_id(self, case: "Case") -> str:
-        return ",".join(f"{name}={value}" for name, value in zip(self.fields, case, strict=True))
+        return self._case_id_format.format(*case)
+
+    @cached_property
+    def _case_id_format(self) -> str:
+        return ",".join(f"{name}={{}}" for name in self.fields)
 
 
 # The value of each of a kind's fields.

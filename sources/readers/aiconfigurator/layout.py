@@ -27,6 +27,9 @@ class TableFile:
     # The folder's. None where its name is no version.
     version: Version | None
 
+    def __hash__(self) -> int:
+        return hash(self.path)
+
     @property
     def series(self) -> str:
         """What all its versions have in common. External ids start with it."""

@@ -1,24 +1,21 @@
 """One Parquet table, checked, filtered and sorted in Arrow. Only the rows that are wanted become Python objects."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, reduce
-from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from runs.manifests.entry import Skipped
 from sources.kit.reader import BadResult
-from sources.readers.aiconfigurator.entries import Result
-from sources.readers.aiconfigurator.kinds import CACHED_TOKENS, Case, Kind
+from sources.readers.aiconfigurator.kinds import CACHED_TOKENS, Kind
 from sources.readers.aiconfigurator.layout import TableFile
-from sources.readers.aiconfigurator.names import BORROWED_DEVICES, SECOND_CHOICES
+from sources.readers.aiconfigurator.names import BORROWED_DEVICES
+from sources.readers.aiconfigurator.results import Row
 from sources.readers.aiconfigurator.selection import default_cases
-from sources.readers.aiconfigurator.work import UNFINALIZED_KERNEL
 
 # Upstream's largest table has 257,597 rows, and unpacks to a few MiB.
 MAX_ROWS = 1_000_000
@@ -33,14 +30,21 @@ _IGNORED = {"op_name", "power_limit", "tp_size"}
 _RESULT_KEY = ["kernel", "version", "device"]
 _LONGEST_MS = 3_600_000
 _SHORTEST_MS = 0.000_001
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 32_768
+# One piece of each table of a kind is in memory at a time.
+_PIECE_ROWS = 512
+_PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_UNPACKING = pa.ipc.IpcReadOptions(use_threads=False)
+_ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+
+# Arrow's own allocator keeps what a table has freed, which is over 100 MiB by the end of an import.
+pa.set_memory_pool(pa.system_memory_pool())
 
 
 @dataclass(frozen=True)
 class Extract:
-    """The wanted rows of a table, packed so that they can wait on disk."""
-
-    packed: bytes
+    # The wanted rows in the order of their cases, packed so that they can wait on disk. `rows_in` unpacks a piece.
+    pieces: Iterator[bytes]
     # How many results and skipped rows they give.
     count: int
     left_out: Counter[str]
@@ -49,40 +53,47 @@ class Extract:
 def extract(file: TableFile, content: bytes, *, takes_every_case: bool) -> Extract:
     """Raises BadResult for a file that cannot be read at all."""
     kind, left_out = file.kind, Counter[str]()
-    try:
-        rows = _in_our_columns(_open(content), kind)
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise BadResult(f"it is no readable Parquet table: {str(error).strip()[:200]}") from None
 
-    def keep(kept: pa.Table, reason: str) -> pa.Table:
+    def keep(rows: pa.Table, kept: pa.Table, reason: str) -> pa.Table:
         left_out[reason] += len(rows) - len(kept)
         return kept
 
-    if device := BORROWED_DEVICES.get(file.system):
-        rows = keep(rows.filter(pc.fill_null(pc.not_equal(rows["device"], device), True)), BORROWED)
+    def wanted_among(rows: pa.Table) -> pa.Table:
+        if device := BORROWED_DEVICES.get(file.system):
+            rows = keep(rows, rows.filter(pc.fill_null(pc.not_equal(rows["device"], device), True)), BORROWED)
+        return rows if takes_every_case else keep(rows, _with_selected_sizes(rows, kind), NOT_SELECTED)
+
+    try:
+        rows = pa.concat_tables(map(wanted_among, _batches(content, kind))).combine_chunks()
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise BadResult(f"it is no readable Parquet table: {str(error).strip()[:200]}") from None
     if not takes_every_case:
-        rows = keep(rows.join(_selection(kind), list(kind.fields), join_type="left semi"), NOT_SELECTED)
+        rows = keep(rows, _selected(rows, kind), NOT_SELECTED)
     rows = rows.append_column("fault", _faults(rows, file))
-    sound = rows.filter(pc.is_null(rows["fault"]))
-    left_out[REPEATED] = len(sound) - len(sound.group_by([*kind.fields, *_RESULT_KEY]).aggregate([]))
-    packed = pa.BufferOutputStream()
-    pq.write_table(rows.sort_by([(name, "ascending") for name in (*kind.fields, "row")]), packed)
-    return Extract(packed.getvalue().to_pybytes(), len(rows) - left_out[REPEATED], +left_out)
+    left_out[REPEATED] = _count_repeats(rows, kind)
+    return Extract(_pieces(rows, kind), len(rows) - left_out[REPEATED], +left_out)
 
 
-def _open(content: bytes) -> pa.Table:
-    parquet = pq.ParquetFile(pa.BufferReader(content))
-    facts = parquet.metadata
+def _batches(content: bytes, kind: Kind) -> Iterator[pa.Table]:
+    """At least one, so that a table without rows has its columns checked too."""
+    facts = pq.read_metadata(pa.BufferReader(content))
     if facts.num_rows > MAX_ROWS:
         raise BadResult(f"it has {facts.num_rows:,} rows, and the limit is {MAX_ROWS:,}")
     if sum(facts.row_group(index).total_byte_size for index in range(facts.num_row_groups)) > MAX_UNPACKED_BYTES:
         raise BadResult(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB, which is the limit")
-    table = parquet.read(use_threads=False)
-    table.validate(full=True)
-    return table
+    # A column of text has only a few values, so each is kept once.
+    texts = {*_NAMES.values(), *kind.settings.values(), "op_name"} & set(facts.schema.names)
+    parquet = pq.ParquetFile(pa.BufferReader(content), metadata=facts, read_dictionary=texts)
+    rows_before = 0
+    for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
+        batch.validate(full=True)
+        yield _in_our_columns(pa.table(batch), kind, rows_before)
+        rows_before += len(batch)
+    if not rows_before:
+        yield _in_our_columns(parquet.schema_arrow.empty_table(), kind, 0)
 
 
-def _in_our_columns(table: pa.Table, kind: Kind) -> pa.Table:
+def _in_our_columns(table: pa.Table, kind: Kind, rows_before: int) -> pa.Table:
     wanted = {
         **{name: (column, pa.string()) for name, column in (_NAMES | kind.settings).items()},
         **{name: (column, pa.int64()) for name, column in kind.axes.items()},
@@ -90,18 +101,25 @@ def _in_our_columns(table: pa.Table, kind: Kind) -> pa.Table:
         **{column: (column, pa.float64()) for column in ("latency", "power")},
     }
     _check_columns(table.column_names, {column for column, _ in wanted.values()})
-    columns = {"row": pa.array(range(1, len(table) + 1), pa.int64())}
+    columns = {"row": pc.cumulative_sum(pa.repeat(1, len(table)), start=rows_before)}
     for name, (column, arrow_type) in wanted.items():
+        values = table[column] if column in table.column_names else pa.nulls(len(table), arrow_type)
         try:
-            values = (
-                table[column].cast(arrow_type) if column in table.column_names else pa.nulls(len(table), arrow_type)
-            )
+            if not (arrow_type == pa.string() and values.type == _ENCODED_TEXT):
+                values = values.cast(arrow_type)
         except pa.ArrowException as error:
             raise BadResult(f"its column {column} cannot be read as {arrow_type}: {str(error)[:200]}") from None
         if name == "window":
             values = pc.fill_null(values, 0)
         columns[name] = pc.add(values, 1) if (name, column) == ("context", CACHED_TOKENS) else values
     return pa.table(columns)
+
+
+def _spelled_out(rows: pa.Table, names: Iterable[str]) -> pa.Table:
+    """With plain text in these columns, for what Arrow cannot do with encoded text."""
+    for name in names:
+        rows = rows.set_column(rows.column_names.index(name), name, rows[name].cast(pa.string()))
+    return rows
 
 
 def _check_columns(present: list[str], wanted: set[str]) -> None:
@@ -114,6 +132,17 @@ def _check_columns(present: list[str], wanted: set[str]) -> None:
         raise BadResult(f"it has a column that this reader does not know, {min(unknown)[:50]!r}")
 
 
+def _with_selected_sizes(rows: pa.Table, kind: Kind) -> pa.Table:
+    """Each size by itself rules out most rows, for far less than comparing whole cases costs."""
+    cases = _selection(kind)
+    return rows.filter(reduce(pc.and_, (pc.is_in(rows[name], cases[name]) for name in kind.axes)))
+
+
+def _selected(rows: pa.Table, kind: Kind) -> pa.Table:
+    rows = _spelled_out(rows, kind.settings)
+    return rows.join(_selection(kind), list(kind.fields), join_type="left semi", use_threads=False)
+
+
 @cache
 def _selection(kind: Kind) -> pa.Table:
     return pa.table(dict(zip(kind.fields, zip(*default_cases(kind), strict=True), strict=True)))
@@ -124,11 +153,11 @@ def _faults(rows: pa.Table, file: TableFile) -> Any:
     kind, latency = file.kind, rows["latency"]
     checks = {
         **{
-            f"its {column} is empty": pc.not_equal(pc.utf8_trim_whitespace(rows[name]), "")
+            f"its {column} is empty": pc.not_equal(pc.utf8_trim_whitespace(rows[name].cast(pa.string())), "")
             for name, column in (_NAMES | kind.settings).items()
         },
         f"its framework is not its folder's, {file.framework}": pc.equal(
-            pc.utf8_lower(rows["framework"]), file.framework
+            pc.utf8_lower(rows["framework"].cast(pa.string())), file.framework
         ),
         **{
             f"its {column} is missing or too small": pc.greater_equal(rows[name], 0 if name == "window" else 1)
@@ -146,45 +175,25 @@ def _faults(rows: pa.Table, file: TableFile) -> Any:
     )
 
 
-def results_of(file: TableFile, packed: bytes) -> Iterator[Result | Skipped]:
-    kind = file.kind
-    batches = pq.ParquetFile(pa.BufferReader(packed)).iter_batches(_BATCH_ROWS, use_threads=False)
-    rows = (row for batch in batches for row in batch.to_pylist())
-    for case, of_case in groupby(rows, lambda row: tuple(row[name] for name in kind.fields)):
-        yield from _results_of_case(file, case, list(of_case))
+def _count_repeats(rows: pa.Table, kind: Kind) -> int:
+    sound = rows.select([*kind.fields, *_RESULT_KEY]).filter(pc.is_null(rows["fault"]))
+    return len(sound) - len(sound.group_by(sound.column_names, use_threads=False).aggregate([]))
 
 
-def _results_of_case(file: TableFile, case: Case, rows: list[dict[str, Any]]) -> Iterator[Result | Skipped]:
-    case_id = f"{file.series}/{file.kind.case_id(case)}"
-    # Faulty rows count too, so that a fault in one kernel's row never renames another kernel's run.
-    usual = _usual_kernel({row["kernel"] for row in rows if _names_a_kernel(row)})
-
-    def external_id(kernel: str) -> str:
-        return case_id if kernel == usual else f"{case_id}/{kernel}"
-
-    alike: dict[tuple[str, ...], list[dict[str, Any]]] = {}
-    for row in rows:
-        if row["fault"]:
-            is_unnamed = None in case or not _names_a_kernel(row)
-            yield Skipped(f"{file.name}, row {row['row']}", row["fault"], external_id(row["kernel"]), is_unnamed)
-        else:
-            alike.setdefault(tuple(row[name] for name in _RESULT_KEY), []).append(row)
-    for (kernel, version, device), repeats in sorted(alike.items()):
-        yield Result(
-            external_id=external_id(kernel),
-            case=case,
-            kernel=kernel,
-            version=version,
-            device=device,
-            milliseconds=[row["latency"] for row in repeats],
-            watts=[row["power"] for row in repeats if 0 < (row["power"] or 0) < 10**6],
-        )
+def _pieces(rows: pa.Table, kind: Kind) -> Iterator[bytes]:
+    keys = _spelled_out(rows.select([*kind.fields, "row"]), kind.settings)
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
+    rows = rows.select([*kind.fields, *Row._fields[1:]])
+    for start in range(0, len(rows), _PIECE_ROWS):
+        piece = _spelled_out(rows.take(order[start : start + _PIECE_ROWS]), [*kind.settings, *_RESULT_KEY])
+        packed = pa.BufferOutputStream()
+        with pa.ipc.new_stream(packed, piece.schema, options=_PACKING) as writer:
+            writer.write_table(piece)
+        yield packed.getvalue().to_pybytes()
 
 
-def _names_a_kernel(row: dict[str, Any]) -> bool:
-    return bool(row["kernel"] and row["kernel"].strip())
-
-
-def _usual_kernel(kernels: set[str]) -> str | None:
-    """The one that carries on the case's history under any name. FROZEN, since it decides external ids."""
-    return min(kernels - {UNFINALIZED_KERNEL}, key=lambda kernel: (SECOND_CHOICES.get(kernel, 0), kernel), default=None)
+def rows_in(piece: bytes, kind: Kind) -> Iterator[Row]:
+    table = pa.ipc.open_stream(piece, options=_UNPACKING).read_all()
+    columns = [column.to_pylist() for column in table.columns]
+    cases = zip(*columns[: len(kind.fields)], strict=True)
+    return map(Row, cases, *columns[len(kind.fields) :])

@@ -4,8 +4,8 @@ FROZEN, but for titles and labels: the rest enters digests.
 """
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from packaging.version import Version
 
@@ -33,8 +33,7 @@ _FIRST_SGLANG_WITH_MODEL_PROFILES = Version("0.5.14")
 _LLAMA_4_CHUNK = 8192
 
 
-@dataclass(frozen=True)
-class Variant:
+class Variant(NamedTuple):
     """All that tells two operations apart."""
 
     kind: Kind
@@ -46,7 +45,7 @@ class Variant:
 def variant_of(file: TableFile, kernel: str, case: Case) -> Variant:
     kind = file.kind
     values = dict(zip(kind.fields, case, strict=True))
-    settings = tuple((name, str(values[name])) for name in kind.settings)
+    settings = tuple([(name, str(values[name])) for name in kind.settings])
     return Variant(kind, settings, bool(values.get("window")), _form(file, kernel, values))
 
 
@@ -101,8 +100,8 @@ def _precision(name: str) -> Precision:
     return PRECISIONS[name]
 
 
-# Room for the default selection's cases of one kind, which all its tables share.
-@lru_cache(2048)
+# All the runs of a case come together.
+@lru_cache(16)
 def workload_of(variant: Variant, case: Case) -> WorkloadCase:
     kind, settings = variant.kind, dict(variant.settings)
     operation = operation_of(variant)
