@@ -1,5 +1,6 @@
 """Every setting comes from the environment; docs/operators/operating.md lists the variables."""
 
+import os
 from pathlib import Path
 
 import environ
@@ -11,6 +12,9 @@ from kernelindex import environment
 from kernelindex.data_dir import prepare_data_dir, stored_secret
 
 env = environ.Env()
+
+# Arrow's own allocator keeps what it has freed, which adds about 100 MiB to an import. Arrow reads this as it loads.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent

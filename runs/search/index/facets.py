@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import combinations
 
 from runs.manifests.environment import Hardware
@@ -148,13 +149,10 @@ def workload_terms(operation: OperationSpec, workload: AnyWorkloadBody) -> set[s
     # A source that names no pass times the operation itself.
     label = operation.label("pass")
     terms = {
-        *(f"dtype:{DTYPES.get(dtype, dtype)}" for dtype in dtypes_of(workload, operation)),
-        *(f"dtype:{dtype}" for dtype in dtypes_of(workload, operation) if dtype == "fp8_e5m2"),
-        # "FP8 quantization" reads fp32.
-        *(f"dtype:{word}" for word in operation.title.lower().split() if DTYPES.get(word) == word),
+        *_dtype_terms(operation.title, *dtypes_of(workload, operation)),
         *map(shape_term, shapes),
-        *(f"axis:{name}={value}" for name, value in axes),
-        *(f"size:{size}" for size in sizes if size >= SMALLEST_BARE_SIZE),
+        *[f"axis:{name}={value}" for name, value in axes],
+        *[f"size:{size}" for size in set(sizes) if size >= SMALLEST_BARE_SIZE],
         f"pass:{label}" if label in ("backward", "full") else "pass:forward",
     }
     if isinstance(workload, SuiteBody):
@@ -174,6 +172,16 @@ def trust_terms(level: str) -> set[str]:
 def as_text(terms: Iterable[str]) -> str:
     """With a space on both sides of each, so that LIKE finds whole terms."""
     return f" {' '.join(sorted(terms))} "
+
+
+@lru_cache(256)
+def _dtype_terms(title: str, *dtypes: str) -> tuple[str, ...]:
+    return (
+        *(f"dtype:{DTYPES.get(dtype, dtype)}" for dtype in dtypes),
+        *(f"dtype:{dtype}" for dtype in dtypes if dtype == "fp8_e5m2"),
+        # "FP8 quantization" reads fp32.
+        *(f"dtype:{word}" for word in title.lower().split() if DTYPES.get(word) == word),
+    )
 
 
 def _shapes_of_axes(axes: dict[str, int]) -> list[list[int]]:

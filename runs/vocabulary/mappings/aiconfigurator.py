@@ -1,8 +1,10 @@
 """aiconfigurator's reader already gives each axis its primitive's name."""
 
+from functools import lru_cache
+
 from runs.manifests.operation import OperationSpec
 from runs.manifests.workload import WorkloadCase
-from runs.vocabulary.mappings.reading import settings_of, slug_of
+from runs.vocabulary.mappings.reading import settings_in, slug_of
 from runs.vocabulary.primitives import PRIMITIVES, VARIANTS, PrimitiveCase, variant_of
 
 # From upstream's name to the weights' dtype and a variant.
@@ -36,17 +38,24 @@ def case_of(workload: WorkloadCase, operation: OperationSpec) -> PrimitiveCase |
     slug = slug_of(operation).removeprefix("serving-")
     if slug not in PRIMITIVES:
         return None
-    settings = {name: str(value) for name, value in settings_of(operation).items()}
+    axes = dict(workload.spec.axes)
+    is_ungated = (axes.get("hidden"), axes.get("intermediate")) in _UNGATED_EXPERTS
+    if not (stated := _dtype_and_variant(operation.spec.semantics.expression or "", is_ungated)):
+        return None
+    if "window" in PRIMITIVES[slug].axes:
+        axes.setdefault("window", 0)
+    dtype, variant = stated
+    return PrimitiveCase(slug, axes, dtype, variant=variant)
+
+
+# An operation has thousands of workloads.
+@lru_cache(256)
+def _dtype_and_variant(expression: str, is_ungated: bool) -> tuple[str, str] | None:
+    settings = {name: str(value) for name, value in settings_in(expression).items()}
     precision, cache = settings.get("precision", ""), settings.get("kv_cache", "bfloat16")
     form, routing = settings.get("form", ""), settings.get("routing", "").replace("_", "-")
     is_known = precision in _PRECISIONS and cache in _CACHES and form in _FORMS and routing in ("", *VARIANTS)
     if settings.get("source") != "aiconfigurator" or not is_known:
         return None
-    axes = dict(workload.spec.axes)
-    if "window" in PRIMITIVES[slug].axes:
-        axes.setdefault("window", 0)
     dtype, quantisation = _PRECISIONS[precision]
-    gate = "ungated" if (axes.get("hidden"), axes.get("intermediate")) in _UNGATED_EXPERTS else ""
-    return PrimitiveCase(
-        slug, axes, dtype, variant=variant_of(quantisation, _CACHES[cache], _FORMS[form], gate, routing)
-    )
+    return dtype, variant_of(quantisation, _CACHES[cache], _FORMS[form], "ungated" if is_ungated else "", routing)

@@ -1,6 +1,8 @@
 """What the mappings share."""
 
 import json
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from runs.manifests.operation import SLUG_LABEL, OperationSpec
@@ -12,10 +14,15 @@ def slug_of(operation: OperationSpec) -> str:
     return operation.label(SLUG_LABEL) or operation.metadata.name
 
 
-def settings_of(operation: OperationSpec) -> dict[str, Any]:
+def settings_of(operation: OperationSpec) -> Mapping[str, Any]:
     """Some readers put a JSON object in place of a formula."""
+    return settings_in(operation.spec.semantics.expression or "")
+
+
+@lru_cache(256)
+def settings_in(expression: str) -> Mapping[str, Any]:
     try:
-        settings = json.loads(operation.spec.semantics.expression or "")
+        settings = json.loads(expression)
     except (ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}

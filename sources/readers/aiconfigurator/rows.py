@@ -37,9 +37,6 @@ _PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _UNPACKING = pa.ipc.IpcReadOptions(use_threads=False)
 _ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
-# Arrow's own allocator keeps what a table has freed, which is over 100 MiB by the end of an import.
-pa.set_memory_pool(pa.system_memory_pool())
-
 
 @dataclass(frozen=True)
 class Extract:
@@ -61,14 +58,12 @@ def extract(file: TableFile, content: bytes, *, takes_every_case: bool) -> Extra
     def wanted_among(rows: pa.Table) -> pa.Table:
         if device := BORROWED_DEVICES.get(file.system):
             rows = keep(rows, rows.filter(pc.fill_null(pc.not_equal(rows["device"], device), True)), BORROWED)
-        return rows if takes_every_case else keep(rows, _with_selected_sizes(rows, kind), NOT_SELECTED)
+        return rows if takes_every_case else keep(rows, _selected(rows, kind), NOT_SELECTED)
 
     try:
         rows = pa.concat_tables(map(wanted_among, _batches(content, kind))).combine_chunks()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise BadResult(f"it is no readable Parquet table: {str(error).strip()[:200]}") from None
-    if not takes_every_case:
-        rows = keep(rows, _selected(rows, kind), NOT_SELECTED)
     rows = rows.append_column("fault", _faults(rows, file))
     left_out[REPEATED] = _count_repeats(rows, kind)
     return Extract(_pieces(rows, kind), len(rows) - left_out[REPEATED], +left_out)
@@ -132,15 +127,11 @@ def _check_columns(present: list[str], wanted: set[str]) -> None:
         raise BadResult(f"it has a column that this reader does not know, {min(unknown)[:50]!r}")
 
 
-def _with_selected_sizes(rows: pa.Table, kind: Kind) -> pa.Table:
-    """Each size by itself rules out most rows, for far less than comparing whole cases costs."""
-    cases = _selection(kind)
-    return rows.filter(reduce(pc.and_, (pc.is_in(rows[name], cases[name]) for name in kind.axes)))
-
-
 def _selected(rows: pa.Table, kind: Kind) -> pa.Table:
-    rows = _spelled_out(rows, kind.settings)
-    return rows.join(_selection(kind), list(kind.fields), join_type="left semi", use_threads=False)
+    cases = _selection(kind)
+    # Each size by itself rules out most rows, for far less than the join costs.
+    likely = rows.filter(reduce(pc.and_, (pc.is_in(rows[name], cases[name]) for name in kind.axes)))
+    return _spelled_out(likely, kind.settings).join(cases, list(kind.fields), join_type="left semi", use_threads=False)
 
 
 @cache
