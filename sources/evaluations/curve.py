@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kernelindex.lib.web.charts import Axis, Dot, Look, Plot, Series
 
 # The values of p that KernelBench reports.
-THRESHOLDS = (0.0, 0.5, 0.8, 1.0, 1.5, 2.0)
+THRESHOLDS = (0, 0.5, 0.8, 1, 1.5, 2)
 _WIDEST = 3
 
 

@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 from kernelindex.lib.web.links import url_to
 from runs.api.json_types import Named
 from sources.leaderboards.boards import Entry
-from sources.leaderboards.figures import is_partial
 from sources.leaderboards.measures import Problem, Result
 from sources.leaderboards.shown import ShownBoard, evidence_of, warnings_of
 
@@ -140,7 +139,7 @@ def heading(shown: ShownBoard) -> BoardHeading:
         "rule": shown.rule_in_words,
         "problemCount": len(board.problems),
         "problemsWithBaseline": board.problems_with_baseline,
-        "isPartial": is_partial(board),
+        "isPartial": board.is_partial,
         "excludesWeak": shown.excludes_weak,
         "entryCount": len(board.entrants),
         "notes": list(board.notes),

@@ -9,6 +9,7 @@ from typing import Self
 
 from kernelindex.lib.web.links import path_to
 from runs.models import Device, Source
+from sources.evaluations.curve import THRESHOLDS
 from sources.leaderboards.measures import Measures, Problem, Result, Results
 
 # Sums that differ only beyond this many digits are a tie.
@@ -36,7 +37,7 @@ BY_FAST_1 = Rule(
     "fast_1",
     "fast_1, then the geometric mean speed-up, then correctness",
     lambda measures: (measures.fast(1), measures.geometric_mean, measures.correctness),
-    thresholds=(0, 0.5, 0.8, 1, 1.5, 2),
+    thresholds=THRESHOLDS,
 )
 # Where the baseline is the fastest entry, which nobody beats.
 BY_GEOMETRIC_MEAN = Rule(
@@ -50,7 +51,7 @@ BY_CORRECTNESS_FIRST = Rule(
     "correctness",
     "correctness, then fast_1, then the geometric mean speed-up, since most of what was run has no baseline",
     lambda measures: (measures.correctness, measures.fast(1), measures.geometric_mean),
-    thresholds=BY_FAST_1.thresholds,
+    thresholds=THRESHOLDS,
 )
 BY_CORRECTNESS = Rule(
     "correctness",
@@ -146,9 +147,14 @@ class Board:
     def title(self) -> str:
         return f"{self.suite.title} on {self.device.name}"
 
-    @property
+    @cached_property
     def problems_with_baseline(self) -> int:
         return sum(problem.baselines > 0 for problem in self.problems)
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether it has speed-ups, but a baseline for only some of its cases."""
+        return self.problems_with_baseline > 0 and any(problem.baselines < problem.cases for problem in self.problems)
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -161,9 +167,10 @@ class Board:
         entries = [Entry(ranks[merit], *pair) for merit, pair in zip(merits, measured, strict=True)]
         return sorted(entries, key=lambda entry: entry.rank)
 
-    @property
+    @cached_property
     def leaders(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.rank == 1]
 
+    @cached_property
     def without_weak_problems(self) -> Self:
         return replace(self, problems=[problem for problem in self.problems if not problem.weaknesses])

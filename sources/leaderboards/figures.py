@@ -19,7 +19,7 @@ class Figure(NamedTuple):
     needs_baseline: bool = False
 
     def heading(self, board: Board) -> str:
-        return f"{self.label} (partial)" if self.needs_baseline and is_partial(board) else self.label
+        return f"{self.label} (partial)" if self.needs_baseline and board.is_partial else self.label
 
     def text(self, measures: Measures) -> str:
         value = self.read(measures)
@@ -40,11 +40,6 @@ GEOMETRIC_MEAN = Figure(
 )
 CORRECTNESS = Figure("correctness", "Correct", "correctness", lambda measures: measures.correctness)
 COVERAGE = Figure("coverage", "Coverage", "coverage", lambda measures: measures.coverage)
-
-
-def is_partial(board: Board) -> bool:
-    """Whether it has speed-ups, but a baseline for only some of its cases."""
-    return board.problems_with_baseline > 0 and any(problem.baselines < problem.cases for problem in board.problems)
 
 
 def partial_in_words(board: Board) -> str:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from kernelindex.lib.web.formats import download_with_notes
 from kernelindex.lib.web.latex import InPrint, credit_line
 from sources.leaderboards.boards import Entry
-from sources.leaderboards.figures import GEOMETRIC_MEAN, fast_figures, interval_in_words, is_partial, main_figures
+from sources.leaderboards.figures import GEOMETRIC_MEAN, fast_figures, interval_in_words, main_figures
 from sources.leaderboards.shown import ShownBoard, evidence_in_words, warnings_of
 
 _FORMATS_FOR_READING = ("md", "tex")
@@ -46,7 +46,7 @@ def _row_of_data(shown: ShownBoard, entry: Entry) -> dict[str, Any]:
         "suite": board.suite.title,
         "problems": len(board.problems),
         "problems_with_baseline": board.problems_with_baseline,
-        "is_partial": is_partial(board),
+        "is_partial": board.is_partial,
         "excludes_weak_problems": shown.excludes_weak,
         "gpu": board.device.name,
         "precision": board.conditions.precision or None,

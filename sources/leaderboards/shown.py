@@ -15,7 +15,7 @@ from runs.models.manifests import credits_by_owner
 from runs.policy.evidence import MEANINGS
 from sources.leaderboards import finding
 from sources.leaderboards.boards import Board, Entry
-from sources.leaderboards.figures import is_partial, partial_in_words
+from sources.leaderboards.figures import partial_in_words
 from sources.leaderboards.measures import LEAST_SPEED_UP, Problem
 
 WEAK_CHOICES = ("include", "exclude")
@@ -52,7 +52,7 @@ class ShownBoard:
 
     @cached_property
     def board(self) -> Board:
-        return self.whole.without_weak_problems() if self.excludes_weak else self.whole
+        return self.whole.without_weak_problems if self.excludes_weak else self.whole
 
     @cached_property
     def weak_problems(self) -> list[Problem]:
@@ -114,7 +114,7 @@ class ShownBoard:
         if self.board.problems_with_baseline:
             least = f"{LEAST_SPEED_UP:g}×"
             words += f" In the geometric mean, a kernel that is missing, wrong or below {least} counts as {least}."
-        if is_partial(self.board):
+        if self.board.is_partial:
             words += f" The baseline is partial. {partial_in_words(self.board)}"
         return words
 

@@ -7,9 +7,10 @@ from typing import Any
 from django.db.models import Count, Q
 
 from kernelindex.lib.web.links import path_to
+from runs.catalog_facts import until_next_write
 from runs.models import Run
 from runs.vocabulary.gpus import hardware_named, model_key
-from sources.evaluations.published import problem_numbers
+from sources.evaluations.problems import problem_numbers
 from sources.kit.pytorch import CANDIDATE_INTERFACE
 from sources.leaderboards import finding
 from sources.leaderboards.boards import Board, Entry
@@ -77,7 +78,7 @@ class CatalogEntries:
 
 
 def catalog_entries(level: int, reports: Sequence[Report]) -> list[CatalogEntries]:
-    """The boards of the reports' GPUs, or else those of one other. No more is loaded, since a GPU has many runs."""
+    """The boards of the reports' GPUs, or else those of one other."""
     found: list[CatalogEntries] = []
     precisions = {
         slug: [report.dtype for report in reports if report.gpu_keys == {model_key(hardware_named(name))}]
@@ -93,6 +94,7 @@ def catalog_entries(level: int, reports: Sequence[Report]) -> list[CatalogEntrie
     return sorted(found, key=_nearness, reverse=True)[:_MOST_BOARDS]
 
 
+@until_next_write
 def _busiest_gpus(level: int) -> list[tuple[str, str]]:
     """The slug and name of each that has runs of the level's problems, those with most evaluated kernels first."""
     runs = Run.objects.listed().filter(operation__in=list(problem_numbers(level)))

@@ -19,7 +19,7 @@ from runs.models.run_queries import RunQuerySet
 from runs.pages import columns
 from runs.queries import table_filters
 from runs.queries.lookup import find_run
-from sources.evaluations.published import headings
+from sources.evaluations.headings import headings
 from sources.models import Submission
 from sources.readers.kernelbench.own_files.eval_reader import SOURCE as EVALUATIONS
 from sources.registry import READERS

@@ -3,7 +3,7 @@
 from django.test import Client
 
 from runs.models import Run
-from sources.evaluations.published import headings
+from sources.evaluations.headings import headings
 from sources.imports.options import ImportOptions
 from sources.imports.publishing import publish_reading
 from sources.kit.reader import no_progress

@@ -11,7 +11,7 @@ from runs.citing.storing import citable_table, cite
 from runs.models import Device, Implementation, Operation, Project, Run, Source
 from runs.models.cited import CitedTable
 from runs.publish import publish
-from sources.evaluations.published import headings
+from sources.evaluations.headings import headings
 from sources.leaderboards.finding import all_boards
 from sources.leaderboards.shown import ShownBoard
 from tests.support.cast import signed_in

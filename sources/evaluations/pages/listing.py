@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from runs.catalog_facts import until_next_write
 from runs.models import Run
+from sources.evaluations.headings import Heading, headings
 from sources.evaluations.pages.scored import places_of
-from sources.evaluations.published import Heading, first_two_samples, headings
+from sources.evaluations.published import first_two_samples
 from sources.leaderboards.boards import Entry
 from sources.leaderboards.finding import kernelbench_boards
 from sources.leaderboards.shown import ShownBoard
@@ -18,6 +20,7 @@ class Listed(NamedTuple):
     entry: Entry
 
 
+@until_next_write
 def listed_headings(level: int | None = None) -> list[Heading]:
     """Of the evaluations that are on a leaderboard, the newest first."""
     return headings(first_two_samples(Run.objects.listed()), level)

@@ -17,7 +17,6 @@ from sources.leaderboards.figures import (
     GEOMETRIC_MEAN,
     fast_figures,
     interval_in_words,
-    is_partial,
 )
 from sources.leaderboards.measures import Measures, Problem, Result
 from sources.leaderboards.shown import CountedWarning, evidence_in_words, warnings_of
@@ -72,7 +71,7 @@ class Scored:
 
     @property
     def partial_mark(self) -> str:
-        return ", partial" if is_partial(self.board) else ""
+        return ", partial" if self.board.is_partial else ""
 
     @property
     def evidence(self) -> str:
@@ -126,7 +125,7 @@ class Scored:
 
     @property
     def summary_without_weak(self) -> str:
-        return self._summary_of(Measures(self.board.without_weak_problems().problems, self.entry.entrant.results))
+        return self._summary_of(Measures(self.board.without_weak_problems.problems, self.entry.entrant.results))
 
     def _summary_of(self, measures: Measures) -> str:
         correct = f"{measures.correctness:.1%} of {len(measures.problems)} problems correct"

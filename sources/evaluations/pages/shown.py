@@ -9,10 +9,12 @@ from django.http import Http404
 from runs.catalog.transactions import snapshot
 from runs.models import Device, Project, Run, Source
 from runs.models.manifests import credit_of
+from sources.evaluations.headings import Heading, find_heading, load_evaluation
+from sources.evaluations.identity import REVISIONS
 from sources.evaluations.pages.history import History
 from sources.evaluations.pages.scored import Place, Scored, places_of
-from sources.evaluations.published import REVISIONS, Evaluation, Heading, find_heading, load_evaluation
-from sources.leaderboards.figures import is_partial, partial_in_words
+from sources.evaluations.published import Evaluation
+from sources.leaderboards.figures import partial_in_words
 from sources.leaderboards.finding import kernelbench_boards
 
 
@@ -85,7 +87,7 @@ class ShownEvaluation:
         if not self.scored:
             return sentences
         board = self.scored.board
-        if is_partial(board):
+        if board.is_partial:
             timed = f"The baseline has {board.problems_with_baseline} of the {len(board.problems)} problems."
             sentences.append(f"{timed} {partial_in_words(board)}")
         if others := [line.problem.key for line in self.scored.lines if line.status == "other_revision"]:

@@ -14,7 +14,7 @@ from sources.evaluations.pages.citation import citation_of, figures_digest
 from sources.evaluations.pages.files import as_file
 from sources.evaluations.pages.listing import listed_headings, listed_rows
 from sources.evaluations.pages.shown import ShownEvaluation, heading_or_404
-from sources.evaluations.published import problem_numbers
+from sources.evaluations.problems import problem_numbers
 from sources.leaderboards.chart import chart_of
 from sources.leaderboards.measures import LEAST_SPEED_UP
 from sources.readers.kernelbench.own_files.documents import LEVEL_SIZES

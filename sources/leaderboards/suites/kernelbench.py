@@ -10,7 +10,8 @@ from runs.manifests.identity import digest_of_json, make_slug
 from runs.models import Device, Operation, Run, Source
 from runs.models.manifests import SITE
 from runs.vocabulary.weak_problems import weaknesses_of
-from sources.evaluations.published import REVISIONS, Evaluation, Sample, first_two_samples, gather
+from sources.evaluations.identity import REVISIONS
+from sources.evaluations.published import Evaluation, Sample, first_two_samples, gather
 from sources.kit.pytorch import EAGER
 from sources.leaderboards.boards import BY_CORRECTNESS, BY_FAST_1, Board, Conditions, Entrant, Suite
 from sources.leaderboards.measures import Baseline, Problem

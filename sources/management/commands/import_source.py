@@ -12,7 +12,7 @@ from kernelindex.lib.text import printable
 from kernelindex.lib.web.links import url_to
 from runs.management.base import CatalogCommand
 from runs.models import Run
-from sources.evaluations.published import headings
+from sources.evaluations.headings import headings
 from sources.imports.importing import import_source
 from sources.imports.progress import show_progress
 from sources.imports.publishing import ImportReport
