@@ -78,9 +78,12 @@ class PageCache:
         self._size = 0
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if request.method not in ("GET", "HEAD"):
+            return self.get_response(request)
         stamp = _current_stamp() if _is_anonymous_read(request) else None
         if stamp is None:
-            return self.get_response(request)
+            with reading_facts():
+                return self.get_response(request)
         meta = request.META
         key = (
             meta.get("HTTP_HOST"),

@@ -27,12 +27,13 @@ def listed_headings(level: int | None = None) -> list[Heading]:
 
 
 def listed_rows(listed: Sequence[Heading]) -> list[Listed]:
-    """For some of `listed_headings`, in the same snapshot."""
+    """For some of `listed_headings`."""
     contests = {(heading.identity.level, heading.identity.device) for heading in listed}
     boards = [board for level, device in sorted(contests) for board in kernelbench_boards(level, device)]
     shown = {each.whole.get_absolute_url(): each for each in ShownBoard.each(boards)}
     rows = []
     for heading in listed:
-        board, entry = places_of(heading.slug, boards)[0]
-        rows.append(Listed(heading, shown[board.get_absolute_url()], entry))
+        # It has none if its runs were retracted since it was listed.
+        for board, entry in places_of(heading.slug, boards)[:1]:
+            rows.append(Listed(heading, shown[board.get_absolute_url()], entry))
     return rows

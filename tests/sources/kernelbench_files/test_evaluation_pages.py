@@ -277,7 +277,7 @@ def test_queries_do_not_grow_with_its_runs_or_its_rivals(client, tmp_path, djang
     few = counts()
     for author in ("Mine", "Rival"):
         import_evaluation(tmp_path, author, {number: [correct(2.0), failed(1)] for number in range(1, 6)})
-    assert counts() == few == [13, 13, 3, 8, 8]
+    assert counts() == few == [14, 14, 4, 9, 9]
     other, runs = publish_run(), list(Run.objects.with_manifests())
     with django_assert_num_queries(0):
         found = {run.source_id for run in runs if evaluation_of(run)}

@@ -166,7 +166,7 @@ def test_a_visitor_gets_the_score_its_curve_and_the_commands_csv(db, files):
 
 def test_scoring_against_the_catalog_takes_few_queries(catalog, client, tmp_path, django_assert_max_num_queries):
     path = write_evaluation(tmp_path, {19: correct(), 22: correct(), 26: correct()})
-    with django_assert_max_num_queries(22):
+    with django_assert_max_num_queries(24):
         response = post(client, path, baseline="H100_Modal/torch")
     assert "Against PyTorch eager on NVIDIA H100 80GB HBM3 at Modal" in words(response)
 

@@ -363,7 +363,7 @@ def test_the_catalogs_entries_are_shown_apart_with_their_conditions(client, scor
 
 @pytest.mark.any_database
 def test_more_evaluations_of_a_level_take_no_more_queries(db, client, django_assert_max_num_queries):
-    with django_assert_max_num_queries(14):
+    with django_assert_max_num_queries(15):
         assert post(client, *[QUICK] * uploads.MAX_EVALUATIONS).status_code == 200
 
 

@@ -9,6 +9,7 @@ import pytest
 from accounts.personal_data import delete_account
 from kernelindex.costs import Work, work_of
 from runs.catalog.lifecycle import append_event, retract
+from runs.catalog_facts import forget_facts
 from runs.models import CatalogState, Run, Source
 from tests.support import shown_boards
 from tests.support.cast import signed_in
@@ -304,6 +305,18 @@ def test_what_does_not_exist_is_refused(client, boards):
     assert client.get(f"/api/v1{board}?cursor=-1").json()["detail"].startswith("cursor: ")
 
 
+def test_after_a_first_visit_no_board_reads_its_runs_unless_its_suite_is_too_large_to_keep(
+    client, boards, monkeypatch, django_capture_on_commit_callbacks, django_assert_max_num_queries
+):
+    with django_capture_on_commit_callbacks(execute=True):
+        client.get("/leaderboards")
+    with django_assert_max_num_queries(3):
+        kept = words(client.get(boards[GPU_MODE]))
+    forget_facts()
+    monkeypatch.setattr("sources.leaderboards.finding._MOST_RESULTS_KEPT", 0)
+    assert words(client.get(boards[GPU_MODE])) == kept
+
+
 def test_queries_do_not_grow_with_entries_or_problems(client, boards, django_assert_max_num_queries):
     for board in boards.values():
         entry = page(client.get(board)).select_one(".entries tbody th > a")["href"]
@@ -311,8 +324,8 @@ def test_queries_do_not_grow_with_entries_or_problems(client, boards, django_ass
             with django_assert_max_num_queries(9):
                 assert client.get(address).status_code == 200
     for address in ("/leaderboards", "/api/v1/leaderboards"):
-        with django_assert_max_num_queries(21):
+        with django_assert_max_num_queries(22):
             assert client.get(address).status_code == 200
         # The other suites' runs are not read.
-        with django_assert_max_num_queries(5):
+        with django_assert_max_num_queries(6):
             assert client.get(address, {"suite": "gpu-mode"}).status_code == 200

@@ -205,7 +205,7 @@ def test_a_real_evaluation_has_the_counts_of_its_file(django_assert_num_queries)
     path = shared("data/kernelbench-eval/rtx4090/codex_gpt55_retime_l1/eval_results.json")
     publish_file("eval", path)
 
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         [board] = kernelbench_boards(1)
 
     assert (board.entries[0].measures.coverage, board.entries[0].measures.correctness) == (0.54, 0.42)
