@@ -1,4 +1,4 @@
-"""The lines that an export holds beside its manifests. docs/publishers/formats.md describes the file."""
+"""The lines that an export holds beside its manifests. docs/operators/export-format.md describes the file."""
 
 import base64
 from typing import Any, Final, Literal, Self
