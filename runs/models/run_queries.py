@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DIGEST_START = re.compile(r"[0-9a-f]{12,64}")
+LISTED = Q(is_retracted=False, is_off_main=False, superseded_by=None)
 # A project's run that a later one has replaced.
 PAST_COMMIT = Q(commit_sent_at__isnull=False, superseded_by__isnull=False)
 MANIFEST_RELATIONS = (
@@ -45,7 +46,7 @@ def named_by(reference: str) -> Q | None:
 class RunQuerySet(models.QuerySet["Run"]):
     def listed(self) -> Self:
         """The runs that lists and counts show. Every other run still has its page."""
-        return self.filter(is_retracted=False, is_off_main=False, superseded_by=None)
+        return self.filter(LISTED)
 
     def of_projects(self) -> Self:
         """The results that projects sent. Their indexes serve only a query that has this condition."""

@@ -1,7 +1,7 @@
 """The difference between stored rows and what they should be, which a writer applies and a check lists."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ from django.db import models
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db import bulk
+from kernelindex.lib.db.keyed import rows_by_key
 
 Columns = dict[str, Any]
 
@@ -39,12 +40,17 @@ def compare(row: models.Model, columns: Mapping[str, Any]) -> Iterator[Change]:
 
 def compare_by_key(model: type[models.Model], expected: Mapping[Any, Columns]) -> Iterator[Change]:
     """For rows that are derived as a whole, so that a missing one can be made."""
-    stored = model._default_manager.in_bulk(expected)
+    stored = rows_by_key(model, expected)
     for key, columns in expected.items():
         if key in stored:
             yield from compare(stored[key], columns)
         else:
             yield Change("insert", model(pk=key, **columns))
+
+
+def deletions(model: type[models.Model], keys: Collection[Any]) -> Iterator[Change]:
+    """Of whichever of these rows are stored."""
+    return (Change("delete", row) for row in rows_by_key(model, keys).values())
 
 
 def apply(changes: Iterable[Change]) -> list[Change]:
