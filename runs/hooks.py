@@ -14,7 +14,7 @@ DERIVATIONS: list[Callable[[], Iterable[Iterable[Change]]]] = []
 # Each takes the keys of groups that are about to be ranked, and gives changes to the runs that rest on theirs.
 BEFORE_RANKING: list[Callable[[Collection[str]], Iterable[Change]]] = []
 # These two are called inside a write, and never by a rebuild: with runs that have just been stored, and with the
-# changes that ranking has just made to runs, groups or fastest known.
+# changes that ranking has just made to runs, groups or fastest known. A new group and its runs come as inserts.
 AFTER_STORING: list[Callable[[Sequence[Run]], object]] = []
 AFTER_RANKING: list[Callable[[Sequence[Change]], object]] = []
 # When a file in one of these changes, the next start rebuilds the catalog.

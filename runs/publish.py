@@ -1,22 +1,24 @@
 """The one way into the catalog."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
 from django.utils import timezone
 
-from kernelindex.lib.batches import batched, in_batches
+from kernelindex.lib.batches import batched, batched_with_neighbours, in_batches
 from kernelindex.lib.db import bulk, statistics
 from kernelindex.lib.db.changes import Change, apply
+from kernelindex.lib.garbage import collecting_rarely
 from kernelindex.lib.large_set import LargeSet
 from runs.catalog import rows, shared_rows
 from runs.catalog.derive.columns import run_changes
 from runs.catalog.derive.history import add_events, groups_naming
 from runs.catalog.derive.overruling import move_to_the_sites_rows
-from runs.catalog.derive.standings import rank_groups
+from runs.catalog.derive.standings import Ranker
 from runs.catalog.derive.submitted import licence_changes
-from runs.catalog.derive.succession import stated_succession_changes, succession_changes
+from runs.catalog.derive.succession import known_names, stated_succession_changes, succession_changes
 from runs.catalog.lifecycle import append_event
 from runs.catalog.repeats import Repeat, provenance_changes, resubmitted, split_repeats
 from runs.catalog.supplied_files import files_to_add
@@ -24,11 +26,12 @@ from runs.catalog.transactions import writing
 from runs.catalog.wording import Wording, owner_of
 from runs.hooks import AFTER_PUBLISHING, AFTER_STORING, NOTE_STORES
 from runs.manifests.entry import Entry
-from runs.manifests.provenance import Provenance
+from runs.manifests.provenance import RERUN_SOURCE, Provenance
 from runs.models import (
     Artifact,
     ComparisonGroup,
     Environment,
+    FastestKnown,
     Implementation,
     Operation,
     OperationRevision,
@@ -37,7 +40,17 @@ from runs.models import (
 )
 from runs.policy.succession import Version
 
-_JOINED_TABLES = (Run, ComparisonGroup, Implementation, Workload, OperationRevision, Operation, Environment, Artifact)
+_JOINED_TABLES = (
+    Run,
+    ComparisonGroup,
+    Implementation,
+    Workload,
+    OperationRevision,
+    Operation,
+    Environment,
+    Artifact,
+    FastestKnown,
+)
 
 
 @dataclass
@@ -63,20 +76,23 @@ class Publication:
         self.repeated_ids = LargeSet()
         self.replaced_ids = LargeSet()
         self.touched_groups = LargeSet()
+        self.ranker = Ranker()
         self.sources: set[str] = set()
         self.submitted_implementations = LargeSet()
 
     def write(self, entries: Iterable[Entry]) -> Outcome:
         """As `publish`. The outcome counts the earlier writes too."""
-        with writing():
-            for batch in batched(entries):
+        self.ranker = Ranker()
+        with writing(), collecting_rarely():
+            for batch in batched_with_neighbours(entries, lambda entry: entry.workload.digest):
                 self._add(batch)
             self._derive()
         self.outcome.superseded = len(self.replaced_ids)
         return self.outcome
 
     def _add(self, entries: list[Entry]) -> None:
-        fresh, repeats = split_repeats(entries)
+        known = known_names(entry.run.external_id for entry in entries)
+        fresh, repeats = split_repeats(entries, known)
         self.outcome.published += len(fresh)
         self.outcome.unchanged += len(entries) - len(fresh)
 
@@ -96,9 +112,13 @@ class Publication:
         stored = same + fresh
         self._store_events(stored)
         self._store_operation_events(own, wording)
-        for store_notes in NOTE_STORES:
-            store_notes({entry.run.id: entry.notes for entry in stored if entry.notes})
-        names = [entry.run.external_id for entry in (*fresh, *with_events)] + [run.external_id for run in updated]
+        if notes := {entry.run.id: entry.notes for entry in stored if entry.notes}:
+            for store_notes in NOTE_STORES:
+                store_notes(notes)
+        # A new run that is alone under its name replaces none.
+        uses = Counter(entry.run.external_id for entry in fresh)
+        names = [name for name, count in uses.items() if count > 1 or name in known]
+        names += [entry.run.external_id for entry in with_events] + [run.external_id for run in updated]
         self._link_successors(list(succession_changes(names)))
         if any(entry.provenance.former for entry in fresh) or any(run.former_id for run in updated):
             self._link_successors(list(stated_succession_changes()))
@@ -106,13 +126,15 @@ class Publication:
     def _derive(self) -> None:
         for keys in batched(self.submitted_implementations):
             apply(licence_changes(keys))
-        rank_groups(self.touched_groups)
+        self.ranker.rank_stored(self.touched_groups)
+        self.ranker.finish()
         for source in self.sources & AFTER_PUBLISHING.keys():
             AFTER_PUBLISHING[source]()
         self.touched_groups, self.submitted_implementations = LargeSet(), LargeSet()
 
     def _store_artifacts(self, entries: list[Entry]) -> None:
-        added = files_to_add(entries)
+        if not (added := files_to_add(entries)):
+            return
         Artifact.objects.bulk_create(
             [Artifact(digest=digest, content=content) for digest, content in added.items()],
             update_conflicts=True,
@@ -137,33 +159,44 @@ class Publication:
         return wording
 
     def _store_runs(self, entries: list[Entry], wording: Wording) -> None:
-        shared_rows.store_groups(entries, wording)
-        environments = Environment.objects.filter(digest__in={entry.environment.digest for entry in entries})
-        shared_metadata = dict(environments.values_list("digest", "metadata"))
+        environments = shared_rows.store_methods(entries)
+        groups = shared_rows.new_groups(entries, wording, environments)
+        runs = self._new_runs(entries, wording, environments)
+        new_keys = {group.key for group in groups}
+        founding = [run for run in runs if run.group_id in new_keys]
+        joining = [run for run in runs if run.group_id not in new_keys]
+        implementations = {row.key: row for row in (wording.of(entry).implementation for entry in entries)}
+        self.touched_groups.update(self.ranker.rank_and_store(groups, founding, implementations))
+        bulk.insert(Run, joining)
+        self.touched_groups.update(run.group_id for run in joining)
+        # These were ranked on less than is known by the end of the write.
+        self.touched_groups.update(
+            run.group_id for run in founding if wording.overruled or run.source_id == RERUN_SOURCE
+        )
+        for take_note in AFTER_STORING:
+            take_note(runs)
+        self.new_ids.update(run.id.hex for run in runs)
+
+    def _new_runs(self, entries: list[Entry], wording: Wording, environments: Mapping[str, Environment]) -> list[Run]:
         # A reader gives many runs the same object, so each one's text is worked out once.
         distinct = {id(entry.environment): entry.environment for entry in entries}
         metadata_of = {key: rows.metadata_text(environment) for key, environment in distinct.items()}
         runs = []
         for entry in entries:
-            metadata = metadata_of[id(entry.environment)]
-            is_shared = metadata == shared_metadata[entry.environment.digest]
-            runs.append(
-                Run(
-                    **rows.stored_text(entry.run),
-                    **rows.run_columns(entry, wording.of(entry).workload),
-                    id=entry.run.id,
-                    operation_id=wording.of(entry).operation.slug,
-                    implementation_id=wording.of(entry).implementation.key,
-                    source_id=entry.source.slug,
-                    published_at=entry.published_at or self.now,
-                    environment_metadata="" if is_shared else metadata,
-                )
-            )
-        bulk.insert(Run, runs)
-        for take_note in AFTER_STORING:
-            take_note(runs)
-        self.new_ids.update(run.id.hex for run in runs)
-        self.touched_groups.update(run.group_id for run in runs)
+            shown, metadata = wording.of(entry), metadata_of[id(entry.environment)]
+            is_shared = metadata == environments[entry.environment.digest].metadata
+            columns = {
+                **rows.stored_text(entry.run),
+                **rows.run_columns(entry, shown.workload),
+                "id": entry.run.id,
+                "operation_id": shown.operation.slug,
+                "implementation_id": shown.implementation.key,
+                "source_id": entry.source.slug,
+                "published_at": entry.published_at or self.now,
+                "environment_metadata": "" if is_shared else metadata,
+            }
+            runs.append(bulk.new_row(Run, columns))
+        return runs
 
     def _take_repeats(self, repeats: list[Repeat]) -> list[Run]:
         """Returns the runs whose provenance they change."""

@@ -46,8 +46,10 @@ def note_new_points(runs: Sequence[Run]) -> None:
 
 
 def note_lead_changes(changes: Sequence[Change]) -> None:
+    if not (changes and Follow.objects.exists()):
+        return
     handovers = [*_of_records(changes), *_of_fastest_known(changes)]
-    if not (handovers and Follow.objects.exists()):
+    if not handovers:
         return
     places = places_of({run for each in handovers for run in (each.before, each.after) if run})
     version, rows = catalog_version(), []
@@ -77,8 +79,12 @@ def _of_records(changes: Sequence[Change]) -> Iterator[_Handover]:
     # By group: the run that has got the record under True, and the one that has lost it under False.
     holders: dict[str, dict[bool, UUID]] = defaultdict(dict)
     for change in changes:
-        if isinstance(change.row, Run) and "holds_record" in change.columns:
-            holders[change.row.group_id][change.columns["holds_record"]] = change.row.id
+        if not isinstance(run := change.row, Run):
+            continue
+        if change.action == "insert" and run.holds_record:
+            holders[run.group_id][True] = run.id
+        elif "holds_record" in change.columns:
+            holders[run.group_id][change.columns["holds_record"]] = run.id
     for group, runs in holders.items():
         yield _Handover(False, group, before=runs.get(False), after=runs.get(True))
 

@@ -1,6 +1,6 @@
 """Work on a large catalog a bounded piece at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
@@ -15,6 +15,18 @@ BATCH_SIZE = 500
 def batched(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def batched_with_neighbours(items: Iterable[T], key: Callable[[T], object]) -> Iterator[list[T]]:
+    """A batch grows, up to twice the usual size, so as not to part neighbours that have the same key."""
+    batch: list[T] = []
+    for item in items:
+        if len(batch) >= BATCH_SIZE and (key(item) != key(batch[-1]) or len(batch) >= 2 * BATCH_SIZE):
+            yield batch
+            batch = []
+        batch.append(item)
+    if batch:
         yield batch
 
 

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Collection, Iterator
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
+from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, compare
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from reruns.models import Rerun
 from reruns.results.verdicts import INCONCLUSIVE
 from runs.catalog.derive.succession import arrivals_of
@@ -13,14 +15,16 @@ from runs.manifests.provenance import RERUN_SOURCE
 from runs.models import Run
 from runs.policy.states import in_force
 
+_reruns_in = KeyedQuery(lambda: Run.objects.filter(Among("group"), source=RERUN_SOURCE).values_list("id"))
+_reruns_of_runs_in = KeyedQuery(
+    lambda: Rerun.objects.filter(Among("original__group"), run__source=RERUN_SOURCE).values_list("run")
+)
+
 
 def doubt_changes_around(groups: Collection[str]) -> Iterator[Change]:
     """Of the reruns that are in these groups, or whose originals are."""
-    near = Q(group__in=groups) | Q(as_rerun__original__group__in=groups)
-    reruns = Run.objects.filter(near, source=RERUN_SOURCE)
-    # Few groups have any, and the query that loads them is slow to build.
-    if reruns.exists():
-        yield from doubt_changes(reruns)
+    for ids in batched(_reruns_in.column(groups) | _reruns_of_runs_in.column(groups)):
+        yield from doubt_changes(Run.objects.filter(id__in=ids))
 
 
 def doubt_changes(runs: QuerySet[Run]) -> Iterator[Change]:

@@ -1,13 +1,14 @@
 """Entries that the catalog already has. They add no run, but may know more about one, or bring it back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
 from kernelindex.lib.db.changes import Change, compare
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog import rows
-from runs.catalog.derive.succession import name_of, stored_versions
+from runs.catalog.derive.succession import known_names, name_of, stored_versions
 from runs.manifests.entry import Entry
 from runs.manifests.provenance import Former, Provenance, Restatement
 from runs.models import Run
@@ -15,19 +16,31 @@ from runs.policy.succession import Version, lines_of
 
 Repeat = tuple[Entry, Run]
 
+_by_id = KeyedQuery(lambda: Run.objects.filter(Among("id")).defer("spec", "metadata"))
+_by_undated_key = KeyedQuery(
+    lambda: (
+        Run.objects.filter(Among("undated_key"), undated_key__gt="")
+        .defer("spec", "metadata")
+        .order_by("-is_retracted", "published_at")
+    )
+)
 
-def split_repeats(entries: list[Entry]) -> tuple[list[Entry], list[Repeat]]:
-    """The new entries, each once, and the others with the run that they repeat."""
-    runs = Run.objects.defer("spec", "metadata")
-    by_id = {run.id: run for run in runs.filter(id__in=[entry.run.id for entry in entries])}
-    keyed = [("" if entry.run.id in by_id else rows.undated_key(entry), entry) for entry in entries]
-    by_figures: dict[str, Run] = {}
-    if keys := {key for key, _ in keyed if key}:
-        undated = runs.filter(undated_key__gt="", undated_key__in=keys)
-        by_figures = {run.undated_key: run for run in undated.order_by("-is_retracted", "published_at")}
+
+def split_repeats(entries: list[Entry], known: Collection[str] | None = None) -> tuple[list[Entry], list[Repeat]]:
+    """The new entries, each once, and the others with the run that they repeat.
+
+    `known` are those of their external ids that a stored run has. A digest covers that id, so no other can repeat.
+    """
+    if known is None:
+        known = known_names(entry.run.external_id for entry in entries)
+    suspects = [entry for entry in entries if not entry.run.external_id or entry.run.external_id in known]
+    by_id = _by_id.by_key([entry.run.id for entry in suspects])
+    keys = {rows.undated_key(entry) for entry in suspects if entry.run.id not in by_id} - {""}
+    by_figures: dict[str, Run] = {run.undated_key: run for run in _by_undated_key(keys)}
     fresh: dict[str, Entry] = {}
     repeats = []
-    for key, entry in keyed:
+    for entry in entries:
+        key = "" if entry.run.id in by_id else rows.undated_key(entry)
         alike = by_figures.get(key)
         # A submitter may send a retracted file again, and an export may hold both of the runs that this gives.
         if alike and alike.owner and (alike.is_retracted or entry.published_at):
@@ -76,6 +89,9 @@ def provenance_changes(repeats: list[Repeat], is_given: Callable[[Version], bool
     revived = revivals(repeats, is_given, now)
     restored = {run.id for _, run in resubmitted(repeats)}
     for entry, run in repeats:
+        is_back = run.id in restored or run.id in revived
+        if not is_back and run.provenance_json == rows.provenance_text(entry.provenance):
+            continue
         # A submitter's run comes back on the terms that they have just given.
         has_new_terms = run.id in restored or (run.owner and run.id in revived)
         former = _fuller(run.provenance.former, entry.provenance.former)

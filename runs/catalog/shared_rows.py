@@ -1,4 +1,4 @@
-"""Stores what many runs share: sources, manifests and comparison groups."""
+"""What many runs share: sources, manifests and comparison groups."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -7,6 +7,7 @@ from django.db import models
 
 from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Columns, apply
+from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key, stored_keys
 from runs.catalog import rows
 from runs.catalog.derive.columns import device_changes
 from runs.catalog.derive.overruling import leave_the_sites_projects
@@ -29,11 +30,15 @@ from runs.models import (
 from runs.models.manifests import SITE
 
 T = TypeVar("T")
+_submitted_environments_of = KeyedQuery(
+    lambda: Environment.objects.filter(Among("device")).exclude(owner=SITE, is_borrowed=False)
+)
 
 
 def store_sources(entries: list[Entry]) -> None:
-    for info in {entry.source for entry in entries}:
-        known = Source.objects.filter(slug=info.slug).first()
+    # By identity first, since most entries share one object, and hashing it takes longer.
+    for info in set({id(entry.source): entry.source for entry in entries}.values()):
+        known = rows_by_key(Source, [info.slug]).get(info.slug)
         # A loose file may name a source, but only the source's own reader describes it.
         if known is None or (info.kind == "upstream" and known.info != info):
             Source(**{name: value or "" for name, value in info}).save()
@@ -66,24 +71,43 @@ def store_wording(wording: Wording) -> set[str]:
     return groups
 
 
-def store_groups(entries: list[Entry], wording: Wording) -> None:
-    """With protocols, environments and devices. A protocol has its submitter's scope, so no two voices share it."""
-    hardware = [entry.environment.spec.hardware for entry in entries]
+def store_methods(entries: list[Entry]) -> dict[str, Environment]:
+    """Protocols, environments and devices. Returns the entries' environments by digest.
+
+    A protocol has its submitter's scope, so no two voices share it.
+    """
     _insert_missing(Protocol, {entry.protocol.digest: entry.protocol for entry in entries}, rows.stored_text)
-    _insert_missing(Device, {rows.device_slug(each): each for each in hardware}, rows.device_columns)
-    _insert_missing(Environment, {entry.environment.digest: entry for entry in entries}, _environment_columns)
-    _insert_missing(
-        ComparisonGroup,
-        {entry.comparison_key: entry for entry in entries},
-        lambda entry: rows.group_columns(entry, wording.of(entry).workload),
-    )
+    by_digest = {entry.environment.digest: entry for entry in entries}
+    environments = rows_by_key(Environment, by_digest)
+    if new := {digest: entry for digest, entry in by_digest.items() if digest not in environments}:
+        hardware = [entry.environment.spec.hardware for entry in entries]
+        _insert_missing(Device, {rows.device_slug(each): each for each in hardware}, rows.device_columns)
+        added = {digest: bulk.new_row(Environment, _environment_columns(entry)) for digest, entry in new.items()}
+        bulk.insert(Environment, list(added.values()))
+        environments |= added
+    return environments
+
+
+def new_groups(
+    entries: list[Entry], wording: Wording, environments: Mapping[str, Environment]
+) -> list[ComparisonGroup]:
+    """Those that the entries need and the catalog lacks, unsaved, with their workload and environment."""
+    by_key = {entry.comparison_key: entry for entry in entries}
+    stored, groups = stored_keys(ComparisonGroup, by_key), []
+    for key, entry in by_key.items():
+        if key not in stored:
+            workload = wording.of(entry).workload
+            group = bulk.new_row(ComparisonGroup, {"key": key, **rows.group_columns(entry, workload)})
+            group.workload, group.environment = workload, environments[entry.environment.digest]
+            groups.append(group)
+    return groups
 
 
 def take_over_environments(entries: list[Entry]) -> None:
     """The site describes those that it has, and their devices. A submitter's run keeps its own title for one."""
     given = {entry.environment.digest: entry.environment for entry in entries if speaks_for_the_site(entry)}
     devices = {rows.device_slug(environment.spec.hardware) for environment in given.values()}
-    submitted = list(Environment.objects.filter(device__in=devices).exclude(owner=SITE, is_borrowed=False))
+    submitted = _submitted_environments_of(devices)
     for row in submitted:
         if row.digest in given:
             runs = Run.objects.filter(group__environment=row, environment_metadata="")
@@ -100,5 +124,5 @@ def _environment_columns(entry: Entry) -> Columns:
 
 
 def _insert_missing(model: type[models.Model], by_key: Mapping[str, T], columns_of: Callable[[T], Columns]) -> None:
-    missing = by_key.keys() - set(model._default_manager.filter(pk__in=by_key).values_list("pk", flat=True))
+    missing = by_key.keys() - stored_keys(model, by_key)
     bulk.insert(model, [model(**{model._meta.pk.attname: key, **columns_of(by_key[key])}) for key in missing])

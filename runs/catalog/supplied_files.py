@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog.wording import owner_of
 from runs.manifests.entry import Entry
 from runs.manifests.identity import digest_of_bytes
@@ -9,13 +10,17 @@ from runs.models import Artifact, Run
 
 _REFERENCE = "group__workload__revision__reference_file"
 _NAMING_COLUMNS = ("implementation__source_file", "samples_file", "logs_file", _REFERENCE)
+_with_content = KeyedQuery(
+    lambda: Artifact.objects.filter(Among("digest"), content__isnull=False).values_list("digest")
+)
 
 
 def files_to_add(entries: list[Entry]) -> dict[str, bytes]:
     """By digest. A submitter cannot supply what another's run lacks, which would change its page and its level."""
     digests = {content: digest_of_bytes(content) for entry in entries for content in entry.artifacts}
-    stored = Artifact.objects.filter(digest__in=digests.values(), content__isnull=False)
-    missing = set(digests.values()) - set(stored.values_list("digest", flat=True))
+    missing = set(digests.values()) - _with_content.column(digests.values())
+    if not missing:
+        return {}
     # An export brings files that were accepted before.
     suppliers: dict[str, set[str]] = {}
     for entry in entries:

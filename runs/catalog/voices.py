@@ -8,8 +8,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import TypeVar
 
-from django.db.models import QuerySet
-
 from runs.manifests.base import Manifest
 from runs.manifests.identity import NAME_LENGTH, SLUG_DIGITS, digest_of_json, make_name, make_slug
 from runs.manifests.implementation import SoftwareProject
@@ -25,9 +23,9 @@ _TAG_DIGITS = 6
 RERUNS = "(reruns)"
 
 
-def rows_by_digest(rows: QuerySet[R], digests: Collection[str]) -> dict[str, list[R]]:
+def rows_by_digest(rows: Iterable[R]) -> dict[str, list[R]]:
     found: dict[str, list[R]] = defaultdict(list)
-    for row in rows.filter(digest__in=digests):
+    for row in rows:
         found[row.digest].append(row)
     return found
 

@@ -6,7 +6,9 @@ from typing import Any, TypeVar, cast
 
 from django.db.models import QuerySet
 
+from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Columns
+from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key
 from runs.catalog import rows, voices
 from runs.manifests.base import Manifest
 from runs.manifests.entry import Entry
@@ -20,6 +22,14 @@ from runs.vocabulary.models.tags import tagged_models, with_more_models
 
 R = TypeVar("R", bound=WordedManifest)
 Row = WordedManifest | Operation
+_BY_DIGEST = {
+    OperationRevision: KeyedQuery(
+        lambda: OperationRevision.objects.filter(Among("digest")).select_related("operation")
+    ),
+    Workload: KeyedQuery(lambda: Workload.objects.filter(Among("digest"))),
+    Implementation: KeyedQuery(lambda: Implementation.objects.filter(Among("digest")).select_related("project")),
+    Project: KeyedQuery(lambda: Project.objects.filter(Among("digest"))),
+}
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ class Wording:
         # By model and digest: the stored rows, and those added since.
         self._rows = _stored_rows(entries)
         operations = {id(entry.operation): entry.operation for entry in entries}
-        self._pages = Operation.objects.in_bulk({rows.operation_slug(each) for each in operations.values()})
+        self._pages = rows_by_key(Operation, {rows.operation_slug(each) for each in operations.values()})
         # By digest and owner, so that an owner's first words for a manifest hold for all these entries.
         self._chosen: dict[tuple[str, str], Any] = {}
         self._shown = {id(entry): self._show(entry) for entry in sorted(entries, key=_turn_to_speak)}
@@ -106,7 +116,7 @@ class Wording:
     def _choose_row(self, model: type[R], manifest: Manifest, entry: Entry, parents: Columns) -> R:
         owner, existing = owner_of(entry), self._rows[model][manifest.digest]
         if not existing:
-            return self._add(model(key=manifest.digest, owner=owner), manifest, entry, parents)
+            return self._add(bulk.new_row(model, {"key": manifest.digest, "owner": owner}), manifest, entry, parents)
         row: R = shown_row(existing, owner)
         if owner == SITE:
             if row.owner != SITE or row.is_borrowed:
@@ -221,7 +231,7 @@ class Wording:
             self.overruled.add(operation.digest)
         elif _is_new_submission(entry) and describers and describers.isdisjoint({SITE, owner}):
             own_slug = voices.tagged(slug, owner)
-            self._pages |= Operation.objects.in_bulk([own_slug])
+            self._pages |= rows_by_key(Operation, [own_slug])
             labels = (operation.metadata.labels or {}) | {SLUG_LABEL: own_slug}
             return self._find_page(voices.with_metadata(operation, labels=labels), entry)
         return operation, page
@@ -250,13 +260,13 @@ class Wording:
 
 
 def _stored_rows(entries: list[Entry]) -> dict[Any, dict[str, list[Any]]]:
-    wanted: list[tuple[QuerySet[Any], set[str]]] = [
-        (OperationRevision.objects.select_related("operation"), {entry.operation.digest for entry in entries}),
-        (Workload.objects.all(), {entry.workload.digest for entry in entries}),
-        (Implementation.objects.select_related("project"), {entry.implementation.digest for entry in entries}),
-        (Project.objects.all(), {each.digest for entry in entries for each in (entry.project, entry.sender) if each}),
-    ]
-    return {table.model: voices.rows_by_digest(table, digests) for table, digests in wanted}
+    digests = {
+        OperationRevision: {entry.operation.digest for entry in entries},
+        Workload: {entry.workload.digest for entry in entries},
+        Implementation: {entry.implementation.digest for entry in entries},
+        Project: {each.digest for entry in entries for each in (entry.project, entry.sender) if each},
+    }
+    return {model: voices.rows_by_digest(with_digests(digests[model])) for model, with_digests in _BY_DIGEST.items()}
 
 
 def _are_all_from_branches(runs: QuerySet[Run], owner: str) -> bool:

@@ -4,7 +4,7 @@ from runs.models.manifests import Operation
 
 
 class OperationWords(models.Model):
-    """What tables' filters read. Derived by runs.catalog.derive.words, with a space on both sides of each word."""
+    """What tables' filters read. Derived by runs.catalog.derive.index, with a space on both sides of each word."""
 
     operation = models.OneToOneField(Operation, models.PROTECT, primary_key=True, related_name="words")
     # The terms of its title and reference, as search spells them.

@@ -150,12 +150,12 @@ def test_a_killed_import_leaves_the_catalog_as_it_was(migrated_site, upstream):
     site.run("export_catalog", "before.jsonl")
     upstream.problems({RELU: 2.5, "level1/1_New.py": 1.0})
     upstream.commit()
-    # Dies with every run written and none ranked.
+    # Dies with every run written and none indexed.
     killed = site.run(
         "shell",
         "--command",
         "import os, runs.publish, sources.imports.importing\n"
-        "runs.publish.rank_groups = lambda keys, os=os: os.kill(os.getpid(), 9)\n"
+        "runs.publish.Ranker.finish = lambda ranker, os=os: os.kill(os.getpid(), 9)\n"
         f"sources.imports.importing.import_source('kernelbench', {str(upstream.path)!r})",
     )
     assert killed.returncode == -signal.SIGKILL

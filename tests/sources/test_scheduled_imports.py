@@ -139,7 +139,7 @@ def test_a_doubtful_upstream_waits_for_approval(liger, rows, reason, administrat
 @pytest.mark.any_database
 def test_a_new_commit_ranks_only_the_groups_whose_figures_it_changes(liger, monkeypatch):
     ranked = []
-    monkeypatch.setattr("runs.publish.rank_groups", ranked.extend)
+    monkeypatch.setattr("runs.catalog.derive.standings.places_in", lambda group, *_: ranked.append(group) or ())
     head = liger.commit([*sample_rows(), row("newcomer")])
     assert next_day().published == len(ranked) == 1
     assert {run.provenance.imported.sha for run in Run.objects.all()} == {head}

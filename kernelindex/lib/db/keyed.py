@@ -10,13 +10,16 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
+from kernelindex.lib.batches import batched
 from kernelindex.lib.db.bulk import column_type, for_database
-from kernelindex.lib.db.prepared import _model_maker
+from kernelindex.lib.db.prepared import model_maker
 
 M = TypeVar("M", bound=models.Model)
 _CONDITION = "<among the keys>"
 # PostgreSQL is not shown more keys than this. It would weigh each one, and then often read the whole table.
 _MOST_KEYS_SHOWN = 100
+# SQLite takes 32,766 parameters.
+_MOST_KEYS = 10_000
 
 
 class _Keys(NamedTuple):
@@ -75,17 +78,17 @@ class KeyedQuery:
         field = next(each.field for each in template if isinstance(each, _Keys))
         if query.values_select:
             return sql, template, field, lambda rows: list(compiler.results_iter([rows]))
-        return sql, template, field, _model_maker(compiler)
+        return sql, template, field, model_maker(compiler)
 
 
 def rows_by_key(model: type[M], keys: Collection[Any]) -> dict[Any, M]:
     """As `in_bulk`."""
-    return _rows_of(model).by_key(keys)
+    return {row.pk: row for batch in batched(keys, _MOST_KEYS) for row in _rows_of(model)(batch)}
 
 
 def stored_keys(model: type[models.Model], keys: Collection[Any]) -> set[Any]:
     """Those that a row has as its primary key."""
-    return _keys_of(model).column(keys)
+    return {key for batch in batched(keys, _MOST_KEYS) for (key,) in _keys_of(model)(batch)}
 
 
 @cache

@@ -66,14 +66,14 @@ class PreparedQuery(Generic[M]):
         sql, parameters = compiler.as_sql()
         stand_ins = list(map(_as_parameter, arguments))
         assert set(stand_ins) <= set(parameters), "an argument did not reach the query as it was"
-        return sql, parameters, stand_ins, _model_maker(compiler)
+        return sql, parameters, stand_ins, model_maker(compiler)
 
 
 def _as_parameter(value: Any) -> Any:
     return value.hex if isinstance(value, UUID) and connections[DEFAULT_DB_ALIAS].vendor != "postgresql" else value
 
 
-def _model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
+def model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
     """Makes models as a queryset does, with `select_related`, `defer` and annotations."""
     converters = compiler.get_converters([column for column, *_ in compiler.select])
     build, annotations = _builder(compiler.klass_info, compiler.select), compiler.annotation_col_map.items()

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from kernelindex.lib.batches import batched, in_batches
 from kernelindex.lib.db.changes import Change, Columns, compare, compare_by_key
+from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key
 from runs.catalog import rows, voices
 from runs.catalog.derive.submitted import missing_row_changes, project_changes
 from runs.manifests.entry import Entry, InconsistentEntry
@@ -28,6 +29,15 @@ from runs.models import (
     Workload,
 )
 from runs.models.manifests import SITE, shown_row
+
+_workloads_with_pages = KeyedQuery(
+    lambda: (
+        Workload.objects.filter(Among("digest"))
+        .select_related("revision")
+        .only("digest", "owner", "case_key", "revision__operation")
+    )
+)
+_owned_implementations = KeyedQuery(lambda: Implementation.objects.filter(Among("digest")).only("digest", "owner"))
 
 
 def shared_manifest_changes() -> Iterator[Iterable[Change]]:
@@ -54,11 +64,8 @@ def shared_manifest_changes() -> Iterator[Iterable[Change]]:
 def run_changes(runs: list[Run]) -> Iterator[Change]:
     """Of these runs, and of the comparison groups that they belong in."""
     groups, entries = {}, list(entries_of(runs))
-    with_pages = Workload.objects.select_related("revision").only("digest", "owner", "case_key", "revision__operation")
-    workloads = voices.rows_by_digest(with_pages, {entry.workload.digest for entry in entries})
-    implementations = voices.rows_by_digest(
-        Implementation.objects.only("digest", "owner"), {entry.implementation.digest for entry in entries}
-    )
+    workloads = voices.rows_by_digest(_workloads_with_pages({entry.workload.digest for entry in entries}))
+    implementations = voices.rows_by_digest(_owned_implementations({entry.implementation.digest for entry in entries}))
     for run, entry in zip(runs, entries, strict=True):
         if entry.run.digest != run.digest:
             raise InconsistentEntry(f"the spec of {run} is not the one that was published")
@@ -102,7 +109,7 @@ def entries_of(runs: list[Run]) -> Iterator[Entry]:
 
 
 def _manifests(model: Any, digests: set[str]) -> dict[str, Any]:
-    found = {row.pk: row.manifest for row in model.objects.filter(pk__in=digests).only("spec", "metadata")}
+    found = {key: row.manifest for key, row in rows_by_key(model, digests).items()}
     if missing := digests - found.keys():
         raise InconsistentEntry(f"the {model._meta.verbose_name} {min(missing)} is missing")
     return found
@@ -123,7 +130,7 @@ def implementation_changes(implementations: list[Implementation]) -> Iterator[Ch
 
 
 def _revisions(digests: set[str]) -> dict[str, list[OperationRevision]]:
-    found = voices.rows_by_digest(OperationRevision.objects.all(), digests)
+    found = voices.rows_by_digest(OperationRevision.objects.filter(digest__in=digests))
     if missing := digests - found.keys():
         raise InconsistentEntry(f"the operation revision {min(missing)} is missing")
     return found

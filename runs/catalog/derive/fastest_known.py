@@ -1,17 +1,25 @@
 """The fastest known run of each primitive's case on each GPU, from the ranks of its comparison groups."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 from uuid import UUID
 
-from kernelindex.lib.db.changes import Change, Columns, compare_by_key
-from runs.models import ComparisonGroup, FastestKnown, Run
+from kernelindex.lib.db.changes import Change, Columns, compare_by_key, deletions
+from kernelindex.lib.db.keyed import Among, KeyedQuery
+from runs.models import ComparisonGroup, FastestKnown, Implementation, Run
 from runs.models.fastest_known import padded_size, selection_id
 from runs.models.run_queries import PAST_COMMIT
-from runs.policy.makers import credited_maker
 from runs.policy.ranking import is_demoted
 from runs.vocabulary.primitives import PrimitiveCase
+
+_RIVALS_COLUMNS = (
+    "digest", "group", "implementation", "rank", "latency_ns", "evidence", "less_work", "doubt_codes", "is_disputed",
+    "sample_count", "owner",
+)  # fmt: skip
+_groups_of = KeyedQuery(lambda: ComparisonGroup.objects.filter(Among("fastest_known")).with_work())
+_runs_in = KeyedQuery(lambda: Run.objects.filter(Among("group")).exclude(PAST_COMMIT).only(*_RIVALS_COLUMNS))
+_makers = KeyedQuery(lambda: Implementation.objects.filter(Among("key")).only("maker", "owner"))
 
 
 class _Rival(NamedTuple):
@@ -28,15 +36,30 @@ class _Rival(NamedTuple):
 
 
 def fastest_known_changes(ids: Collection[int]) -> Iterator[Change]:
-    rivals = _rivals(ids)
-    groups = ComparisonGroup.objects.with_work().in_bulk([best.group_key for best, *_ in rivals.values()])
-    expected = {}
-    for row_id, field in rivals.items():
-        group = groups[field[0].group_key]
-        if case := group.workload.primitive_case:
-            expected[row_id] = _columns(field, case, group)
+    groups = _groups_of(ids)
+    runs = _runs_in([group.key for group in groups])
+    expected = fastest_known_among(groups, runs, _makers.by_key({run.implementation_id for run in runs}))
     yield from compare_by_key(FastestKnown, expected)
-    yield from (Change("delete", row) for row in FastestKnown.objects.filter(id__in=set(ids) - expected.keys()))
+    yield from deletions(FastestKnown, set(ids) - expected.keys())
+
+
+def fastest_known_among(
+    groups: Iterable[ComparisonGroup], runs: Iterable[Run], implementations: Mapping[str, Implementation]
+) -> dict[int, Columns]:
+    """The rows' columns by id. Give all the groups of each row, ranked. Runs of other groups are passed over."""
+    by_key = {group.key: group for group in groups}
+    fields = defaultdict(list)
+    for run in runs:
+        group = by_key.get(run.group_id)
+        if group and group.fastest_known_id is not None and (rival := _as_rival(run, implementations)):
+            fields[group.fastest_known_id].append(rival)
+    rows = {}
+    for row_id, rivals in fields.items():
+        rivals.sort()
+        group = by_key[rivals[0].group_key]
+        if case := group.workload.primitive_case:
+            rows[row_id] = _columns(rivals, case, group)
+    return rows
 
 
 def all_fastest_known_ids() -> set[int]:
@@ -44,53 +67,40 @@ def all_fastest_known_ids() -> set[int]:
     return {*named, *FastestKnown.objects.values_list("id", flat=True)}
 
 
-def _rivals(ids: Collection[int]) -> dict[int, list[_Rival]]:
-    """Rows and not models, since an import passes every run through here."""
-    # Not one join: amid an import, PostgreSQL takes these new links and ranks for null, and would join row by row.
-    id_of_group = dict(ComparisonGroup.objects.filter(fastest_known__in=ids).values_list("key", "fastest_known"))
-    runs = Run.objects.filter(group__in=id_of_group).exclude(PAST_COMMIT)
-    own: tuple[str, ...] = ("id", "digest", "group", "rank", "latency_ns", "evidence", "less_work", "doubt_codes")
-    own += ("implementation", "is_disputed", "sample_count", "owner")
-    found: dict[int, list[_Rival]] = defaultdict(list)
-    run: Any
-    for run in runs.values(*own, "implementation__maker", "implementation__owner"):
-        if not (run["rank"] and run["latency_ns"]) or is_demoted(run["less_work"], run["doubt_codes"].split()):
-            continue
-        found[id_of_group[run["group"]]].append(
-            _Rival(
-                latency_ns=run["latency_ns"],
-                is_only_reported=run["evidence"] == "reported",
-                digest=run["digest"],
-                id=run["id"],
-                maker=credited_maker(run["implementation__maker"], is_submitted=bool(run["implementation__owner"])),
-                group_key=run["group"],
-                implementation_key=run["implementation"],
-                weak_claims=_weak_claims(run),
-            )
-        )
-    return {row_id: sorted(rivals) for row_id, rivals in found.items()}
+def _as_rival(run: Run, implementations: Mapping[str, Implementation]) -> _Rival | None:
+    if not (run.rank and run.latency_ns) or is_demoted(run.less_work, run.doubts):
+        return None
+    return _Rival(
+        latency_ns=run.latency_ns,
+        is_only_reported=run.evidence == "reported",
+        digest=run.digest,
+        id=run.id,
+        maker=implementations[run.implementation_id].credited_maker,
+        group_key=run.group_id,
+        implementation_key=run.implementation_id,
+        weak_claims=_weak_claims(run),
+    )
 
 
-def _weak_claims(run: dict[str, Any]) -> str:
+def _weak_claims(run: Run) -> str:
     """By their codes in runs.display.warnings."""
-    holds = {"disputed": run["is_disputed"], "one_sample": run["sample_count"] == 1, "own_machine": run["owner"]}
-    return " ".join(code for code in holds if holds[code])
+    holds = {"disputed": run.is_disputed, "one_sample": run.sample_count == 1, "own_machine": run.owner}
+    return " ".join([code for code in holds if holds[code]])
 
 
 def _columns(rivals: list[_Rival], case: PrimitiveCase, group: ComparisonGroup) -> Columns:
     best = rivals[0]
     runner_up = next((rival for rival in rivals if rival.maker != best.maker), None)
-    floor = group.environment.floor_of(group.workload)
+    environment = group.environment
+    device, floor = environment.device_id, environment.floor_of(group.workload)
     return {
         "case_key": case.key,
-        "device_id": group.environment.device_id,
+        "device_id": device,
         "primitive": case.primitive,
         "pass_name": case.pass_name,
         "dtype": case.dtype,
         "variant": case.variant,
-        "selection": selection_id(
-            case.primitive, group.environment.device_id, case.dtype, case.pass_name, case.variant
-        ),
+        "selection": selection_id(case.primitive, device, case.dtype, case.pass_name, case.variant),
         "sort_key": "".join(map(padded_size, case.sizes)),
         "best_id": best.id,
         "maker": best.maker,

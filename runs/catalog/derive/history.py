@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, apply, compare
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.manifests.provenance import Event, EventKind
 from runs.models import Artifact, Confirmation, Operation, OperationEvent, PublicExport, Run, RunEvent
 from runs.models.history import EVENTS
@@ -23,6 +24,10 @@ _RUN_FLAGS: dict[str, EventKind] = {
     "is_vanished": "vanished",
     "is_cleared": "cleared",
 }
+_GROUPS_NAMING = (
+    KeyedQuery(lambda: Run.objects.filter(Among("implementation__source_file")).values_list("group")),
+    KeyedQuery(lambda: Run.objects.filter(Among("samples_file")).values_list("group")),
+)
 
 
 def add_events(model: Subjects, events: Collection[tuple[Any, Event]]) -> set[str]:
@@ -63,12 +68,7 @@ def withholding_changes() -> Iterator[Change]:
 
 def groups_naming(digests: Collection[str]) -> set[str]:
     """The groups with a run whose evidence level depends on one of these files."""
-    return {
-        key
-        for batch in batched(digests)
-        for column in ("implementation__source_file_id", "samples_file_id")
-        for key in Run.objects.filter(**{f"{column}__in": batch}).values_list("group_id", flat=True)
-    }
+    return {key for batch in batched(digests) for naming in _GROUPS_NAMING for key in naming.column(batch)}
 
 
 def _withheld_digests() -> set[str]:

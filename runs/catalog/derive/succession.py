@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce, Lag, Lead
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, compare
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.models import Run, RunEvent
 from runs.models.run_queries import PAST_COMMIT, RunQuerySet
 from runs.policy.succession import Version, lines_of
@@ -21,10 +22,41 @@ Name = tuple[str, str, str]
 _NOBODY = UUID(int=0)
 
 
+_known_names = KeyedQuery(lambda: Run.objects.filter(Among("external_id")).values_list("external_id").distinct())
+_links_under = KeyedQuery(
+    lambda: Run.objects.filter(Among("external_id"), commit_sent_at=None).values_list(
+        "external_id", "supersedes", "superseded_by"
+    )
+)
+_names_of_commits = KeyedQuery(
+    lambda: Run.objects.filter(Among("external_id"), project_slug__gt="").values_list("external_id").distinct()
+)
+_versions_under = KeyedQuery(
+    lambda: (
+        Run.objects.filter(Among("external_id"))
+        .exclude(PAST_COMMIT)
+        .defer("spec", "metadata")
+        .annotate(workload_digest=F("group__workload__digest"), source_kind=F("source__kind"))
+    )
+)
+_retractions_under = KeyedQuery(
+    lambda: RunEvent.objects.filter(Among("subject__external_id"), kind="retracted").values_list("subject", "at")
+)
+_runs = KeyedQuery(lambda: Run.objects.filter(Among("id")).defer("spec", "metadata"))
+_successors = KeyedQuery(
+    lambda: Run.objects.filter(Among("id")).only("owner", "observed_at", "published_at", "provenance_json")
+)
+
+
+def known_names(external_ids: Iterable[str]) -> set[str]:
+    """Those that a stored run has."""
+    return _known_names.column(set(external_ids) - {""})
+
+
 def succession_changes(external_ids: Collection[str]) -> Iterator[Change]:
-    known = Run.objects.filter(external_id__in=set(external_ids) - {""})
+    names = set(external_ids) - {""}
     # Nearly every run is alone under its name, and need not be loaded to learn that.
-    rows = list(known.filter(commit_sent_at=None).values_list("external_id", "supersedes", "superseded_by"))
+    rows = _links_under(names)
     uses = Counter(name for name, _, _ in rows)
     shared = {name for name, *links in rows if uses[name] > 1 or any(links)}
     for namesakes in stored_versions(shared).values():
@@ -33,9 +65,8 @@ def succession_changes(external_ids: Collection[str]) -> Iterator[Change]:
             ids = [version.id for version in line]
             for older, own, newer in zip([None, *ids], ids, [*ids[1:], None], strict=False):
                 yield from compare(runs[own], {"supersedes": older, "superseded_by": newer})
-    of_commits = known.filter(project_slug__gt="")
-    if of_commits.exists():
-        yield from _commit_succession_changes(of_commits)
+    if of_commits := _names_of_commits.column(names):
+        yield from _commit_succession_changes(Run.objects.filter(external_id__in=of_commits, project_slug__gt=""))
 
 
 def _commit_succession_changes(runs: RunQuerySet) -> Iterator[Change]:
@@ -51,7 +82,7 @@ def _commit_succession_changes(runs: RunQuerySet) -> Iterator[Change]:
     misplaced = placed.exclude(older=Coalesce("supersedes", nobody), newer=Coalesce("superseded_by", nobody))
     found = {run_id: (older, newer) for run_id, older, newer in misplaced.values_list("id", "older", "newer")}
     for ids in batched(found):
-        for run in Run.objects.filter(id__in=ids).defer("spec", "metadata"):
+        for run in _runs(ids):
             older, newer = (None if other == _NOBODY else other for other in found[run.id])
             yield from compare(run, {"supersedes": older, "superseded_by": newer})
 
@@ -76,20 +107,11 @@ def stated_succession_changes() -> Iterator[Change]:
 
 def stored_versions(external_ids: Collection[str]) -> dict[Name, dict[Run, Version]]:
     """Of a project's many runs under one name, only the current one."""
-    if not external_ids:
-        return {}
-    runs: Iterable[Any] = (
-        Run.objects.filter(external_id__in=external_ids)
-        .exclude(PAST_COMMIT)
-        .defer("spec", "metadata")
-        .annotate(workload_digest=F("group__workload__digest"), source_kind=F("source__kind"))
-    )
     retractions = defaultdict(list)
-    events = RunEvent.objects.filter(kind="retracted", subject__external_id__in=external_ids)
-    for run_id, moment in events.values_list("subject", "at"):
+    for run_id, moment in _retractions_under(external_ids):
         retractions[run_id].append(moment)
     found: dict[Name, dict[Run, Version]] = defaultdict(dict)
-    for run in runs:
+    for run in _versions_under(external_ids):
         if not run.provenance.is_relayed:
             found[name_of(run)][run] = version_of(run, run.workload_digest, run.source_kind, retractions[run.id])
     return found
@@ -100,7 +122,7 @@ def arrivals_of(successors: set[UUID]) -> dict[UUID, datetime]:
     return {
         run.id: run.provenance.restated.at if run.provenance.restated else run.counts_from
         for batch in batched(successors)
-        for run in Run.objects.filter(id__in=batch).only("owner", "observed_at", "published_at", "provenance_json")
+        for run in _successors(batch)
     }
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from django.db.models import Max
 
-from kernelindex.lib.db.changes import Change, Columns, compare, compare_by_key
+from kernelindex.lib.db.changes import Change, Columns, compare, compare_by_key, deletions
+from kernelindex.lib.db.keyed import rows_by_key
 from runs.models import FastestKnown, Tally
 from runs.models.tally import AGREEING, BILLION
 
@@ -75,7 +76,7 @@ class Moves:
     def tally_changes(self) -> Iterator[Change]:
         """Once the noted changes have been applied."""
         keys = {_tally_id(key): key for key in (*self._gone, *self._come)}
-        stored = Tally.objects.in_bulk(keys)
+        stored = rows_by_key(Tally, keys)
         expected = {}
         for tally_id, key in keys.items():
             columns = self._moved(key, stored.get(tally_id) or _Total())
@@ -111,7 +112,7 @@ def all_tally_changes() -> Iterator[Change]:
     expected = {_tally_id(key): _named(key) | asdict(total) for key, total in totals.items()}
     yield from compare_by_key(Tally, expected)
     strays = set(Tally.objects.values_list("id", flat=True)) - expected.keys()
-    yield from (Change("delete", row) for row in Tally.objects.in_bulk(strays).values())
+    yield from deletions(Tally, strays)
 
 
 def _maxima_of(keys: Sequence[_Key]) -> Iterator[tuple[_Key, Columns]]:
