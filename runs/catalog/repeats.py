@@ -17,13 +17,6 @@ from runs.policy.succession import Version, lines_of
 Repeat = tuple[Entry, Run]
 
 _by_id = KeyedQuery(lambda: Run.objects.filter(Among("id")).defer("spec", "metadata"))
-_by_undated_key = KeyedQuery(
-    lambda: (
-        Run.objects.filter(Among("undated_key"), undated_key__gt="")
-        .defer("spec", "metadata")
-        .order_by("-is_retracted", "published_at")
-    )
-)
 
 
 def split_repeats(entries: list[Entry], known: Collection[str] | None = None) -> tuple[list[Entry], list[Repeat]]:
@@ -35,8 +28,7 @@ def split_repeats(entries: list[Entry], known: Collection[str] | None = None) ->
         known = known_names(entry.run.external_id for entry in entries)
     suspects = [entry for entry in entries if not entry.run.external_id or entry.run.external_id in known]
     by_id = _by_id.by_key([entry.run.id for entry in suspects])
-    keys = {rows.undated_key(entry) for entry in suspects if entry.run.id not in by_id} - {""}
-    by_figures: dict[str, Run] = {run.undated_key: run for run in _by_undated_key(keys)}
+    by_figures = _by_undated_key([entry for entry in suspects if entry.run.id not in by_id])
     fresh: dict[str, Entry] = {}
     repeats = []
     for entry in entries:
@@ -50,6 +42,14 @@ def split_repeats(entries: list[Entry], known: Collection[str] | None = None) ->
         else:
             fresh.setdefault(key if key and not entry.published_at else entry.run.digest, entry)
     return list(fresh.values()), repeats
+
+
+def _by_undated_key(entries: list[Entry]) -> dict[str, Run]:
+    names = {key: entry.run.external_id for entry in entries if (key := rows.undated_key(entry))}
+    if not names:
+        return {}
+    runs = Run.objects.filter(external_id__in=set(names.values()), undated_key__in=names).defer("spec", "metadata")
+    return {run.undated_key: run for run in runs.order_by("-is_retracted", "published_at")}
 
 
 def resubmitted(repeats: Iterable[Repeat]) -> list[Repeat]:

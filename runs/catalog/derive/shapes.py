@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, Columns, compare_by_key
+from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key
 from runs.models import ComparisonGroup, FastestKnown, MeasuredShapes
 from runs.search.index.facets import shape_variant_terms
 from runs.search.index.shape_tree import EMPTY, Mark, ShapeTree, Sizes
@@ -12,6 +13,12 @@ from runs.vocabulary.primitives import PRIMITIVES
 
 # By selection, the mark that each shape now has, or None if it is gone.
 _Marks = dict[str, dict[Sizes, Mark | None]]
+_groups_of = KeyedQuery(
+    lambda: ComparisonGroup.objects.filter(Among("fastest_known")).only(
+        "fastest_known", "operation", "terms", "listed_count"
+    )
+)
+_fastest_known = KeyedQuery(lambda: FastestKnown.objects.filter(Among("id")).only("case_key", "device", "runner_up_ns"))
 
 
 class ShapeUpdate:
@@ -28,7 +35,14 @@ class ShapeUpdate:
             if change.action == "delete" and isinstance(change.row, FastestKnown):
                 selection, sizes = _place_of(change.row.case_key, change.row.device_id)
                 marks[selection][sizes] = None
-        for selection, row in MeasuredShapes.objects.in_bulk(marks.keys() - self._trees.keys()).items():
+        self._take(marks)
+
+    def note_new(self, groups: Iterable[ComparisonGroup], rows: Iterable[FastestKnown]) -> None:
+        """The same for fastest known that have just been added, with all their groups."""
+        self._take(_marks(groups, rows))
+
+    def _take(self, marks: _Marks) -> None:
+        for selection, row in rows_by_key(MeasuredShapes, marks.keys() - self._trees.keys()).items():
             self._stored[selection], self._trees[selection] = row, ShapeTree.from_json(row.tree_json)
         _merge(marks, self._trees)
 
@@ -54,21 +68,23 @@ def all_shape_changes() -> Iterator[Iterable[Change]]:
 
 
 def _marks_of(ids: Collection[int]) -> _Marks:
-    groups = defaultdict(set)
-    # Not one join: amid an import, PostgreSQL takes these new links for null, and would join row by row.
-    linked = ComparisonGroup.objects.filter(fastest_known__in=ids, listed_count__gt=0)
-    for row_id, operation, terms in linked.values_list("fastest_known", "operation", "terms"):
-        groups[row_id].add(f" ref:{operation}{terms}")
+    return _marks(_groups_of(ids), _fastest_known(ids))
+
+
+def _marks(groups: Iterable[ComparisonGroup], rows: Iterable[FastestKnown]) -> _Marks:
+    terms = defaultdict(set)
+    for group in groups:
+        if group.listed_count:
+            terms[group.fastest_known_id].add(f" ref:{group.operation_id}{group.terms}")
     marks: _Marks = defaultdict(dict)
-    rows = FastestKnown.objects.filter(id__in=ids).values_list("id", "case_key", "device", "runner_up_ns")
-    for row_id, case_key, device_id, runner_up_ns in rows:
+    for row in rows:
         try:
-            selection, sizes = _place_of(case_key, device_id)
-            axes = dict(zip(PRIMITIVES[case_key.partition("/")[0]].axes, sizes, strict=True))
+            selection, sizes = _place_of(row.case_key, row.device_id)
+            axes = dict(zip(PRIMITIVES[row.case_key.partition("/")[0]].axes, sizes, strict=True))
         except (ValueError, KeyError):
             # The row is damaged, and `verify_catalog` must get to list it.
             continue
-        marks[selection][sizes] = Mark(bool(runner_up_ns), shape_variant_terms(axes), tuple(sorted(groups[row_id])))
+        marks[selection][sizes] = Mark(bool(row.runner_up_ns), shape_variant_terms(axes), tuple(sorted(terms[row.id])))
     return marks
 
 

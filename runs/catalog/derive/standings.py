@@ -13,6 +13,7 @@ from kernelindex.lib.db.keyed import Among, KeyedQuery, stored_keys
 from runs.catalog.derive.fastest_known import fastest_known_among, fastest_known_changes
 from runs.catalog.derive.index import update_index
 from runs.catalog.derive.places import Surroundings, places_in
+from runs.catalog.derive.shapes import ShapeUpdate
 from runs.catalog.derive.succession import arrivals_of
 from runs.catalog.derive.tallies import Moves
 from runs.hooks import AFTER_RANKING, BEFORE_RANKING
@@ -43,6 +44,7 @@ class Ranker:
     def __init__(self) -> None:
         self._operations: set[str] = set()
         self._moves = Moves()
+        self._shapes = ShapeUpdate()
 
     def rank_and_store(
         self, groups: Sequence[ComparisonGroup], runs: Sequence[Run], implementations: Mapping[str, Implementation]
@@ -63,6 +65,7 @@ class Ranker:
             for row_id, columns in fastest_known_among(uncontested, runs, implementations).items()
         ]
         self._note(groups, apply(Change("insert", row) for row in (*groups, *runs, *fastest)))
+        self._shapes.note_new(uncontested, fastest)
         return [group.key for group in groups if group.fastest_known_id in contested]
 
     def rank_stored(self, keys: Iterable[str]) -> None:
@@ -73,11 +76,14 @@ class Ranker:
                 changes = apply(_changes_in(groups))
                 # A group that is given another primitive leaves one fastest known, and joins another.
                 joined = {change.columns.get("fastest_known_id") for change in changes} - {None}
-                changes += apply(fastest_known_changes(_fastest_known_ids(groups) | joined))
+                ids = _fastest_known_ids(groups) | joined
+                changes += apply(fastest_known_changes(ids))
+                self._shapes.note(ids, changes)
                 self._note(groups, changes)
 
     def finish(self) -> None:
         apply(self._moves.tally_changes())
+        apply(self._shapes.changes())
         update_index(self._operations)
 
     def _note(self, groups: Sequence[ComparisonGroup], changes: list[Change]) -> None:

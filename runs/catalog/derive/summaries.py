@@ -108,7 +108,7 @@ def _add_runs(summaries: dict[str, Summary], families: dict[str, str]) -> None:
         terms += [f"vanished:{source}"] if is_vanished else []
         # As FROM_ITS_DESCRIBER.
         if project and owner in (SITE, describer):
-            terms += [f"project:{project}", f"project-device:{project}/{device}"]
+            terms += [f"project:{project}", f"project-device:{project}/{device}", f"project-source:{project}/{source}"]
             of_projects[slug, project].add(implementation)
         for term in terms:
             summaries[slug].counts[term].add(runs, groups, latest)
