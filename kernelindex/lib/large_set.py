@@ -36,6 +36,7 @@ class LargeSet:
             # An empty name gives a private temporary database, which SQLite deletes by itself.
             self._disk = sqlite3.connect("")
             self._disk.execute("CREATE TABLE items (item TEXT UNIQUE)")
-        self._disk.executemany("INSERT OR IGNORE INTO items VALUES (?)", ([item] for item in self._recent))
+        # In order, each page of the index is read and written once.
+        self._disk.executemany("INSERT OR IGNORE INTO items VALUES (?)", ([item] for item in sorted(self._recent)))
         self._recent.clear()
         return self._disk

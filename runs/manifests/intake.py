@@ -4,11 +4,12 @@ import json
 import math
 import re
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from runs.manifests.fields import MAX_SAFE_INTEGER
 
 MAX_DEPTH = 32
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -48,30 +49,45 @@ def parse_json(
         cause = "the JSON ends too early; is the file truncated?" if ends_early else error.msg.lower()
         raise IntakeError(f"line {error.lineno + first_line - 1}, column {error.colno}: {cause}") from None
     except RecursionError:
-        raise IntakeError(f"nested more than {MAX_DEPTH} levels deep") from None
+        raise IntakeError(_TOO_DEEP) from None
     if check_values:
         check_value(value)
     return value
 
 
-def check_value(value: Any, path: tuple[str, ...] = ()) -> None:
-    if len(path) > MAX_DEPTH:
-        _refuse(path[:3], f"nested more than {MAX_DEPTH} levels deep")
-    if isinstance(value, dict):
-        for key, item in value.items():
-            check_value(key, path)
-            check_value(item, (*path, str(key)))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            check_value(item, (*path, str(index)))
-    elif isinstance(value, str) and (found := _UNSTORABLE.search(value)):
-        _refuse(path, f"the character U+{ord(found[0]):04X} is not allowed in text")
+def check_value(value: Any) -> None:
+    try:
+        _check(value, 0)
+    except _Fault as fault:
+        path = ".".join(fault.path[:3] if fault.cause == _TOO_DEEP else fault.path)
+        raise IntakeError(f"{path}: {fault.cause}" if fault.path else fault.cause) from None
+
+
+class _Fault(Exception):
+    """It gathers its path on the way out, so that sound values cost none."""
+
+    def __init__(self, cause: str) -> None:
+        self.cause = cause
+        self.path: list[str] = []
+
+
+def _check(value: Any, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise _Fault(_TOO_DEEP)
+    if isinstance(value, str):
+        # Searching a text takes far longer than these two tests.
+        if (not value.isascii() or "\0" in value) and (found := _UNSTORABLE.search(value)):
+            raise _Fault(f"the character U+{ord(found[0]):04X} is not allowed in text")
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _check(key, depth)
+            try:
+                _check(item, depth + 1)
+            except _Fault as fault:
+                fault.path.insert(0, str(key))
+                raise
     elif isinstance(value, float) and not math.isfinite(value):
-        _refuse(path, f"{value} is not a finite number")
-
-
-def _refuse(path: tuple[str, ...], cause: str) -> NoReturn:
-    raise IntakeError(f"{'.'.join(path)}: {cause}" if path else cause)
+        raise _Fault(f"{value} is not a finite number")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Facts that are kept beside a run and are no part of its digest."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -14,7 +14,13 @@ RERUN_SOURCE = "reruns"
 # The reader of the TypeScript KernelIndex's export.
 RELAYING_READER = "kernelindex/1"
 
-VersionText = Annotated[Text100, AfterValidator(lambda text: str(Version(text)))]
+
+@lru_cache(256)
+def _normal_version(text: str) -> str:
+    return str(Version(text))
+
+
+VersionText = Annotated[Text100, AfterValidator(_normal_version)]
 
 
 class SourceInfo(Part):

@@ -134,6 +134,8 @@ class _Seen:
     covers: Callable[[str], bool]
     external_ids: LargeSet = field(default_factory=LargeSet)
     sources: set[str] = field(default_factory=set)
+    # Those that had runs before, if the reading is whole. Nothing can have vanished from the others.
+    may_lose_runs: set[str] = field(default_factory=set)
     as_of: datetime | None = None
     has_unnamed: bool = False
     # How many of the runs that it covers were published before it.
@@ -142,20 +144,23 @@ class _Seen:
     samples: dict[str, int] = field(default_factory=dict)
 
     def add(self, result: Entry | Skipped) -> None:
-        if self.is_whole:
-            self.external_ids.update([result.external_id if isinstance(result, Skipped) else result.run.external_id])
-        if isinstance(result, Entry):
-            self.add_source(result.source.slug)
-            if commit := result.provenance.imported:
-                self.as_of = commit.at
-        elif result.is_unnamed:
-            self.has_unnamed = True
+        if isinstance(result, Skipped):
+            self.external_ids.update([result.external_id])
+            self.has_unnamed |= result.is_unnamed
+            return
+        self.add_source(result.source.slug)
+        if result.source.slug in self.may_lose_runs:
+            self.external_ids.update([result.run.external_id])
+        if commit := result.provenance.imported:
+            self.as_of = commit.at
 
     def add_source(self, source: str) -> None:
         """Call it before the source's first entry is published."""
         if source in self.sources:
             return
         self.sources.add(source)
+        if self.is_whole and self.current_runs([source]).exists():
+            self.may_lose_runs.add(source)
         upstream = upstream_of(source)
         if upstream and Upstream.objects.filter(slug=upstream, is_incomplete=True).exists():
             self.samples[upstream] = Run.objects.listed().filter(source=source).count()
@@ -174,7 +179,7 @@ class _Seen:
 
 
 def _mark_vanished(seen: _Seen, options: ImportOptions, reading: Reading) -> int:
-    current = seen.current_runs(seen.sources)
+    current = seen.current_runs(seen.may_lose_runs)
     missing, back = [], []
     for key, external_id, is_vanished in current.values_list("id", "external_id", "is_vanished").iterator():
         is_there = external_id in seen.external_ids

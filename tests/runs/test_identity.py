@@ -14,6 +14,7 @@ from runs.manifests.fields import to_nanoseconds
 from runs.manifests.identity import canonical_json, digest_of_json, make_name, make_slug, run_id
 from runs.manifests.intake import parse_json
 from runs.manifests.parse import KINDS, ManifestError, parse_manifest
+from runs.manifests.run import SourceNative
 from tests.support.entries import documents_of, make_entry
 from tests.support.needs import shared
 
@@ -117,6 +118,18 @@ def test_a_copy_does_not_inherit_a_cached_digest():
     run = make_entry().run
     before = run.digest
     assert run.model_copy(update={"spec": make_entry(5).run.spec}).digest != before
+
+
+def test_a_changed_copy_forgets_the_text_of_its_original():
+    about = Metadata(name="one")
+    assert (about.text, about.model_copy(update={"name": "two"}).text) == ('{"name":"one"}', '{"name":"two"}')
+
+
+def test_the_undated_digest_leaves_out_the_date_and_no_text_that_looks_like_it():
+    run = make_entry().run
+    lookalike = f'"spec":{{"observedAt":"{run.spec.observed_at}"}}'
+    spec = run.spec.model_copy(update={"source_native": SourceNative(source="some", benchmark=lookalike)})
+    assert run.model_copy(update={"spec": spec}).undated_digest == digest_of_json(spec.to_json() | {"observedAt": None})
 
 
 @given(st.text(), digests)

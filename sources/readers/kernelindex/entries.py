@@ -1,9 +1,10 @@
 """From a run's row, and the rows that it names, to an entry. Specs stay as they are, and so do their digests."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
 from runs.manifests.base import Manifest
@@ -40,6 +41,7 @@ class Entries:
         self._workload = lru_cache(1024)(self._read_workload)
         self._project = lru_cache(1024)(self._read_project)
         self._implementation = lru_cache(1024)(self._read_implementation)
+        self._manifest_in = lru_cache(64)(lambda kind, text: _manifest(kind, json.loads(text)))
 
     def __iter__(self) -> Iterator[Entry | Skipped]:
         for run in self.runs:
@@ -77,14 +79,14 @@ class Entries:
                 f"its workload is for the operation {operation.metadata.name}, "
                 f"but its implementation for {implemented.metadata.name}"
             )
-        environment = _manifest(ExecutionEnvironment, row.manifest.environment)
+        environment = self._repeated(ExecutionEnvironment, row.manifest.environment)
         return Entry(
             run=run,
             operation=operation,
             workload=workload,
             implementation=_under_entrants_name(implementation, project) if source is GPU_MODE else implementation,
             project=project,
-            protocol=_manifest(BenchmarkProtocol, row.manifest.protocol),
+            protocol=self._repeated(BenchmarkProtocol, row.manifest.protocol),
             environment=environment,
             source=source,
             provenance=Provenance(
@@ -95,6 +97,10 @@ class Entries:
             published_at=row.published_at,
             events=_retraction(row),
         )
+
+    def _repeated(self, kind: type[M], document: dict[str, Any]) -> M:
+        """Each run's row has its own copy of one of a few protocols, and of a few environments."""
+        return cast(M, self._manifest_in(kind, json.dumps(document)))
 
     def _predecessor(self, row: RunRow) -> UUID | None:
         if row.supersedes_id is None or row.supersedes_id == str(row.id):

@@ -1,9 +1,8 @@
 """The second pass: join each run with the manifests that it names."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from runs.manifests.base import Manifest
 from runs.manifests.entry import Entry, InconsistentEntry, Skipped
@@ -26,6 +25,16 @@ LOOSE_SOURCE = SourceInfo(slug="manifests", name="Imported manifests", kind="fil
 _SHARED_KINDS = [name for name, kind in KINDS.items() if kind not in (SoftwareProject, BenchmarkRun)]
 
 
+class _Named(NamedTuple):
+    """The manifests that a run names."""
+
+    workload: AnyWorkload
+    implementation: ImplementationRevision
+    operation: OperationSpec
+    protocol: BenchmarkProtocol
+    environment: ExecutionEnvironment
+
+
 class Assembly:
     def __init__(
         self, spool: Spool, find_published: Callable[[str], Manifest | None], machine: str | None = None
@@ -40,8 +49,7 @@ class Assembly:
         for place, run in self._spool.unused("BenchmarkRun"):
             publication = self._spool.take("Publication", run.digest)
             try:
-                entry = self._bare_entry(run)
-                yield self._restored(entry, publication) if publication else entry
+                yield self._restored(run, publication) if publication else self._bare_entry(run)
             except InconsistentEntry as error:
                 if publication:
                     raise ReadError(f"{place}: {error}; was the export edited?") from None
@@ -53,29 +61,32 @@ class Assembly:
                 if not self._find_published(manifest.digest):
                     yield Skipped(place, f"no valid run names this {manifest.kind}; import it together with its runs")
 
-    def _bare_entry(self, run: BenchmarkRun) -> Entry:
+    def _named_by(self, run: BenchmarkRun) -> _Named:
         workload = self._workload(run.spec.workload_digest)
-        implementation = self._manifest(ImplementationRevision, run.spec.implementation_digest)
-        operation = self._manifest(OperationSpec, workload.spec.operation_spec_digest)
-        native = run.spec.source_native
-        return Entry(
-            run=run,
+        return _Named(
             workload=workload,
-            implementation=implementation,
-            operation=operation,
+            implementation=self._manifest(ImplementationRevision, run.spec.implementation_digest),
+            operation=self._manifest(OperationSpec, workload.spec.operation_spec_digest),
             protocol=self._manifest(BenchmarkProtocol, run.spec.protocol_digest),
             environment=self._manifest(ExecutionEnvironment, run.spec.environment_digest),
-            source=SourceInfo(slug=native.source, name=native.source, kind="file") if native else LOOSE_SOURCE,
-            project=self._project_of(implementation),
-            provenance=Provenance(reader="manifests/1", machine=self._machine),
-            artifacts=self._artifacts(run, implementation, operation),
         )
 
-    def _restored(self, entry: Entry, publication: PublicationLine) -> Entry:
-        source = self._take("Source", publication.source)
+    def _bare_entry(self, run: BenchmarkRun) -> Entry:
+        named, native = self._named_by(run), run.spec.source_native
+        return Entry(
+            run=run,
+            **named._asdict(),
+            source=SourceInfo(slug=native.source, name=native.source, kind="file") if native else LOOSE_SOURCE,
+            project=self._project_of(named.implementation),
+            provenance=Provenance(reader="manifests/1", machine=self._machine),
+            artifacts=self._artifacts(run, named.implementation, named.operation),
+        )
+
+    def _restored(self, run: BenchmarkRun, publication: PublicationLine) -> Entry:
+        named, source = self._named_by(run), self._take("Source", publication.source)
         if source is None:
             raise InconsistentEntry(f"its source {publication.source} is not in the file")
-        environment = entry.environment
+        environment = named.environment
         if publication.environment_metadata:
             environment = environment.model_copy(update={"metadata": publication.environment_metadata})
 
@@ -86,16 +97,18 @@ class Assembly:
         def project_with(digest: str | None) -> SoftwareProject | None:
             return in_own_words(self._manifest(SoftwareProject, digest)) if digest else None
 
-        return replace(
-            entry,
+        return Entry(
+            run=run,
             source=source,
-            operation=in_own_words(entry.operation),
-            workload=in_own_words(entry.workload),
-            implementation=in_own_words(entry.implementation),
+            operation=in_own_words(named.operation),
+            workload=in_own_words(named.workload),
+            implementation=in_own_words(named.implementation),
+            protocol=named.protocol,
             environment=environment,
             project=project_with(publication.project),
             sender=project_with(publication.sender),
             provenance=publication.provenance,
+            artifacts=self._artifacts(run, named.implementation, named.operation),
             credit=publication.credit,
             published_at=publication.published_at,
             events=tuple(publication.events or ()),

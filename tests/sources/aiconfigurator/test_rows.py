@@ -40,6 +40,19 @@ def test_a_run_names_its_framework_version_and_kernel(tmp_path):
     assert "date of this measurement is unknown" in entry.provenance.remarks[0]
 
 
+def test_the_runs_of_one_case_come_together_however_the_tables_are_cut_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("sources.readers.aiconfigurator.rows._BATCH_ROWS", 2)
+    monkeypatch.setattr("sources.readers.aiconfigurator.rows._PIECE_ROWS", 2)
+    write_table(tmp_path, [{"m": 3}, {"m": 2}, {"m": None}, {"m": 1}, {"m": 2, "latency": 4.0}])
+    write_table(tmp_path, [{"m": 2}, {"m": 4}, {"m": 1}], framework="sglang", version="0.5.14")
+    results = read(tmp_path, select="all")
+    assert [(entry.workload.spec.axes["m"], entry.project.spec.name) for entry in results.entries] == [
+        *((1, "SGLang"), (1, "vLLM"), (2, "SGLang"), (2, "vLLM"), (3, "vLLM"), (4, "SGLang"))
+    ]
+    assert results.entries[3].run.spec.timing.primary_ns == 3_000_000
+    assert [skipped.item.rpartition(", ")[2] for skipped in results.skipped] == ["row 3"]
+
+
 def test_the_context_of_a_decoding_step_includes_the_new_token(tmp_path):
     write_table(tmp_path, table="generation_attention")
     (entry,) = read(tmp_path).entries
