@@ -13,6 +13,7 @@ from kernelindex.lib.db.prepared import fetch
 
 P = ParamSpec("P")
 T = TypeVar("T")
+MOST_KEPT = 1000
 _ALL: list["until_next_write[Any, Any]"] = []
 
 
@@ -38,9 +39,9 @@ def reading_facts(version: int | None = None) -> Iterator[None]:
 class until_next_write(Generic[P, T]):
     """Decorates a function that reads only the catalog, and is never called inside `writing`.
 
-    A result is kept for each set of arguments, so they must come from a short list and never from a visitor. All
-    threads share it, so nobody may change it. A call that finds it kept costs one small query, or
-    none inside `reading_facts`.
+    A result is kept for each set of arguments, up to MOST_KEPT of them, so it should be small unless they come from a
+    short list. All threads share it, so nobody may change it. A call that finds it kept costs one small query, or none
+    inside `reading_facts`.
     """
 
     def __init__(self, work_out: Callable[P, T]) -> None:
@@ -66,7 +67,7 @@ class until_next_write(Generic[P, T]):
 
     def _keep(self, key: tuple[int | None, Hashable], result: T) -> None:
         version = _catalog_version()
-        if version != self._version:
+        if version != self._version or len(self._kept) >= MOST_KEPT:
             self._version, self._kept = version, {}
         # Otherwise a write came between its queries.
         if version == key[0]:

@@ -16,6 +16,7 @@ from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search
 from runs.search.examples import EXAMPLES
+from runs.search.finding.large_operations import large_operations
 from runs.search.reading.query import MAX_LENGTH
 from runs.search.references import page_named
 from runs.sections import HOME_NOTICES
@@ -74,10 +75,16 @@ def _about_the_leader(answer: Answer) -> dict[str, Any]:
     return {"leading": leading, "directions": directions_to(leading, leading.revision.manifest)}
 
 
-def _operations_with_more_groups(answer: Answer) -> list[tuple[str, str, int]]:
+def _operations_with_more_groups(answer: Answer) -> list[tuple[str, str, int | None]]:
     """Each one's slug, title and matching groups. An answer that lists operations has them all already."""
     if answer.kind == "operations" or answer.primitive:
         return []
     shown = Counter(hit.summary.operation for hit in answer.hits)
     found = Counter((hit.summary.operation, hit.summary.title) for hit in answer.considered if not hit.mismatches)
-    return [(slug, title, count) for (slug, title), count in found.items() if count > shown[slug]]
+    # Of a large operation only a few groups were read, so its number is unknown.
+    large = large_operations() if answer.kind == "leaders" else {}
+    return [
+        (slug, title, None if slug in large else count)
+        for (slug, title), count in found.items()
+        if count > shown[slug] or slug in large
+    ]

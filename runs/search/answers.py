@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from runs.catalog_facts import reading_facts
+from runs.catalog_facts import reading_facts, until_next_write
 from runs.search.answer import Answer
 from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.finding import case_search, group_search
@@ -10,10 +10,12 @@ from runs.search.finding.case_search import CaseSearch
 from runs.search.finding.contenders import sides_compared
 from runs.search.finding.hits import Hit, load_runs
 from runs.search.finding.model_search import answer_about_model
+from runs.search.finding.operations import operations_listed, operations_with
 from runs.search.finding.ordering import a_few_of_each, best_first
-from runs.search.index import retrieval
 from runs.search.index.case_retrieval import usual_first
 from runs.search.index.facets import SUITE_TERM
+from runs.search.index.retrieval import OperationSummary
+from runs.search.index.terms import operation_counts
 from runs.search.reading.alternatives import questions_in, readings_of
 from runs.search.reading.plans import passes_implied
 from runs.search.reading.primitive_axes import in_axes_of
@@ -82,7 +84,7 @@ def _is_in_a_title(query: Query, naming: Naming, counts: dict[str, int]) -> bool
         return False
     if all(_is_small_number(each) or each not in known for each in naming.other_words):
         return False
-    return bool(retrieval.operations_with([[each.term for each in known]], counts, 1))
+    return bool(operations_with([known], counts, 1))
 
 
 def _is_small_number(word: Filter) -> bool:
@@ -101,13 +103,18 @@ def _about_primitive(query: Query, counts: dict[str, int], naming: Naming, is_wi
     if not answer.is_exact and (hits := _namesakes(query, counts, primitives)):
         answer = replace(group_search.answer_of(hits, query, counts), namesake_of=primitives[0])
     elif answer.primitive and query.of_kind("word"):
-        terms = [each.term for each in query.of_kind("word", "dtype", *GPU_KINDS)]
-        if all(map(counts.get, terms)):
-            answer.operations = retrieval.operations_listed(
-                terms, counts, _RELATED_SHOWN, f"primitive:{answer.primitive.slug}"
-            )
+        filters = tuple(query.of_kind("word", "dtype", *GPU_KINDS))
+        if all(counts.get(each.term) for each in filters):
+            answer.operations = _named_alike(answer.primitive.slug, filters)
     answer.other_primitives = [each for each in primitives if each is not answer.primitive]
     return answer
+
+
+@until_next_write
+def _named_alike(primitive: str, filters: tuple[Filter, ...]) -> list[OperationSummary]:
+    """The same for every shape of a primitive on one GPU and in one dtype."""
+    counts = operation_counts([each.term for each in filters])
+    return operations_listed(filters, counts, _RELATED_SHOWN, f"primitive:{primitive}")
 
 
 def _read_as(primitive: Primitive, query: Query, naming: Naming) -> Query:

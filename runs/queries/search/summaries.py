@@ -25,7 +25,8 @@ _ALIKE_NAMED = 3
 
 def summary_of(answer: Answer, plan: Plan | None) -> str:
     if plan:
-        return f"{len(plan.exact)} of these {len(plan.steps)} steps have been measured at exactly their shape."
+        has, its = ("has", "its") if len(plan.exact) == 1 else ("have", "their")
+        return f"{len(plan.exact)} of these {len(plan.steps)} steps {has} been measured at exactly {its} shape."
     if answer.kind == "leaders":
         return _of_leaders(answer)
     if answer.kind == "operations" and len(answer.operations) == 1:

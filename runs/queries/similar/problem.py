@@ -6,6 +6,7 @@ from functools import cached_property
 from runs.queries.similar.families import families_meant, kin_of
 from runs.search.filters import GPU_KINDS, SIZE_KINDS, Filter, Query
 from runs.search.index import makers, retrieval
+from runs.search.index.terms import operation_counts
 from runs.search.reading.plans import passes_implied
 from runs.search.reading.primitive_axes import in_axes_of
 from runs.search.reading.primitive_names import naming_words, primitives_named
@@ -80,7 +81,7 @@ def read_problem(text: str, preferences: list[Filter], language: str) -> Problem
         wordings.insert(0, (name | others) - VAGUE_WORDS)
         families = families_meant(name | others).union(*(each.families for each in primitives))
         variants = naming.variants
-    counts |= retrieval.operation_counts({f"word:{word}" for words in wordings for word in words})
+    counts |= operation_counts({f"word:{word}" for words in wordings for word in words})
     telling = {word for words in wordings for word in words if counts[f"word:{word}"] or families_meant([word])}
     understood = telling | naming_words() | VAGUE_WORDS | _IN_TITLES.keys()
     unknown = [each for each in query.of_kind("word") if each.value not in understood]

@@ -7,9 +7,12 @@ from functools import cache
 from runs.search.answer import Answer
 from runs.search.filters import GPU_KINDS, NAME_KINDS, SIZE_KINDS, Query
 from runs.search.finding.contenders import contenders_in
+from runs.search.finding.counting import MOST_COUNTED
 from runs.search.finding.hits import Hit
+from runs.search.finding.large_operations import cases_beside, large_operations
 from runs.search.finding.leads import leaders_among, leads_of
 from runs.search.finding.nearness import Mismatch, cost_of, mismatches
+from runs.search.finding.operations import groups_to_judge, matching_groups, operations_listed, operations_with
 from runs.search.finding.rivals import case_of, series_of
 from runs.search.index import retrieval
 from runs.search.index.facets import SUITE_TERM
@@ -30,8 +33,8 @@ _COST_OF_A_WORD = 0.3
 
 
 def exact_hits(query: Query, counts: dict[str, int]) -> list[Hit]:
-    operations = retrieval.operations_with([query.terms], counts, _OPERATIONS_TRIED)
-    groups = retrieval.groups_of(operations, query.terms, _most_groups(query, len(operations)))
+    operations = operations_with([query.filters], counts, _OPERATIONS_TRIED)
+    groups = matching_groups(operations, query.filters, _most_groups(query, len(operations)))
     return _in_order_of_fit([hit for hit in as_hits(groups, query) if not hit.mismatches], query)
 
 
@@ -52,14 +55,11 @@ def nearest_hits(query: Query, counts: dict[str, int]) -> list[Hit]:
         [each for each in unsized if each.kind in GPU_KINDS],
         [],
     ]
-    operations = retrieval.operations_with(
-        ([each.term for each in (*names, *rest)] for rest in attempts), counts, _NEAR_OPERATIONS_TRIED
-    )
+    operations = operations_with(([*names, *rest] for rest in attempts), counts, _NEAR_OPERATIONS_TRIED)
     if not operations:
         rarest = sorted(worded, key=lambda each: counts[each.term])[:3]
-        tries = [[each.term for each in worded], *([each.term] for each in rarest)]
-        operations = retrieval.operations_with(tries, counts, _OPERATIONS_TRIED)
-    groups = retrieval.groups_of(operations, most=_most_groups(query, len(operations)))
+        operations = operations_with([worded, *([each] for each in rarest)], counts, _OPERATIONS_TRIED)
+    groups = groups_to_judge(operations, query.filters, _most_groups(query, len(operations)))
     return _in_order_of_fit(as_hits(groups, query), query)
 
 
@@ -78,6 +78,7 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
     shape_of: dict[str, Hashable] = {group.key: case_of(group) for group in series}
     if len(set(shape_of.values())) > 1 and not any(each.field in SIZE_KINDS for each in hits[0].mismatches):
         answer.kind = "leaders"
+        answer.is_cut_short = hits[0].summary.operation in large_operations() and len(series) >= MOST_COUNTED
     else:
         shape_of = {key: shape for key, shape in shape_of.items() if shape == case_of(hits[0].summary)}
     if query.of_kind("by"):
@@ -108,11 +109,11 @@ def _several_meant(top: Hit, query: Query, counts: dict[str, int]) -> list[Opera
     has_its_name = words and words <= set(words_of(top.summary.title))
     has_a_shape = met.of_kind(*NAME_KINDS) and (met.of_kind("shape") or met.axes.keys() - {"kernel_size"})
     if _is_other_work(top.summary, met, counts):
-        return retrieval.operations_listed(met.terms, counts, _OPERATIONS_LISTED)
+        return operations_listed(met.filters, counts, _OPERATIONS_LISTED)
     is_unique = any(counts.get(term) == 1 for term in met.terms)
     if is_unique or has_a_shape or not met.filters or (has_its_name and not title_says_more(top.summary.title, query)):
         return []
-    operations = retrieval.operations_listed(met.terms, counts, _OPERATIONS_LISTED)
+    operations = operations_listed(met.filters, counts, _OPERATIONS_LISTED)
     return operations if len(operations) > 1 else []
 
 
@@ -125,7 +126,7 @@ def _is_other_work(group: GroupSummary, query: Query, counts: dict[str, int]) ->
     if group.reference.startswith("level2/"):
         return True
     # Nor is "relu squared" an answer to `relu backward`, while something is called just "ReLU".
-    plainest = retrieval.operations_listed([each.term for each in query.of_kind("word")], counts, 1)
+    plainest = operations_listed(query.of_kind("word"), counts, 1)
     return any(not title_says_more(each.title, query) for each in plainest)
 
 
@@ -133,7 +134,11 @@ def _series(hits: list[Hit], query: Query) -> list[GroupSummary]:
     """The groups that differ from the first only in their sizes or their method."""
     top = hits[0]
     groups = [hit.summary for hit in hits if cost_of(hit.mismatches) == cost_of(top.mismatches)]
-    if len(hits) == MOST_GROUPS:
+    if top.summary.operation in large_operations():
+        met = [each for each in query.filters if each.term in top.summary.terms]
+        found = retrieval.groups_of_cases([each.id for each in cases_beside(top.summary, met)], [f.term for f in met])
+        groups = [group for group in found if group.operation == top.summary.operation] or groups
+    elif len(hits) == MOST_GROUPS:
         dtypes = [term for term in top.summary.workload_terms.split() if term.startswith("dtype:")]
         narrower = [*top.summary.hardware_terms.split(), *dtypes, *set(query.terms).intersection(top.summary.terms)]
         groups = retrieval.groups_of([top.summary.operation], narrower)
@@ -141,7 +146,7 @@ def _series(hits: list[Hit], query: Query) -> list[GroupSummary]:
 
 
 def contested_near(lone: Hit, query: Query) -> list[Hit]:
-    groups = [group for group in retrieval.groups_of([lone.summary.operation]) if group.ranked > 1]
+    groups = [each for each in groups_to_judge([lone.summary.operation], query.filters, MOST_GROUPS) if each.ranked > 1]
     return _in_order_of_fit(as_hits(groups, query), query)[:2]
 
 

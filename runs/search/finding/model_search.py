@@ -6,8 +6,8 @@ from runs.search.answer import Answer
 from runs.search.filters import Filter, Query
 from runs.search.finding import group_search
 from runs.search.finding.case_search import CaseSearch
-from runs.search.index import retrieval
 from runs.search.index.case_retrieval import usual_first
+from runs.search.index.terms import operation_counts
 from runs.search.reading.model_names import models_like, models_meant
 from runs.search.reading.plans import AskedPlan, at_a_usual_split, passes_implied, plan_asked
 from runs.search.reading.primitive_axes import axis_filters, in_axes_of
@@ -50,7 +50,7 @@ def _exactly(query: Query, named: Filter, instead: list[Filter]) -> Answer | Non
     if not query.of_kind("word"):
         return None
     changed = query.changed(without=[named], adding=instead)
-    counts = retrieval.operation_counts(changed.terms)
+    counts = operation_counts(changed.terms)
     hits = group_search.exact_hits(changed, counts)
     return group_search.answer_of(hits, changed, counts) if hits else None
 

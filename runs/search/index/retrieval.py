@@ -8,6 +8,7 @@ from runs.search.index.facets import case_terms
 from runs.search.index.sql import among, placeholders
 from runs.vocabulary.primitives import PrimitiveCase
 
+_Terms = tuple[str, ...]
 MOST_GROUPS = 3000
 # PostgreSQL plans each EXISTS as a join, and needs seconds to order thirty.
 _MOST_JOINED = 4
@@ -87,41 +88,32 @@ _SUMMARY = ", ".join(_COLUMNS[name] for name in GroupSummary._fields)
 _HAS_TERM = "EXISTS (SELECT 1 FROM runs_operationterm WHERE operation_id = t.operation_id AND term = %s)"
 
 
-def terms_of_kinds(*kinds: str, or_among: Collection[str] = ()) -> list[str]:
-    sql = f"SELECT text FROM runs_term WHERE kind IN ({placeholders(kinds)})"
-    if or_among:
-        sql += f" OR text IN ({placeholders(or_among)})"
-    return [text for (text,) in fetch(sql, [*kinds, *or_among])]
-
-
-def operation_counts(terms: Collection[str]) -> dict[str, int]:
-    if not terms:
-        return {}
-    found = fetch(f"SELECT text, operations FROM runs_term WHERE text IN ({placeholders(terms)})", [*terms])
-    return dict.fromkeys(terms, 0) | dict(found)
-
-
-def operations_with(attempts: Iterable[Sequence[str]], counts: Mapping[str, int], most: int) -> set[str]:
+def operations_with(
+    attempts: Iterable[_Terms], counts: Mapping[str, int], most: int, *, unchecked: Collection[str] = ()
+) -> dict[_Terms, list[str]]:
     """For each list of terms, the most plainly named operations that have a group with all of them."""
-    selects, parameters = [], []
-    possible = {tuple(sorted(terms)) for terms in attempts if terms and all(map(counts.get, terms))}
     # In one order, so that queries of the same form share a prepared statement.
-    for terms in sorted(possible, key=lambda terms: [term.partition(":")[0] for term in terms]):
-        condition, its_parameters = _has_group_with(terms, counts)
+    in_order = sorted(attempts, key=lambda terms: [term.partition(":")[0] for term in terms])
+    selects, parameters = [], []
+    for place, terms in enumerate(in_order):
+        condition, its_parameters = _has_group_with(terms, counts, unchecked)
         parameters += its_parameters
         selects.append(
-            f"""SELECT * FROM (SELECT t.operation_id FROM runs_operationterm t WHERE {condition}
+            f"""SELECT * FROM (SELECT {place:d}, t.distance, t.operation_id FROM runs_operationterm t WHERE {condition}
             ORDER BY t.distance, t.operation_id LIMIT {most:d}) found"""
         )
-    return {slug for (slug,) in fetch(" UNION ".join(selects), parameters)} if selects else set()
+    found: dict[_Terms, list[str]] = {terms: [] for terms in in_order}
+    for place, _, slug in sorted(fetch(" UNION ALL ".join(selects), parameters) if selects else ()):
+        found[in_order[place]].append(slug)
+    return found
 
 
 def operations_listed(
-    terms: Sequence[str], counts: Mapping[str, int], most: int, without: str = ""
+    terms: Sequence[str], counts: Mapping[str, int], most: int, without: str = "", *, unchecked: Collection[str] = ()
 ) -> list[OperationSummary]:
     """Those that have a group with all these terms, and not the term `without`. The most plainly named come first,
     or the largest if no term is a name."""
-    condition, parameters = _has_group_with(terms, counts)
+    condition, parameters = _has_group_with(terms, counts, unchecked)
     is_named = any(term.partition(":")[0] not in TERM_COLUMNS for term in terms)
     sql = f"""SELECT o.slug, o.title, o.reference, o.run_count FROM runs_operationterm t
         JOIN runs_operation o ON o.slug = t.operation_id WHERE NOT {_HAS_TERM} AND {condition}
@@ -129,8 +121,13 @@ def operations_listed(
     return list(map(OperationSummary._make, fetch(sql, [without, *parameters])))
 
 
-def _has_group_with(terms: Sequence[str], counts: Mapping[str, int]) -> tuple[str, list[str]]:
-    """A condition on the index's row `t`, with its parameters. It starts from the rarest term."""
+def _has_group_with(
+    terms: Sequence[str], counts: Mapping[str, int], unchecked: Collection[str]
+) -> tuple[str, list[str]]:
+    """A condition on the index's row `t`, with its parameters. It starts from the rarest term.
+
+    An `unchecked` operation need only have each term, in whichever of its groups.
+    """
     rarest, *others = sorted(terms, key=lambda term: counts.get(term, 0))
     joined, counted = others[:_MOST_JOINED], sorted(set(others[_MOST_JOINED:]))
     conditions, parameters = ["t.term = %s", *(_HAS_TERM for _ in joined)], [rarest, *joined, *counted]
@@ -141,8 +138,10 @@ def _has_group_with(terms: Sequence[str], counts: Mapping[str, int]) -> tuple[st
         )
     has_all, patterns = _in_one_group(terms)
     if len(patterns) > 1:
-        conditions.append(f"EXISTS (SELECT 1 FROM {_GROUPS} WHERE g.operation_id = t.operation_id AND {has_all})")
-        parameters += patterns
+        is_unchecked, slugs = among("t.operation_id", [*unchecked] or [""])
+        of_operation = f"SELECT 1 FROM {_GROUPS} WHERE g.operation_id = t.operation_id AND {has_all} LIMIT 1"
+        conditions.append(f"({is_unchecked} OR ({of_operation}) = 1)")
+        parameters += [*slugs, *patterns]
     return " AND ".join(conditions), parameters
 
 

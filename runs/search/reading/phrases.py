@@ -201,6 +201,8 @@ _AXES: list[_Rule] = [
 ]  # fmt: skip
 # A convolution's 3x3 is its kernel, and no input's shape.
 _KERNEL_SIZE = _anywhere(r"(?<![\wx])([0-9]|1[01])(?: ?x ?\1){1,2}(?![\wx])")
+# As in the name that a driver prints for its GPU.
+_TRADEMARK = _anywhere(r"(?<=[a-z])\((?:r|tm)\)|[®™]")
 _QUOTED_MAKER = _anywhere(r'\bby:"[^"]*"')
 
 # No filter says these. Read word by word, "other than vllm" would ask for vLLM, and "under 10 us" for a size.
@@ -216,6 +218,7 @@ _UNSUPPORTED = _anywhere(
 
 def as_filters(text: str) -> str:
     """A name in quotes after `by:` is left as it is."""
+    text = _TRADEMARK.sub(" ", text)
     plain = unicodedata.normalize("NFKC", text.replace("³", "^3")).replace("×", "x").replace("μs", "us")
     rest = _QUOTED_MAKER.sub(" ", plain)
     unsupported = [f'unsupported:"{phrase}"' for phrase in _UNSUPPORTED.findall(rest)]

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from runs.catalog_facts import reading_facts
 from runs.search.filters import Filter, Query
-from runs.search.index import makers, retrieval
+from runs.search.index import makers
+from runs.search.index.terms import names_of_gpus_and_sources, operation_counts, words_in_titles
 from runs.search.reading import spelling
 from runs.search.reading.alternatives import questions_in, readings_of
 from runs.search.reading.model_names import LISTED_FAMILIES
@@ -22,19 +24,19 @@ _OTHER_WORDS = frozenset(
 )
 
 
+@reading_facts()
 def understand(text: str) -> tuple[Query, dict[str, int]]:
     """With the number of operations that each filter's term finds by itself."""
-    names = set(retrieval.terms_of_kinds("gpu", "source"))
+    names = names_of_gpus_and_sources()
     query = parse(text, names)
     counts = _counts(query)
     if unknown := [each for each in query.of_kind("word", "size", "by") if is_unknown(each, counts)]:
         tokens = text.split()
         spans = _spans(tokens)
-        terms = set(retrieval.terms_of_kinds("word", or_among=spans.values()))
+        is_a_maker = operation_counts(set(spans.values()))
         strange = [each for each in unknown if each.value not in _OTHER_WORDS]
-        named = _with_makers(tokens, [span for span, term in spans.items() if term in terms], strange, names)
-        words = {term.removeprefix("word:") for term in terms if term.startswith("word:")}
-        mended, corrections = _mended(named, {each.value for each in unknown}, words)
+        named = _with_makers(tokens, [span for span, term in spans.items() if is_a_maker[term]], strange, names)
+        mended, corrections = _mended(named, {each.value for each in unknown}, words_in_titles())
         if mended != tokens:
             query = replace(parse(" ".join(mended), names), corrections=corrections)
             counts = _counts(query)
@@ -46,7 +48,7 @@ def _counts(query: Query) -> dict[str, int]:
     naming = primitives_named(query)
     primitives = [f"primitive:{slug}" for slug in naming.primitives] if naming else []
     read = [term for question in questions_in(query) for each in readings_of(question) for term in each.terms]
-    return retrieval.operation_counts({*query.terms, *primitives, *read})
+    return operation_counts({*query.terms, *primitives, *read})
 
 
 def is_unknown(wanted: Filter, counts: dict[str, int]) -> bool:
@@ -64,7 +66,9 @@ def _spans(tokens: list[str]) -> dict[tuple[int, int], str]:
     }
 
 
-def _with_makers(tokens: list[str], found: list[tuple[int, int]], unknown: list[Filter], names: set[str]) -> list[str]:
+def _with_makers(
+    tokens: list[str], found: list[tuple[int, int]], unknown: list[Filter], names: frozenset[str]
+) -> list[str]:
     """Anyone can enter a contest as "softmax" or "h100", so a name counts only where it means nothing else."""
     tokens = list(tokens)
     for start, end in found:
@@ -75,7 +79,7 @@ def _with_makers(tokens: list[str], found: list[tuple[int, int]], unknown: list[
     return tokens
 
 
-def _mended(tokens: list[str], unknown: set[str], words: set[str]) -> tuple[list[str], dict[str, str]]:
+def _mended(tokens: list[str], unknown: set[str], words: frozenset[str]) -> tuple[list[str], dict[str, str]]:
     known = {*words, *other_spellings(), *name_words(), *PLAN_WORDS, *spoken_words(), *LISTED_FAMILIES, *_OTHER_WORDS}
     corrections: dict[str, str] = {}
 
