@@ -7,7 +7,7 @@ from runs.models import FastestKnown, Run
 from runs.models.fastest_known import primitive_url
 from runs.policy.roofline import floor_of
 from runs.policy.work import work_of_case
-from runs.queries.fastest_known import Match, matches
+from runs.queries.matches import Match, matches
 from runs.queries.plan_requests import Target
 from runs.vocabulary.models.footprint import Footprint, footprint_of
 from runs.vocabulary.models.omissions import UnplannedLayer, left_out, unplanned_layers
@@ -121,7 +121,6 @@ class Plan:
 
 
 def plan_for(sizes: Sizes, setting: Setting, target: Target) -> Plan:
-    """In three queries at most."""
     steps, planned = steps_of(sizes, setting), []
     for step, match in zip(steps, matches([step.case for step in steps], target.slug), strict=True):
         work = work_of_case(step.case)

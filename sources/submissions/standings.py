@@ -17,7 +17,7 @@ from runs.manifests.entry import Entry
 from runs.models import Environment, FastestKnown, Run
 from runs.policy.roofline import Floor, Roofline
 from runs.policy.work import Work
-from runs.queries.fastest_known import Match, matches
+from runs.queries.matches import Match, matches
 from runs.vocabulary.primitives import PrimitiveCase
 from sources.submissions.statements import selection_label
 

@@ -9,7 +9,8 @@ from runs.catalog.verify import find_differences
 from runs.manifests.provenance import Provenance
 from runs.models import FastestKnown
 from runs.publish import publish
-from runs.queries.fastest_known import Match, matches, selections
+from runs.queries.fastest_known import selections
+from runs.queries.matches import Match, matches
 from runs.queries.primitives.leaders import leaders_among, tallies_of
 from runs.vocabulary.primitives import PrimitiveCase
 from sources.imports.importing import import_source

@@ -18,7 +18,8 @@ from runs.pages.primitives.picker import Picker
 from runs.pages.primitives.table import shapes_table, side_by_side
 from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import Roofline
-from runs.queries.fastest_known import Match, Selection, matches
+from runs.queries.fastest_known import Selection
+from runs.queries.matches import Match, matches
 from runs.queries.primitives import samples
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of

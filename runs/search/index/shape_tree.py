@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 Sizes = tuple[int, ...]
@@ -145,25 +145,34 @@ class ShapeTree:
 
     def nearest(self, wanted: Wanted, count: int = 1, then: Wanted = ()) -> list[tuple[Sizes, Mark]]:
         """By `distance`, the nearest first. Of equally near shapes, the one that is nearer to `then`."""
+
+        def cost_of(axis: int, size: int) -> float:
+            return _apart(size, wanted[axis]) + _WEIGHT_OF_A_TIE_BREAK * _apart(size, then[axis] if then else None)
+
+        return self.cheapest(cost_of, count)
+
+    def cheapest(self, cost_of: Callable[[int, int], float], count: int = 1) -> list[tuple[Sizes, Mark]]:
+        """By the sum of what each axis costs at its size. A shape with an infinite cost is left out."""
         costs = []
         for axis, sizes in enumerate(self.sizes_by_axis):
-            tie_break = then[axis] if then else None
-            own = {s: _apart(s, wanted[axis]) + _WEIGHT_OF_A_TIE_BREAK * _apart(s, tie_break) for s in sizes}
+            own = {size: cost_of(axis, size) for size in sizes}
             # No shape avoids this part. Left in, it would make every unfinished path look better than a whole one.
             least = min(own.values())
+            if least == inf:
+                return []
             costs.append({size: cost - least for size, cost in own.items()})
         found: list[tuple[Sizes, Mark]] = []
         paths: list[tuple[float, Sizes, _Node]] = [(0, (), self._root)]
         visits: Counter[_Node] = Counter()
-        while paths and len(found) < count:
+        while paths and len(found) < count and paths[0][0] < inf:
             cost, start, node = heapq.heappop(paths)
             visits[node] += 1
             if node.mark:
                 found.append((start, node.mark))
             elif node.count and visits[node] <= count:
-                cost_of = costs[len(start)]
+                own = costs[len(start)]
                 for size, child in node.branches():
-                    heapq.heappush(paths, (cost + cost_of[size], (*start, size), child))
+                    heapq.heappush(paths, (cost + own[size], (*start, size), child))
         return found
 
     def changed(self, marks: Mapping[Sizes, Mark | None]) -> "ShapeTree":
