@@ -92,7 +92,8 @@ def test_a_case_is_matched_exactly_or_by_the_nearest_of_its_pass(django_assert_n
         gemm(m=10**6),
         PrimitiveCase("rmsnorm", {"tokens": 64, "hidden": 4096}, "bf16"),
     ]
-    with django_assert_num_queries(3):
+    # The catalog's version, the shapes of two primitives, and the rows.
+    with django_assert_num_queries(4):
         found = [(match.kind, *match.differences) for match in matches(asked, H100_SLUG)]
     assert found == [
         ("exact",),

@@ -265,14 +265,6 @@ def test_the_sitemap_lists_every_listed_run_and_operation(client):
 
 BUDGETS = {
     "/": 11,
-    "/search?q=level1/71": 8,
-    "/search?q=rmsnorm+h100": 11,
-    "/search?q=rmsnorm+a100+bf16+2048x4096": 10,
-    "/search?q=hugging+face+rmsnorm": 15,
-    "/search?q=rmsnrom+h200+7x9": 15,
-    "/search?q=llama+3+8b": 6,
-    "/search?q=cross+entropy+llama+3+8b": 16,
-    "/search?q=deepspeed": 8,
     "/operations": 3,
     "/operations/liger-fused-neighborhood-attention": 7,
     "/operations/liger-fused-neighborhood-attention/cases": 3,
@@ -300,14 +292,11 @@ BUDGETS = {
     "/api/v1/primitives": 5,
     "/api/v1/primitives/rmsnorm": 8,
     "/models": 0,
-    "/models/llama-3.1-8b?gpu=b200": 7,
-    "/models/deepseek-v3?phase=training": 7,
     "/leaderboards": 29,
     "/api/v1/leaderboards": 28,
     "/api": 3,
     "/api/v1/models": 1,
     "/api/v1/models/llama-3.1-8b": 8,
-    "/api/v1/search?q=rmsnorm+h100": 12,
     "/api/v1/similar?q=rmsnorm&gpu=h100&shape=2048x4096": 12,
     "/api/v1/similar?q=attention&limit=10": 15,
     "/llms.txt": 2,
@@ -336,6 +325,31 @@ def test_each_page_and_route_keeps_to_its_query_budget(client, django_assert_max
     )
     with django_assert_max_num_queries(budget):
         assert client.get(address).status_code == 200
+
+
+BUDGETS_WITH_FACTS_KEPT = {
+    "/search?q=level1/71": 8,
+    "/search?q=rmsnorm+h100": 5,
+    "/search?q=rmsnorm+a100+bf16+2048x4096": 6,
+    "/search?q=hugging+face+rmsnorm": 10,
+    "/search?q=rmsnrom+h200+7x9": 9,
+    "/search?q=llama+3+8b": 3,
+    "/search?q=cross+entropy+llama+3+8b": 9,
+    "/search?q=deepspeed": 8,
+    "/api/v1/search?q=rmsnorm+h100": 7,
+    "/models/llama-3.1-8b?gpu=b200": 6,
+    "/models/deepseek-v3?phase=training": 6,
+}
+
+
+@pytest.mark.parametrize(("path", "budget"), BUDGETS_WITH_FACTS_KEPT.items())
+def test_searches_and_plans_keep_to_their_query_budget(
+    client, django_assert_max_num_queries, django_capture_on_commit_callbacks, path, budget
+):
+    with django_capture_on_commit_callbacks(execute=True):
+        client.get(path)
+    with django_assert_max_num_queries(budget):
+        assert client.get(path).status_code == 200
 
 
 @pytest.mark.parametrize(
