@@ -17,7 +17,7 @@ from runs.queries.credits import credited_sources
 from runs.queries.fastest_known import Selection
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import Coverage, coverage_of_primitives
-from runs.queries.primitives.leaders import Leader, examples_of, leaders_among, tallies_of
+from runs.queries.primitives.leaders import Leader, examples_of, leaders_among
 from runs.queries.primitives.question import ALL_AXES
 from runs.queries.primitives.shapes import SORTS, page_of_shapes
 from runs.vocabulary.primitives import PASSES, Primitive
@@ -150,14 +150,14 @@ class PrimitiveDetail(CatalogView):
         page = page_of_shapes(
             rows, asked["leader"], asked["filter"], asked["sort"], asked.get("cursor"), asked["limit"]
         )
-        exact = answer.narrowed_from(answer.chosen) if answer.chosen and answer.meets_choices else None
-        leaders = leaders_among(tallies_of(rows))[:_MOST_LEADERS]
+        exact = answer.exact
+        leads = examples_of(leaders_among(exact.tallies())[:_MOST_LEADERS], exact.selection) if exact else []
         runs = [run for row in page.rows for run in (row.best, row.runner_up) if run]
         return {
             "primitive": _heading(answer.question.primitive),
-            "selection": _selection(exact) if exact else None,
+            "selection": _selection(exact.counted) if exact else None,
             "selections": list(map(_selection, answer.selections)),
-            "leaders": [_leader(leader, example) for leader, example in examples_of(leaders, rows)],
+            "leaders": [_leader(leader, example) for leader, example in leads],
             "shapes": list(map(_shape, page.rows)),
             "attributions": [source.credit for source in credited_sources(runs)],
             **as_json.listing(page),

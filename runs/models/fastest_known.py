@@ -1,6 +1,7 @@
 """The lowest latency for each case of a primitive on each GPU, among all comparison groups. It is no rank."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Self
 from urllib.parse import urlencode
@@ -22,6 +23,14 @@ def padded_size(size: int) -> str:
     return str(size).zfill(SIZE_WIDTH)
 
 
+def sort_key_of(sizes: Iterable[int]) -> str:
+    return "".join(map(padded_size, sizes))
+
+
+def sizes_in(sort_key: str) -> tuple[int, ...]:
+    return tuple(int(sort_key[start : start + SIZE_WIDTH]) for start in range(0, len(sort_key), SIZE_WIDTH))
+
+
 def fastest_known_id(case_key: str, device_id: str) -> int:
     """Eight bytes of a hash, since every comparison group stores it and an index holds it again."""
     return int.from_bytes(hashlib.sha256(f"{case_key} {device_id}".encode()).digest()[:8], signed=True)
@@ -37,13 +46,20 @@ def selection_url(
     primitive: str, device_id: str, dtype: str, pass_name: str, variant: str, /, **more: int | str
 ) -> str:
     """A primitive's page. `more` are its axes, or options of its table."""
-    choices = {"gpu": device_id, "dtype": dtype, "pass": pass_name, "variant": variant}
-    return f"{path_to('primitive', primitive)}?{urlencode({**choices, **more})}"
+    address = _address_of_selection(primitive, device_id, dtype, pass_name, variant)
+    return f"{address}&{urlencode(more)}" if more else address
 
 
 def primitive_url(case: PrimitiveCase, device_id: str) -> str:
-    axes = {name: case.axes[name] for name in case.definition.axes}
-    return selection_url(case.primitive, device_id, case.dtype, case.pass_name, case.variant, **axes)
+    # A page has hundreds of these, and sizes need no quoting.
+    axes = "".join([f"&{name}={case.axes[name]}" for name in case.definition.axes])
+    return _address_of_selection(case.primitive, device_id, case.dtype, case.pass_name, case.variant) + axes
+
+
+@lru_cache(512)
+def _address_of_selection(primitive: str, device_id: str, dtype: str, pass_name: str, variant: str) -> str:
+    choices = {"gpu": device_id, "dtype": dtype, "pass": pass_name, "variant": variant}
+    return f"{path_to('primitive', primitive)}?{urlencode(choices)}"
 
 
 class FastestKnownQuerySet(models.QuerySet["FastestKnown"]):

@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 
 from kernelindex.lib.web.paging import BadParameter
+from runs.catalog_facts import until_next_write
 from runs.models import Device
 from runs.search.index.facets import gpu_words
 from runs.vocabulary.gpus import GPUS, Gpu
+
+
+@until_next_write
+def all_devices() -> list[Device]:
+    return list(Device.objects.order_by("slug"))
 
 
 def devices_named(text: str, devices: Iterable[Device]) -> list[Device]:

@@ -1,15 +1,15 @@
 """Reading across sources: what has been measured of a primitive."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Sum
 
 from runs.catalog_facts import until_next_write
 from runs.models import FastestKnown, Tally
-from runs.models.fastest_known import FastestKnownQuerySet, selection_id, selection_url
-from runs.vocabulary.primitives import PRIMITIVES
+from runs.models.fastest_known import FastestKnownQuerySet, fastest_known_id, selection_id, selection_url
+from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,14 @@ class Selection:
         more: dict[str, int | str] = {**(axes or {}), **others}
         return selection_url(self.primitive, self.device_id, self.dtype, self.pass_name, self.variant, **more)
 
+    def case(self, sizes: Sequence[int]) -> PrimitiveCase:
+        axes = dict(zip(PRIMITIVES[self.primitive].axes, sizes, strict=True))
+        return PrimitiveCase(self.primitive, axes, self.dtype, self.pass_name, self.variant)
+
+    def id_of(self, sizes: Sequence[int]) -> int:
+        """Of this shape's fastest known."""
+        return fastest_known_id(self.case(sizes).key, self.device_id)
+
     def rows(self) -> FastestKnownQuerySet:
         return FastestKnown.objects.filter(selection=self.id)
 
@@ -53,16 +61,8 @@ def selections(primitive: str | None = None) -> list[Selection]:
 
 @until_next_write
 def _all_selections() -> list[Selection]:
-    return _counted(Tally.objects.all(), shapes=Sum("shapes"), contested=Sum("contested"))
-
-
-def selections_of(rows: QuerySet[FastestKnown]) -> list[Selection]:
-    return _counted(rows, shapes=Count("*"), contested=Count("runner_up"))
-
-
-def _counted(rows: QuerySet[Any], shapes: Any, contested: Any) -> list[Selection]:
-    grouped = rows.values_list("primitive", "device_id", "device__name", "dtype", "pass_name", "variant")
-    found = [Selection(*row) for row in grouped.annotate(all_shapes=shapes, all_contested=contested)]
+    grouped = Tally.objects.values_list("primitive", "device_id", "device__name", "dtype", "pass_name", "variant")
+    found = [Selection(*row) for row in grouped.annotate(Sum("shapes"), Sum("contested"))]
     return sorted(found, key=_most_contested_first)
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from django.db.models import Case, Q, When
 
-from kernelindex.lib.web.tables import ROWS_PER_PAGE
 from runs.models import FastestKnown, Operation
 from runs.models.fastest_known import fastest_known_id
 from runs.queries.fastest_known import Selection, selections
 from runs.queries.gpu_overview import gpus_by_coverage, lines_of, usual_selections
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
 from runs.queries.primitives.question import Question
+from runs.queries.primitives.shapes import SHAPES_PER_PAGE
 from runs.search.examples import EXAMPLES
 from runs.search.reading.query import parse
 from runs.vocabulary.gpus import DEFAULT_GPU, find_gpu
@@ -52,7 +52,7 @@ def _first_on_primitive_pages(measured: Sequence[Selection]) -> Q:
     first_rows = Q(pk__in=[])
     for slug, primitive in PRIMITIVES.items():
         if opening := Question(primitive).closest(each for each in measured if each.primitive == slug):
-            first_rows |= Q(id__in=opening.rows().order_by("sort_key").values("best")[:ROWS_PER_PAGE])
+            first_rows |= Q(id__in=opening.rows().order_by("sort_key").values("best")[:SHAPES_PER_PAGE])
     return first_rows
 
 

@@ -11,7 +11,13 @@ from runs.models import Operation, Run
 from runs.models.run_queries import RunQuerySet
 
 _OWN = ("id", "group_id", "operation_id", "figure", "metric_code", "status", "evidence")
-_STANDING = ("operation__history_json", *warnings.COLUMNS)
+STANDING = ("operation__history_json", *warnings.COLUMNS)
+
+
+class Standing(NamedTuple):
+    may_lead: bool
+    # The codes of `warnings_of`.
+    warnings: tuple[str, ...]
 
 
 class ThinRun(NamedTuple):
@@ -29,20 +35,20 @@ class ThinRun(NamedTuple):
 
 def thin_runs(runs: RunQuerySet, *others: str) -> Iterator[tuple[ThinRun, tuple[Any, ...]]]:
     """Each run, with its values of the other fields."""
-    standing_at, others_at = len(_OWN), len(_OWN) + len(_STANDING)
-    for row in runs.values_list(*_OWN, *_STANDING, *others):
+    standing_at, others_at = len(_OWN), len(_OWN) + len(STANDING)
+    for row in runs.values_list(*_OWN, *STANDING, *others):
         run_id, group, operation, figure, metric_code, status, evidence = row[:standing_at]
-        may_lead, codes = _standing(figure is not None, *row[standing_at:others_at])
+        may_lead, codes = standing_of(figure is not None, *row[standing_at:others_at])
         metric = metric_from_code(metric_code)
         yield ThinRun(run_id, group, operation, figure, metric, status, evidence, may_lead, codes), row[others_at:]
 
 
 @lru_cache(256)
-def _standing(has_figure: bool, operations_history: str, *state: Any) -> tuple[bool, tuple[str, ...]]:
-    """Asks a stand-in, since nearly all runs are in one of a few states."""
+def standing_of(has_figure: bool, operations_history: str, *state: Any) -> Standing:
+    """From a run's values of STANDING. It asks a stand-in, since nearly all runs are in one of a few states."""
     run = Run(
         operation=Operation(history_json=operations_history),
         figure=1 if has_figure else None,
         **dict(zip(warnings.COLUMNS, state, strict=True)),
     )
-    return run.may_lead, tuple(warning.code for warning in warnings.warnings_of(run))
+    return Standing(run.may_lead, tuple(warning.code for warning in warnings.warnings_of(run)))

@@ -10,7 +10,12 @@ from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connec
 
 M = TypeVar("M", bound=models.Model)
 _UNLIKELY_NUMBER = 2_000_000_000
-_FROM_NUMBER: dict[type, Callable[[int], Any]] = {int: int, str: str, UUID: lambda number: UUID(int=number)}
+_FROM_NUMBER: dict[type, Callable[[int], Any]] = {
+    int: int,
+    float: float,
+    str: str,
+    UUID: lambda number: UUID(int=number),
+}
 
 
 def fetch(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
@@ -48,12 +53,15 @@ def _numbered(sql: str) -> str:
 
 
 class PreparedQuery(Generic[M]):
-    """`build` gives a queryset for arguments of these types. It must use them only as values to compare with."""
+    """`build` gives a queryset for arguments of these types. It must use them only as values to compare with.
 
-    def __init__(self, build: Callable[..., models.QuerySet[M]], *types: type[str | int | UUID]) -> None:
+    It gives models, or tuples if the queryset is a `values_list`.
+    """
+
+    def __init__(self, build: Callable[..., models.QuerySet[M]], *types: type[str | float | UUID]) -> None:
         self.build, self._types = build, types
 
-    def __call__(self, *arguments: str | int | UUID) -> list[M]:
+    def __call__(self, *arguments: str | float | UUID) -> list[M]:
         sql, parameters, stand_ins, make_models = self._compiled
         argument_for = dict(zip(stand_ins, map(_as_parameter, arguments), strict=True))
         return make_models(fetch(sql, [argument_for.get(value, value) for value in parameters]))
@@ -66,11 +74,17 @@ class PreparedQuery(Generic[M]):
         sql, parameters = compiler.as_sql()
         stand_ins = list(map(_as_parameter, arguments))
         assert set(stand_ins) <= set(parameters), "an argument did not reach the query as it was"
-        return sql, parameters, stand_ins, model_maker(compiler)
+        make_rows = _tuple_maker(compiler) if compiler.query.values_select else model_maker(compiler)
+        return sql, parameters, stand_ins, make_rows
 
 
 def _as_parameter(value: Any) -> Any:
     return value.hex if isinstance(value, UUID) and connections[DEFAULT_DB_ALIAS].vendor != "postgresql" else value
+
+
+def _tuple_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    return lambda rows: list(map(tuple, compiler.apply_converters(rows, converters))) if converters else rows
 
 
 def model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:

@@ -108,6 +108,10 @@ class Axis:
     def percent_from_top(self, value: float) -> float:
         return round(100 - self.percent(value), 2)
 
+    def placed(self, series: "Series") -> list["Dot"]:
+        """The dots of a strip, in percent."""
+        return [Dot(self.percent(dot.x), *dot[1:]) for dot in series.dots]
+
 
 def _round_ticks(low: float, high: float) -> list[float]:
     """As fine as there is room for."""
@@ -227,6 +231,10 @@ class Plot:
 
     def place(self, x: float, y: float) -> Point:
         return self.x.percent(x), self.y.percent_from_top(y)
+
+    def placed(self, series: Series) -> list[Dot]:
+        """Its dots, in percent."""
+        return [Dot(*self.place(dot.x, dot.y), *dot[2:]) for dot in series.dots]
 
     def line_through(self, corners: Iterable[Point]) -> str:
         """An SVG path in a box of 100 by 100."""

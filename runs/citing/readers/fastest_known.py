@@ -21,9 +21,10 @@ from runs.display.formatting import format_latency, format_ratio
 from runs.display.selections import axes_words, choice_words
 from runs.manifests.identity import DIGEST_PREFIX
 from runs.models import FastestKnown, Run
-from runs.models.fastest_known import selection_url
+from runs.models.fastest_known import selection_id, selection_url
 from runs.queries.primitives.groups import Ranking, rankings_of
-from runs.queries.primitives.question import CHOICES, Question, with_axes
+from runs.queries.primitives.narrowing import with_axes
+from runs.queries.primitives.question import CHOICES, Question
 from runs.vocabulary.primitives import PRIMITIVES, variant_label
 
 ONE_SHAPE, MANY_SHAPES = "shape", "shapes"
@@ -100,8 +101,8 @@ def _shapes_at(address: str, most: int) -> tuple[list[FastestKnown], Mapping[str
         axes = Question.read(primitive, given, devices=()).axes
     except BadParameter:
         return [], {}
-    choices = {field: given.get(name, "") for name, field in CHOICES.items()}
-    shapes = FastestKnown.objects.filter(with_axes(primitive, axes), primitive=primitive.slug, **choices)
+    selection = selection_id(primitive.slug, *(given.get(name, "") for name in CHOICES))
+    shapes = FastestKnown.objects.filter(with_axes(primitive, axes), selection=selection)
     return list(shapes.with_runs().select_related("device").order_by("sort_key")[:most]), axes
 
 

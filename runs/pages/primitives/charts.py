@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from kernelindex.lib.web.charts import Axis, Dot, Look, Plot, Roof, Series, short_number
+from kernelindex.lib.web.links import path_to
 from runs.display.formatting import format_latency
 from runs.display.roofline import format_byte_rate, format_flop_rate, share_in_words
-from runs.display.warnings import labels_of
+from runs.display.warnings import KINDS
 from runs.policy.roofline import Floor, floor_of
 from runs.queries.primitives.samples import Timing
 
@@ -131,9 +132,9 @@ def _dots(points: Sequence[_Point], measure: _Measure, x_of: Callable[[_Point], 
         height = measure.at(point, timing.latency_ns)
         words = [f"{timing.maker}: {measure.words(height)}"]
         words += [share_in_words(floor.ns / timing.latency_ns, floor.fits_cache)] if floor else []
-        label = " · ".join([*words, timing.case.shape_label, *labels_of(timing.run)])
+        label = " · ".join([*words, timing.case.shape_label, *(KINDS[code].label for code in timing.warnings)])
         is_cached = bool(floor and floor.fits_cache)
-        dots[timing.maker].append(Dot(x_of(point), height, label, timing.run.get_absolute_url(), is_hollow=is_cached))
+        dots[timing.maker].append(Dot(x_of(point), height, label, path_to("run", timing.run_id), is_hollow=is_cached))
     return dots
 
 

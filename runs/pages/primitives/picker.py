@@ -53,17 +53,17 @@ class Picker:
         as_now = Question(self.answer.question.primitive, {name: [value] for name, value in self.current.items()})
         target = as_now.closest(candidates, self.answer.narrowed)
         assert target
-        narrowed = self.answer.narrowed_from(target) if self.axes else None
+        has_the_shape = target in self.answer.narrowed
         changed = as_now.unmet_by(target)
         # Each dtype has variants of its own, so that change goes without saying.
         unspoken = (parameter, "variant") if "dtype" in changed else (parameter,)
         changes = [choice_words(name, getattr(target, CHOICES[name])) for name in changed if name not in unspoken]
-        if self.axes and not narrowed:
+        if self.axes and not has_the_shape:
             changes.append("other shapes")
         value = getattr(target, CHOICES[parameter])
         return Choice(
             label=short_gpu_name(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
-            address=target.url(self.axes if narrowed else None),
+            address=target.url(self.axes if has_the_shape else None),
             is_current=target == self.chosen,
             changes=changes,
         )

@@ -14,8 +14,8 @@ from runs.display.roofline import format_share
 from runs.models import FastestKnown, Run
 from runs.models.fastest_known import FastestKnownQuerySet
 from runs.pages.columns import RATIO
-from runs.queries.primitives.groups import Ranking, rankings_of
-from runs.queries.primitives.shapes import WORDS, sortable
+from runs.queries.primitives.groups import Ranking, rankings_of, with_methods
+from runs.queries.primitives.shapes import SHAPES_PER_PAGE, WORDS, sortable
 from runs.vocabulary.primitives import Primitive
 
 _MOST_METHODS = 3
@@ -86,6 +86,7 @@ def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQ
         unique="sort_key",
         other_filters={"leader": f"led by {leader}"} if leader else {},
         fragment="shapes",
+        size=SHAPES_PER_PAGE,
     )
 
 
@@ -114,10 +115,14 @@ class SideBySide:
 
 
 def side_by_side(page: list[FastestKnown]) -> SideBySide:
-    rankings = rankings_of(page, _MOST_GROUPS, _MOST_RUNS)
-    methods = methods_of((ranking for each in rankings.values() for ranking in each), _MOST_METHODS)
+    rankings = rankings_of(page, _MOST_GROUPS, _MOST_RUNS, is_brief=True)
+    every_ranking = [ranking for each in rankings.values() for ranking in each]
+    methods = methods_of(every_ranking, _MOST_METHODS, complete=with_methods)
+    runs = {run.id: run for ranking in every_ranking for run in ranking}
     rows = []
     for row in page:
+        # Where runs that may not lead have pushed it out of its ranking, it takes a query.
+        row.best = runs.get(row.best_id) or row.best
         cells = [[ranking for ranking in rankings[row.id] if method_key(ranking[0]) == key] for key in methods]
         rows.append(ShapeRow(row, cells, has_more=row.group_count > sum(map(len, cells))))
     return SideBySide(list(methods.values()), rows)

@@ -1,12 +1,12 @@
 """The list of primitives, and a primitive's page: of many shapes, or of one."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from kernelindex.lib.db.prepared import PreparedQuery
 from runs.display.getting_code.directions import Directions, directions_to
 from runs.display.looks import looks_of
 from runs.display.methods import method_key, methods_of
@@ -24,17 +24,20 @@ from runs.queries.primitives import samples
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of
 from runs.queries.primitives.groups import rankings_of
-from runs.queries.primitives.leaders import examples_of, leaders_among, tallies_of
+from runs.queries.primitives.leaders import examples_of, leaders_among
 from runs.queries.primitives.limits import closest_of_other_variants, limits_of
-from runs.queries.primitives.question import with_axes
-from runs.queries.primitives.shapes import on_every_gpu, with_peak_memory
-from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase, splits_a_loss, variant_label
+from runs.queries.primitives.narrowing import Shapes
+from runs.queries.primitives.shapes import on_gpus, with_listed_runs, with_peak_memory
+from runs.queries.primitives.sweeps import longest_sweep, neighbours_of, sweep_among
+from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase, splits_a_loss, variant_label
 
 _MOST_GPUS = 16
 _MOST_LEADERS = 8
-_MOST_RELATED = 20
 _MOST_GROUPS_OF_A_SHAPE = 12
 _MOST_RUNS_OF_A_GROUP = 20
+_WITH_ITS_CODE = PreparedQuery(
+    lambda key: Implementation.objects.filter(key=key).select_related("project", "revision", "source_file"), str
+)
 _WORDS = {"axes_words": axes_words, "choice_words": choice_words, "short_gpu_name": short_gpu_name}
 
 
@@ -46,33 +49,33 @@ def primitive_list(request: HttpRequest) -> HttpResponse:
 def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
     answer = Answer.to(slug, request.GET.dict())
     primitive, chosen = answer.question.primitive, answer.chosen
-    if file := shapes_table(request, primitive, answer.exact_rows()).as_file():
+    if "format" in request.GET and (
+        file := shapes_table(request, primitive, with_listed_runs(answer.exact_rows())).as_file()
+    ):
         return file
     context: dict[str, Any] = {
         "primitive": primitive,
         "gathered": gathered_for(primitive),
-        "related": list(related_to(primitive)[:_MOST_RELATED]),
+        "related": related_to(primitive),
         "siblings": siblings_of(primitive),
         "chosen": None,
         **_WORDS,
     }
     if chosen is None:
         return render(request, "runs/primitive/unmeasured.jinja", context)
-    narrowed = answer.narrowed_from(chosen)
-    axes = answer.question.axes if narrowed else {}
-    shown = narrowed or chosen
+    shapes = answer.narrowed.get(chosen) or Shapes.of(chosen)
     context |= {
-        "chosen": shown,
+        "chosen": shapes.counted,
         "described": _described(chosen),
-        "axes": axes,
-        "picker": Picker(answer, chosen, axes),
+        "axes": shapes.axes,
+        "picker": Picker(answer, chosen, shapes.axes),
         "lacking": _lacking(request, answer, chosen),
-        "nearest": None if narrowed else _nearest(answer, chosen),
+        "nearest": None if chosen in answer.narrowed else _nearest(answer, chosen),
         "splits_a_loss": splits_a_loss(slug, chosen.pass_name, chosen.variant),
     }
-    if shown.shapes == 1:
-        return render(request, "runs/primitive/one_shape.jinja", context | _one_shape(answer, chosen, axes))
-    return render(request, "runs/primitive/many_shapes.jinja", context | _many_shapes(request, answer, chosen, axes))
+    if len(shapes) == 1:
+        return render(request, "runs/primitive/one_shape.jinja", context | _one_shape(answer, shapes))
+    return render(request, "runs/primitive/many_shapes.jinja", context | _many_shapes(request, answer, shapes))
 
 
 def _described(chosen: Selection) -> str:
@@ -87,7 +90,7 @@ def _described(chosen: Selection) -> str:
 def _lacking(request: HttpRequest, answer: Answer, chosen: Selection) -> str:
     """What was asked for, in words, if the page shows something else."""
     question = answer.question
-    if answer.meets_choices and answer.narrowed_from(chosen):
+    if answer.exact:
         return ""
     words = [choice_words(name, values[0]) for name, values in question.choices.items() if name != "gpu"]
     if "gpu" in question.choices:
@@ -107,20 +110,18 @@ def _nearest(answer: Answer, chosen: Selection) -> Match | None:
     return match if match.found else None
 
 
-def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: Mapping[str, int]) -> dict[str, Any]:
-    primitive = answer.question.primitive
-    rows = chosen.rows().filter(with_axes(primitive, axes))
-    table, tallies = shapes_table(request, primitive, rows), tallies_of(rows)
+def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[str, Any]:
+    primitive, chosen = shapes.primitive, shapes.selection
+    table, tallies = shapes_table(request, primitive, shapes.rows()), shapes.tallies()
     leaders = leaders_among(tallies)
-    leads = examples_of(leaders[:_MOST_LEADERS], rows)
-    fastest = samples.fastest_timings(rows)
-    cases = [timing.case for timing in fastest]
-    sweep = samples.longest_sweep(cases)
-    along = _timings_along(sweep, answer, chosen)
-    looks = looks_of([*(leader.maker for leader in leaders[:_MOST_LEADERS]), *(each.maker for each in fastest + along)])
-    sizes, limits = _sizes_of(cases), limits_of(tallies, rows)
+    leads = examples_of(leaders[:_MOST_LEADERS], chosen)
+    sweep = sweep_among(primitive, shapes.tree)
+    along = samples.timings_of_each_maker(Shapes.of(chosen, sweep.fixed)) if sweep else []
     # Then a second chart would only repeat the first.
-    is_one_line = len({timing.case.key for timing in along}) == sum(tally.shapes for tally in tallies)
+    is_one_line = len({timing.case.key for timing in along}) == len(shapes)
+    fastest = [] if is_one_line else samples.fastest_timings(shapes)
+    looks = looks_of([*(leader.maker for leader in leaders[:_MOST_LEADERS]), *(each.maker for each in fastest + along)])
+    limits = limits_of(shapes, tallies)
     return {
         "verdict": verdict(leaders),
         "leads": leads,
@@ -128,58 +129,61 @@ def _many_shapes(request: HttpRequest, answer: Answer, chosen: Selection, axes: 
         "other_leaders": len(leaders) - len(leads),
         "directions": _directions(leads[0].example.best),
         "limits": limits,
-        "other_variant": closest_of_other_variants(limits[0].closest, with_axes(primitive, axes)) if limits else None,
-        "with_memory": with_peak_memory(leads[0].example),
-        "shared_axes": _shared_axes(table.shown.rows),
-        "sizes": sizes,
+        "other_variant": closest_of_other_variants(limits[0].closest, answer.selections, shapes.axes)
+        if limits
+        else None,
+        "with_memory": _with_memory(answer, leads[0].example),
+        "shared_axes": _shared_axes(primitive, table.shown.rows),
+        "sizes": _named(primitive, shapes.tree.sizes_by_axis),
         "looks": looks,
         "sweep": sweep,
         "sweep_chart": sweep and sweep_chart(along, sweep.axis, chosen.device_name, looks),
-        "overview_chart": None if is_one_line else overview_chart(fastest, chosen.device_name, looks),
+        "overview_chart": overview_chart(fastest, chosen.device_name, looks),
         "table": table,
         "page": side_by_side(table.shown.rows),
     }
 
 
-def _one_shape(answer: Answer, chosen: Selection, axes: Mapping[str, int]) -> dict[str, Any]:
-    row = chosen.rows().filter(with_axes(answer.question.primitive, axes)).with_rooflines().earliest("sort_key")
+def _one_shape(answer: Answer, shapes: Shapes) -> dict[str, Any]:
+    primitive, chosen, (sizes, _) = shapes.primitive, shapes.selection, shapes.tree[0]
+    everywhere = on_gpus(chosen.case(sizes), {each.device_id for each in answer.selections})
+    row = next((each for each in everywhere if each.device_id == chosen.device_id), None)
+    if row is None:
+        raise Http404("The last run of this shape has just been withdrawn.")
     rankings = rankings_of([row], _MOST_GROUPS_OF_A_SHAPE, _MOST_RUNS_OF_A_GROUP)[row.id]
     methods = methods_of(rankings, _MOST_GROUPS_OF_A_SHAPE)
-    neighbours = samples.neighbours_of(row.case, chosen.rows())
-    sweep = samples.longest_sweep(neighbours, through=row.case)
-    along = _timings_along(sweep, answer, chosen)
+    neighbours = neighbours_of(sizes, Shapes.of(chosen).tree)
+    sweep = longest_sweep(primitive, neighbours, through=sizes)
+    along = samples.timings_of_each_maker(Shapes.of(chosen, sweep.fixed), marked=sizes) if sweep else []
     looks = looks_of(timing.maker for timing in along)
     return {
         "row": row,
-        "with_memory": with_peak_memory(row),
+        "with_memory": _with_memory(answer, row),
         "directions": _directions(row.best),
         "groups": [(ranking, methods[method_key(ranking[0])]) for ranking in rankings],
         "methods": list(methods.values()),
-        "on_gpus": on_every_gpu(row, {each.device_id for each in answer.selections}),
-        "sizes": _sizes_of(neighbours),
+        "on_gpus": everywhere,
+        "sizes": _named(primitive, zip(*neighbours, strict=True)),
         "sweep": sweep,
         "sweep_chart": sweep and sweep_chart(along, sweep.axis, chosen.device_name, looks, row.case.axes[sweep.axis]),
     }
 
 
-def _timings_along(sweep: samples.Sweep | None, answer: Answer, chosen: Selection) -> list[samples.Timing]:
-    if sweep is None:
-        return []
-    return samples.timings_of_each_maker(chosen.rows().filter(with_axes(answer.question.primitive, sweep.fixed)))
+def _with_memory(answer: Answer, row: FastestKnown) -> FastestKnown | None:
+    has_whole_step = any(each.pass_name == "full" and each.device_id == row.device_id for each in answer.selections)
+    return with_peak_memory(row) if has_whole_step else None
 
 
-def _shared_axes(rows: Sequence[FastestKnown]) -> dict[str, int]:
+def _shared_axes(primitive: Primitive, rows: Sequence[FastestKnown]) -> dict[str, int]:
     """Those that a page of the table need give only once."""
-    sizes = _sizes_of([row.case for row in rows])
-    return {name: values[0] for name, values in sizes.items() if len(values) == 1} if len(rows) > 1 else {}
+    if len(rows) < 2:
+        return {}
+    sizes = _named(primitive, zip(*(row.case.sizes for row in rows), strict=True))
+    return {name: values[0] for name, values in sizes.items() if len(values) == 1}
 
 
-def _sizes_of(cases: Sequence[PrimitiveCase]) -> dict[str, list[int]]:
-    sizes = defaultdict(set)
-    for case in cases:
-        for name, size in case.axes.items():
-            sizes[name].add(size)
-    return {name: sorted(values) for name, values in sizes.items()}
+def _named(primitive: Primitive, sizes_by_axis: Iterable[Iterable[int]]) -> dict[str, list[int]]:
+    return {name: sorted(set(sizes)) for name, sizes in zip(primitive.axes, sizes_by_axis, strict=True)}
 
 
 def _limit_words(roofline: Roofline) -> str:
@@ -190,5 +194,5 @@ def _limit_words(roofline: Roofline) -> str:
 
 
 def _directions(run: Run) -> Directions:
-    whole = Implementation.objects.select_related("project", "revision", "source_file").get(pk=run.implementation_id)
+    [whole] = _WITH_ITS_CODE(run.implementation_id)
     return directions_to(whole, whole.revision.manifest)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from runs.catalog_facts import until_next_write
 from runs.models import FastestKnown, Operation, OperationTerm, Source, Tally
@@ -13,6 +13,7 @@ from runs.queries.primitives.leaders import Leader, leaders_among
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 _MOST_OPERATIONS = 200
+_MOST_RELATED = 20
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ def coverage_of_primitives() -> list[Coverage]:
     ]
 
 
+@until_next_write
 def gathered_for(primitive: Primitive) -> dict[Source, list[Operation]]:
     """Each source's operations that map to it, the largest first."""
     sources = {f"primitive-source:{primitive.slug}/{source.slug}": source for source in Source.objects.all()}
@@ -65,11 +67,12 @@ def gathered_for(primitive: Primitive) -> dict[Source, list[Operation]]:
     return dict(gathered)
 
 
-def related_to(primitive: Primitive) -> QuerySet[Operation]:
+@until_next_write
+def related_to(primitive: Primitive) -> list[Operation]:
     """Operations of its families that map to no primitive, the largest first."""
     mapped = OperationTerm.objects.filter(term__in=[f"primitive:{slug}" for slug in PRIMITIVES]).values("operation")
     alike = Operation.objects.listed().filter(family__in=primitive.families)
-    return alike.exclude(slug__in=mapped).order_by("-run_count", "sort_key", "slug")
+    return list(alike.exclude(slug__in=mapped).order_by("-run_count", "sort_key", "slug")[:_MOST_RELATED])
 
 
 def siblings_of(primitive: Primitive) -> list[Primitive]:

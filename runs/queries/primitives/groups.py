@@ -2,28 +2,70 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from uuid import UUID
 
 from django.db.models import Case, When, Window
 from django.db.models.functions import DenseRank
 
+from kernelindex.lib.db.prepared import PreparedLookup
+from runs.display import warnings
 from runs.manifests.metrics import LATENCY
 from runs.models import FastestKnown, Run
+from runs.models.run_queries import RunQuerySet
 
 # The first runs of one group, in its table's order.
 Ranking = list[Run]
+# What a run shows in a cell of a primitive's table, with what its roofline and its `method_key` need.
+_BRIEF = {
+    "": ("rank", "position", "figure", "metric_code", "latency_ns", "peak_memory_bytes", *warnings.COLUMNS),
+    "operation__": ("history_json",),
+    "implementation__": ("title", "maker", "owner"),
+    "group__": ("operation", "protocol", "metric_code", "statistic", "listed_count", "is_host_clock", "fastest_known"),
+    "group__workload__": ("work_json",),
+    "group__environment__": ("gpu", "gpu_count"),
+}
+_WITH_METHODS = PreparedLookup(
+    lambda ids: (
+        Run.objects.filter(id__in=ids)
+        .select_related("source", "group__protocol", "group__environment")
+        .only("source", "group__protocol", "group__environment")
+    ),
+    UUID,
+)
 
 
-def rankings_of(rows: Sequence[FastestKnown], most_groups: int, most_runs: int) -> dict[int, list[Ranking]]:
+def rankings_of(
+    rows: Sequence[FastestKnown], most_groups: int, most_runs: int, *, is_brief: bool = False
+) -> dict[int, list[Ranking]]:
     """By the row's id, in one query. The group with the lowest latency is first."""
-    latency = Case(When(metric_code=LATENCY.code, then="group__leading_figure"))
-    place = Window(DenseRank(), partition_by="group__fastest_known", order_by=[latency.asc(nulls_last=True), "group"])
-    runs = Run.objects.filter(group__fastest_known__in=[row.id for row in rows], position__lte=most_runs)
-    runs = runs.with_group().select_related(
-        "source", "operation", "implementation", "group__workload", "group__protocol"
-    )
-    texts = ("spec", "metadata", "implementation__spec", "implementation__metadata", "group__workload__spec")
-    runs = runs.select_related("group__environment").defer("provenance_json", "group__workload__metadata", *texts)
     found: dict[int, dict[str, Ranking]] = defaultdict(lambda: defaultdict(list))
-    for run in runs.annotate(place=place).filter(place__lte=most_groups).order_by("place", "position"):
+    for run in _query(most_groups, most_runs, is_brief)(row.id for row in rows):
         found[run.group.fastest_known_id or 0][run.group_id].append(run)
     return {row.id: list(found[row.id].values()) for row in rows}
+
+
+def with_methods(runs: Sequence[Run]) -> list[Run]:
+    """The same runs again, with their sources, protocols and environments."""
+    found = {run.id: run for run in _WITH_METHODS(run.id for run in runs)}
+    return [found[run.id] for run in runs]
+
+
+@cache
+def _query(most_groups: int, most_runs: int, is_brief: bool) -> PreparedLookup[Run]:
+    latency = Case(When(metric_code=LATENCY.code, then="group__leading_figure"))
+    place = Window(DenseRank(), partition_by="group__fastest_known", order_by=[latency.asc(nulls_last=True), "group"])
+
+    def build(ids: Sequence[int]) -> RunQuerySet:
+        runs = Run.objects.filter(group__fastest_known__in=ids, position__lte=most_runs)
+        runs = runs.select_related("operation", "implementation", "group__workload", "group__environment")
+        loaded = runs.only(*(table + name for table in _BRIEF for name in _BRIEF[table])) if is_brief else _whole(runs)
+        return loaded.annotate(place=place).filter(place__lte=most_groups).order_by("place", "position")
+
+    return PreparedLookup(build, int)
+
+
+def _whole(runs: RunQuerySet) -> RunQuerySet:
+    texts = ("spec", "metadata", "implementation__spec", "implementation__metadata", "group__workload__spec")
+    related = runs.with_group().select_related("source", "group__protocol")
+    return related.defer("provenance_json", "group__workload__metadata", *texts)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import Ln
 
-from kernelindex.lib.db.prepared import PreparedQuery
+from kernelindex.lib.db.prepared import PreparedLookup, PreparedQuery
 from runs.models import FastestKnown, Tally
-from runs.models.fastest_known import LEAD, FastestKnownQuerySet
+from runs.models.fastest_known import LEAD, sizes_in
 from runs.models.tally import AGREEING, BILLION
 from runs.queries.fastest_known import Selection
 
 _OF_SELECTION = PreparedQuery(lambda *key: Tally.objects.filter(**dict(zip(AGREEING, key, strict=False))), *[str] * 5)
+_WITH_RUNS = PreparedLookup(lambda ids: FastestKnown.objects.filter(id__in=ids).with_runs(), int)
 # What a sum of billionths is good for.
 _DIGITS = 7
 
@@ -102,8 +103,8 @@ def _example(tallies: Sequence[Tally]) -> str:
     return max(tallies, key=lambda each: (wins[each.implementation_key], each.last_sort_key)).last_sort_key
 
 
-def examples_of(leaders: Sequence[Leader], rows: FastestKnownQuerySet) -> list[Lead]:
-    """`rows` are of one selection. An import may have changed them since their leaders were counted."""
-    examples = rows.filter(sort_key__in=[each.example_sort_key for each in leaders])
-    found = {row.maker: row for row in examples.with_runs()}
+def examples_of(leaders: Sequence[Leader], selection: Selection) -> list[Lead]:
+    """An import may have changed the selection since its leaders were counted."""
+    ids = [selection.id_of(sizes_in(each.example_sort_key)) for each in leaders]
+    found = {row.maker: row for row in _WITH_RUNS(ids)}
     return [Lead(leader, found[leader.maker]) for leader in leaders if leader.maker in found]

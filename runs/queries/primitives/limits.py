@@ -1,13 +1,19 @@
 """How near the fastest known runs of some shapes come to the GPU's limit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Q
-
+from kernelindex.lib.db.prepared import PreparedQuery
 from runs.models import FastestKnown, Tally
-from runs.models.fastest_known import FastestKnownQuerySet
 from runs.models.tally import BILLION
+from runs.queries.fastest_known import Selection
+from runs.queries.primitives.narrowing import Shapes
+
+_WITH_SHARE = PreparedQuery(
+    lambda selection, share: FastestKnown.objects.filter(selection=selection, floor_share=share).with_rooflines(),
+    int,
+    float,
+)
 
 
 @dataclass(frozen=True)
@@ -20,20 +26,15 @@ class Limit:
     closest: FastestKnown
 
 
-def limits_of(tallies: Sequence[Tally], rows: FastestKnownQuerySet) -> list[Limit]:
+def limits_of(shapes: Shapes, tallies: Sequence[Tally]) -> list[Limit]:
     """The compute-bound shapes first. It is empty where no floor is known."""
-    kinds = []
+    limits = []
     for bound in ("compute", "memory"):
         alike = [each for each in tallies if each.bound == bound]
         # Data from the cache says little of the distance from the memory's limit.
-        if counted := [each for each in alike if not each.fits_cache] or alike:
-            kinds.append((max(counted, key=lambda each: each.best_share), counted))
-    with_best_share = rows.filter(floor_share__in=[best.best_share for best, _ in kinds]).order_by("sort_key")
-    closest = {(row.bound, row.fits_cache, row.floor_share): row for row in with_best_share.with_rooflines()}
-    limits = []
-    for best, counted in kinds:
-        if row := closest.get((best.bound, best.fits_cache, best.best_share)):
-            limits.append(Limit(sum(each.shapes for each in counted), mean_share_of(counted), row))
+        counted = [each for each in alike if not each.fits_cache] or alike
+        if counted and (closest := _closest(shapes, max(counted, key=lambda each: each.best_share))):
+            limits.append(Limit(sum(each.shapes for each in counted), mean_share_of(counted), closest))
     return limits
 
 
@@ -41,10 +42,31 @@ def mean_share_of(tallies: Sequence[Tally]) -> float:
     return sum(each.sum_of_shares for each in tallies) / BILLION / sum(each.shapes for each in tallies)
 
 
-def closest_of_other_variants(row: FastestKnown, axes: Q) -> FastestKnown | None:
+def closest_of_other_variants(
+    row: FastestKnown, selections: Iterable[Selection], axes: Mapping[str, int]
+) -> FastestKnown | None:
     """On its GPU, with its dtype, pass and bound, if one comes nearer to the limit than it does."""
-    alike = FastestKnown.objects.filter(
-        axes, primitive=row.primitive, device=row.device_id, dtype=row.dtype, pass_name=row.pass_name
-    )
-    nearer = alike.filter(bound=row.bound, fits_cache=False, floor_share__gt=row.floor_share)
-    return nearer.exclude(variant=row.variant).with_runs().order_by("-floor_share", "id").first()
+    alike = [Shapes.of(each, axes) for each in selections if _is_another_variant(each, row)]
+    nearer = [
+        (shapes, tally)
+        for shapes in filter(None, alike)
+        for tally in shapes.tallies()
+        if tally.bound == row.bound and not tally.fits_cache and tally.best_share > (row.floor_share or 0)
+    ]
+    return _closest(*max(nearer, key=lambda pair: pair[1].best_share)) if nearer else None
+
+
+def _is_another_variant(each: Selection, row: FastestKnown) -> bool:
+    is_alike = (each.device_id, each.dtype, each.pass_name) == (row.device_id, row.dtype, row.pass_name)
+    return is_alike and each.variant != row.variant
+
+
+def _closest(shapes: Shapes, tally: Tally) -> FastestKnown | None:
+    """The largest of those that have the tally's best share. None if an import has changed it since."""
+    rows = [
+        row
+        for row in _WITH_SHARE(shapes.selection.id, tally.best_share)
+        if (row.bound, row.fits_cache) == (tally.bound, tally.fits_cache)
+        and shapes.axes.items() <= row.case.axes.items()
+    ]
+    return max(rows, key=lambda row: row.sort_key, default=None)

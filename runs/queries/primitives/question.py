@@ -1,18 +1,15 @@
 """What a request asks about a primitive, and which of its selections answers that."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from django.db.models import Q
-from django.db.models.functions import Substr
-from django.db.models.lookups import Exact
 from django.http import Http404
 
 from kernelindex.lib.web.paging import BadParameter
 from runs.models import Device
-from runs.models.fastest_known import SIZE_WIDTH, padded_size
+from runs.models.fastest_known import SIZE_WIDTH
 from runs.queries.device_names import devices_named
 from runs.queries.fastest_known import Selection
 from runs.vocabulary.dtypes import DTYPES, dtype_named
@@ -57,15 +54,14 @@ class Question:
     def unmet_by(self, selection: Selection) -> list[str]:
         return [name for name, values in self.choices.items() if getattr(selection, CHOICES[name]) not in values]
 
-    def closest(self, selections: Iterable[Selection], with_the_shape: Iterable[Selection] = ()) -> Selection | None:
+    def closest(self, selections: Iterable[Selection], with_the_shape: Container[Selection] = ()) -> Selection | None:
         """What was not asked for is filled in: one that has the shape, the usual pass, no variant, the first."""
-        having = {choices_of(each) for each in with_the_shape}
 
         def distance(selection: Selection) -> tuple[bool, ...]:
             unmet = self.unmet_by(selection)
             return (
                 *(name in unmet for name in CHOICES),
-                choices_of(selection) not in having,
+                selection not in with_the_shape,
                 self.prefers_unstated_dtype and selection.dtype != "",
                 not selection.has_usual_pass,
                 selection.variant != "" or not selection.contested,
@@ -76,12 +72,6 @@ class Question:
 
 def choices_of(selection: Selection) -> tuple[str, ...]:
     return tuple(getattr(selection, name) for name in CHOICES.values())
-
-
-def with_axes(primitive: Primitive, axes: Mapping[str, int]) -> Q:
-    """The condition on FastestKnown. Its index holds `sort_key`, so no other row is read."""
-    starts = {name: 1 + place * SIZE_WIDTH for place, name in enumerate(primitive.axes)}
-    return Q(*(Exact(Substr("sort_key", starts[name], SIZE_WIDTH), padded_size(size)) for name, size in axes.items()))
 
 
 def _dtype(text: str) -> str:

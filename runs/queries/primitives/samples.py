@@ -1,118 +1,77 @@
-"""The shapes that charts draw, of which there are never many."""
+"""The runs that charts draw, of which there are never many."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any, NamedTuple
+from uuid import UUID
 
-from django.db.models import Case, F, Q, QuerySet, When
-
-from runs.display import warnings
+from kernelindex.lib.db.prepared import PreparedLookup
 from runs.models import FastestKnown, Run
 from runs.policy.makers import credited_maker
 from runs.policy.work import Work
-from runs.queries.primitives.question import with_axes
-from runs.vocabulary.primitives import AXIS_DEFAULTS, PrimitiveCase
+from runs.queries.primitives.narrowing import Shapes
+from runs.queries.thin_runs import STANDING, standing_of
+from runs.search.index.shape_tree import Sizes
+from runs.vocabulary.primitives import PrimitiveCase
 
-MOST_DOTS = 600
-MOST_SHAPES_ON_A_LINE = 40
+MOST_DOTS = 64
+MOST_SHAPES_ON_A_LINE = 14
 _RUNS_OF_A_GROUP = 8
-_FEWEST_ON_A_GOOD_LINE = 3
+_MOST_RUNS = 600
+
+_FASTEST: PreparedLookup[Any] = PreparedLookup(
+    lambda ids: FastestKnown.objects.filter(id__in=ids).values_list(
+        "id", "latency_ns", "best", "maker", "best__group__workload__work_json", *(f"best__{each}" for each in STANDING)
+    ),
+    int,
+)
+_OF_EACH_GROUP: PreparedLookup[Any] = PreparedLookup(
+    lambda ids: (
+        Run.objects.filter(group__fastest_known__in=ids, position__lte=_RUNS_OF_A_GROUP, latency_ns__gt=0)
+        .order_by("latency_ns", "digest")
+        .values_list(
+            *("group__fastest_known", "latency_ns", "id", "implementation__maker", "implementation__owner"),
+            *("group__workload__work_json", "group__protocol", *STANDING),
+        )[:_MOST_RUNS]
+    ),
+    int,
+)
 
 
-@dataclass(frozen=True)
-class Sweep:
-    """Shapes that differ in one axis alone."""
-
-    axis: str
-    fixed: dict[str, int]
-
-
-@dataclass(frozen=True)
-class Timing:
+class Timing(NamedTuple):
     case: PrimitiveCase
     work: Work | None
     latency_ns: int
     maker: str
-    protocol: str
-    run: Run
+    run_id: UUID
+    # The codes of `warnings_of`.
+    warnings: tuple[str, ...]
+    # Only where makers are compared.
+    protocol: str = ""
 
 
-def sample_of(rows: QuerySet[FastestKnown], size: int) -> QuerySet[FastestKnown]:
-    """An id is a hash, so the lowest are spread evenly over the shapes, and are the same each time."""
-    return FastestKnown.objects.filter(id__in=rows.order_by("id").values("id")[:size])
+def fastest_timings(shapes: Shapes) -> list[Timing]:
+    """Of a sample of the shapes, which is the same each time. The fastest is first."""
+    cases = shapes.cases_by_id(sizes for sizes, _ in shapes.tree.sample(MOST_DOTS))
+    timings = [
+        Timing(cases[row_id], _work(work_json), latency_ns, maker, run_id, standing_of(True, *state).warnings)
+        for row_id, latency_ns, run_id, maker, work_json, *state in _FASTEST(cases)
+    ]
+    return sorted(timings, key=lambda each: (each.latency_ns, each.run_id))
 
 
-def fastest_timings(rows: QuerySet[FastestKnown]) -> list[Timing]:
-    return _timings(Run.objects.filter(id__in=sample_of(rows, MOST_DOTS).values("best")))
-
-
-def timings_of_each_maker(rows: QuerySet[FastestKnown]) -> list[Timing]:
-    """Each maker's fastest run of each shape, in whichever group."""
-    groups_of_rows = Q(group__fastest_known__in=sample_of(rows, MOST_SHAPES_ON_A_LINE))
-    runs = Run.objects.filter(groups_of_rows, position__lte=_RUNS_OF_A_GROUP, latency_ns__gt=0)
-    fastest: dict[tuple[str, str], Timing] = {}
-    for timing in _timings(runs):
-        if timing.run.may_lead:
-            fastest.setdefault((timing.case.key, timing.maker), timing)
+def timings_of_each_maker(line: Shapes, marked: Sizes | None = None) -> list[Timing]:
+    """Each maker's fastest run, in whichever group, of shapes from one end of the line to the other."""
+    along = [sizes for sizes, _ in line.tree]
+    last, steps = len(along) - 1, MOST_SHAPES_ON_A_LINE - 1
+    spread = [along[round(step * last / steps)] for step in range(steps + 1)] if along else []
+    cases = line.cases_by_id(dict.fromkeys([*spread, marked] if marked else spread))
+    fastest: dict[tuple[int, str], Timing] = {}
+    for row_id, latency_ns, run_id, maker, author, work_json, protocol, *state in _OF_EACH_GROUP(cases):
+        credited, standing = credited_maker(maker, is_submitted=bool(author)), standing_of(True, *state)
+        if standing.may_lead and (row_id, credited) not in fastest:
+            timing = Timing(cases[row_id], _work(work_json), latency_ns, credited, run_id, standing.warnings, protocol)
+            fastest[row_id, credited] = timing
     return list(fastest.values())
 
 
-def _timings(runs: QuerySet[Run]) -> list[Timing]:
-    """The fastest first. The runs have what their warnings need, and little else."""
-    loaded = runs.select_related("operation").only("latency_ns", "figure", "operation__history_json", *warnings.COLUMNS)
-    described = loaded.annotate(
-        case_key=F("group__workload__case_key"),
-        # Nothing says how work was split over several GPUs.
-        work_json=Case(When(group__environment__gpu_count=1, then="group__workload__work_json")),
-        protocol=F("group__protocol"),
-        maker=F("implementation__maker"),
-        author=F("implementation__owner"),
-    )
-    return [
-        Timing(
-            case=PrimitiveCase.from_key(run.case_key),
-            work=Work.from_json(run.work_json) if run.work_json else None,
-            latency_ns=run.latency_ns or 1,
-            maker=credited_maker(run.maker, is_submitted=bool(run.author)),
-            protocol=run.protocol,
-            run=run,
-        )
-        for run in described.order_by("latency_ns", "digest")[:MOST_DOTS]
-    ]
-
-
-def neighbours_of(case: PrimitiveCase, rows: QuerySet[FastestKnown]) -> list[PrimitiveCase]:
-    """The shapes that differ from this one in one axis at most."""
-    lines = (with_axes(case.definition, _without(case, axis)) for axis in case.axes)
-    keys = sample_of(rows.filter(Q(*lines, _connector=Q.OR)), MOST_DOTS).values_list("case_key", flat=True)
-    return [PrimitiveCase.from_key(key) for key in keys]
-
-
-def longest_sweep(cases: Sequence[PrimitiveCase], through: PrimitiveCase | None = None) -> Sweep | None:
-    """Along the primitive's size axis, if a few shapes lie that way."""
-    # A logarithmic axis has no place for a window of 0.
-    lengths = Counter(
-        (axis, tuple(_without(case, axis).items())) for case in cases for axis, size in case.axes.items() if size
-    )
-    lines = [(axis, fixed) for (axis, fixed), length in lengths.items() if length > 1]
-    if through:
-        lines = [
-            (axis, fixed) for axis, fixed in lines if dict(fixed) == _without(through, axis) and through.axes[axis]
-        ]
-    if not lines:
-        return None
-    size_axis = cases[0].definition.size_axis
-
-    def merit(line: tuple[str, tuple[tuple[str, int], ...]]) -> tuple[object, ...]:
-        axis, fixed = line
-        # A window or a split over GPUs is the less usual case.
-        unusual = sum(size != AXIS_DEFAULTS[name] for name, size in fixed if name in AXIS_DEFAULTS)
-        is_long_enough = lengths[line] >= _FEWEST_ON_A_GOOD_LINE
-        return is_long_enough, is_long_enough and axis == size_axis, -unusual, lengths[line], line
-
-    axis, fixed = max(lines, key=merit)
-    return Sweep(axis, dict(fixed))
-
-
-def _without(case: PrimitiveCase, axis: str) -> dict[str, int]:
-    return {name: size for name, size in case.axes.items() if name != axis}
+def _work(work_json: str) -> Work | None:
+    return Work.from_json(work_json) if work_json else None
