@@ -7,6 +7,7 @@ from runs.models.index import totals_of
 from runs.pages.operations import operations_table
 from runs.pages.overview import overview_of
 from runs.queries import table_filters
+from runs.queries.device_names import all_devices
 from runs.queries.fastest_known import selections
 from runs.queries.totals import with_totals
 
@@ -26,7 +27,7 @@ def device_list(request: HttpRequest) -> HttpResponse:
 
 
 def device_page(request: HttpRequest, slug: str) -> HttpResponse:
-    devices = {device.slug: device for device in Device.objects.order_by("slug")}
+    devices = {device.slug: device for device in all_devices()}
     device = devices.pop(slug, None)
     if device is None:
         raise Http404("This catalog has no run on such a GPU.")

@@ -8,11 +8,11 @@ from kernelindex.lib.web.charts import TONES, Axis, Dot, Look, Series, scattered
 from runs.display.formatting import format_latency
 from runs.display.looks import looks_of
 from runs.display.roofline import share_in_words
-from runs.display.warnings import KINDS, RunWarning, labels_of, warnings_of
-from runs.models import FastestKnown
+from runs.display.warnings import KINDS, RunWarning, warnings_of
+from runs.models import primitive_url
 from runs.policy import caveats
 from runs.queries.fastest_known import Selection
-from runs.queries.gpu_overview import SAMPLE_SIZE, Line, lines_of, samples_of, usual_selections
+from runs.queries.gpu_overview import SAMPLE_SIZE, Drawn, Line, lines_of, samples_of, usual_selections
 from runs.vocabulary.primitives import PASSES, PRIMITIVES, variant_label
 
 # A run can beat the estimate. Beyond this share it is drawn at the edge.
@@ -23,7 +23,7 @@ _OTHER_MAKERS = "Others"
 @dataclass(frozen=True)
 class Row:
     line: Line
-    drawn: list[FastestKnown]
+    drawn: list[Drawn]
     series: list[Series]
 
     @property
@@ -51,7 +51,7 @@ class Row:
     def warnings_of_other_dots(self) -> list[RunWarning]:
         """Those that neither the best nor the leader shows. A dot's own label cannot be read on a phone."""
         shown = {warning.code for warning in (*self.warnings_of_best, *self.warnings_of_leader)}
-        codes = {warning.code for row in self.drawn for warning in warnings_of(row.best)}
+        codes = {code for row in self.drawn for code in row.warnings}
         unshown = codes - shown - caveats.MESSAGES.keys()
         return [RunWarning(code, *kind, reason="") for code, kind in KINDS.items() if code in unshown]
 
@@ -69,12 +69,11 @@ class Overview:
 
 
 def overview_of(device_id: str, selections: Sequence[Selection]) -> Overview:
-    usual = usual_selections(selections, device_id)
-    lines, samples = lines_of(usual), samples_of(usual)
-    drawn = [list(dict.fromkeys(filter(None, [*samples[line.selection], line.best]))) for line in lines]
+    lines = lines_of(usual_selections(selections, device_id))
+    drawn = samples_of(lines)
     looks = _looks(Counter(row.maker for rows in drawn for row in rows))
     return Overview(
-        rows=[Row(line, rows, _series(rows, looks)) for line, rows in zip(lines, drawn, strict=True)],
+        rows=[Row(line, rows, _series(rows, device_id, looks)) for line, rows in zip(lines, drawn, strict=True)],
         legend=[Series(name, (), look) for name, look in looks.items()],
     )
 
@@ -88,15 +87,14 @@ def _looks(dots_by_maker: Counter[str]) -> dict[str, Look]:
     return {name: looks[name] for name in names}
 
 
-def _series(rows: list[FastestKnown], looks: dict[str, Look]) -> list[Series]:
+def _series(rows: list[Drawn], device_id: str, looks: dict[str, Look]) -> list[Series]:
     dots = defaultdict(list)
     for index, row in enumerate(rows):
-        dots[row.maker if row.maker in looks else _OTHER_MAKERS].append(_dot(row, index))
+        dots[row.maker if row.maker in looks else _OTHER_MAKERS].append(_dot(row, device_id, index))
     return [Series(name, dots[name], look) for name, look in looks.items() if name in dots]
 
 
-def _dot(row: FastestKnown, index: int) -> Dot:
-    assert row.floor_share is not None
-    figures = f"{row.maker}: {format_latency(row.latency_ns)}, {share_in_words(row.floor_share, row.fits_cache)}"
-    label = " · ".join([figures, *labels_of(row.best)]) + f"\n{row.case.shape_label}"
-    return Dot(min(row.floor_share, _AXIS.high), scattered(index), label, row.get_absolute_url())
+def _dot(row: Drawn, device_id: str, index: int) -> Dot:
+    figures = f"{row.maker}: {format_latency(row.latency_ns)}, {share_in_words(row.floor_share, fits_cache=False)}"
+    label = " · ".join([figures, *(KINDS[code].label for code in row.warnings)]) + f"\n{row.case.shape_label}"
+    return Dot(min(row.floor_share, _AXIS.high), scattered(index), label, primitive_url(row.case, device_id))

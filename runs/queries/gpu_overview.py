@@ -3,25 +3,35 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
+from math import ceil
+from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Q
 
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.display import warnings
 from runs.models import FastestKnown, Tally
+from runs.models.fastest_known import selection_id
 from runs.queries.fastest_known import Selection
-from runs.queries.primitives.leaders import leaders_among, tallies_of
+from runs.queries.primitives.leaders import leaders_among
 from runs.queries.primitives.limits import mean_share_of
-from runs.vocabulary.primitives import PRIMITIVES
+from runs.queries.primitives.narrowing import Shapes
+from runs.queries.thin_runs import STANDING, standing_of
+from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase
 
-SAMPLE_SIZE = 40
-_SELECTION = ("primitive", "dtype", "pass_name", "variant")
-_SHOWN = (*_SELECTION, "case_key", "device", "maker", "latency_ns", "floor_share", "fits_cache")
-_FOR_WARNINGS = ("best__operation__history_json", *(f"best__{name}" for name in warnings.COLUMNS))
-_selection_of = attrgetter(*_SELECTION)
+SAMPLE_SIZE = 30
+# The most shapes that are drawn for each one that is needed, where many fit in cache.
+_MOST_TRIES = 4
 # The floor is no limit for data that fits in cache.
 _IS_LIMITED = Q(fits_cache=False, floor_share__isnull=False)
+_FIGURES = ("id", "maker", "latency_ns", "floor_share")
+_FOR_WARNINGS = ("best__operation__history_json", *(f"best__{name}" for name in warnings.COLUMNS))
+_TALLIES_ON = KeyedQuery(lambda: Tally.objects.filter(Among("device")))
+_LIMITED = KeyedQuery(
+    lambda: FastestKnown.objects.filter(Among("id"), _IS_LIMITED).values_list(
+        *_FIGURES, *(f"best__{name}" for name in STANDING)
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +44,22 @@ class Line:
     wins: int
     # The codes of the warnings that any of its leading runs has.
     weak_claims: list[str]
-    # Both are of the shapes that do not fit in cache, and None without any.
+    # How many shapes do not fit in cache. The other two are of those, and None without any.
+    limited: int
     mean_share: float | None
     best: FastestKnown | None
+
+
+class Drawn(NamedTuple):
+    """A shape's fastest known."""
+
+    id: int
+    maker: str
+    latency_ns: int
+    floor_share: float
+    case: PrimitiveCase
+    # The codes of `warnings_of`.
+    warnings: tuple[str, ...]
 
 
 def gpus_by_coverage(selections: Sequence[Selection]) -> dict[str, str]:
@@ -59,47 +82,56 @@ def usual_selections(selections: Sequence[Selection], device_id: str) -> list[Se
 
 
 def lines_of(selections: Sequence[Selection]) -> list[Line]:
-    rows = _rows_of(selections)
     tallies = defaultdict(list)
-    for tally in tallies_of(rows):
-        tallies[_selection_of(tally)].append(tally)
-    best = {_selection_of(row): row for row in _first_of_each(rows, 1, "-floor_share", "id")}
+    for each in _TALLIES_ON({selection.device_id for selection in selections}):
+        tallies[selection_id(each.primitive, each.device_id, each.dtype, each.pass_name, each.variant)].append(each)
+    limited = {each.id: [own for own in tallies[each.id] if own.bound and not own.fits_cache] for each in selections}
+    best = _with_shares({key: max(each.best_share for each in own) for key, own in limited.items() if own})
     # An import may have emptied a selection since it was listed.
-    measured = [each for each in selections if _selection_of(each) in tallies]
-    return [_line(each, tallies[_selection_of(each)], best.get(_selection_of(each))) for each in measured]
+    return [
+        _line(each, tallies[each.id], limited[each.id], best.get(each.id)) for each in selections if tallies[each.id]
+    ]
 
 
-def samples_of(selections: Sequence[Selection]) -> dict[Selection, list[FastestKnown]]:
-    """Of the shapes that the floor limits. An id is a hash, so the lowest ids are a fair sample that stays the same."""
-    sampled = defaultdict(list)
-    for row in _first_of_each(_rows_of(selections), SAMPLE_SIZE, "id"):
-        sampled[_selection_of(row)].append(row)
-    return {selection: sampled[_selection_of(selection)] for selection in selections}
+def samples_of(lines: Sequence[Line]) -> list[list[Drawn]]:
+    """For each line, its best shape and a sample, which stays the same, of those that the floor limits."""
+    tried = [_cases_to_try(line) for line in lines]
+    rows = {row[0]: row for row in _LIMITED([row_id for cases in tried for row_id in cases])}
+    samples = []
+    for line, cases in zip(lines, tried, strict=True):
+        # An id is a hash, so the lowest are a fair sample.
+        ids = [*sorted(cases.keys() & rows.keys())[:SAMPLE_SIZE], line.best and line.best.id]
+        samples.append([_drawn(cases[each], *rows[each]) for each in dict.fromkeys(ids) if each in rows])
+    return samples
 
 
-def _line(selection: Selection, tallies: list[Tally], best: FastestKnown | None) -> Line:
+def _cases_to_try(line: Line) -> dict[int, PrimitiveCase]:
+    if not line.best:
+        return {}
+    shapes = Shapes.of(line.selection)
+    sample = shapes.tree.sample(ceil(SAMPLE_SIZE * min(line.selection.shapes / line.limited, _MOST_TRIES)))
+    return shapes.cases_by_id([line.best.case.sizes, *(sizes for sizes, _ in sample)])
+
+
+def _drawn(case: PrimitiveCase, row_id: int, maker: str, latency_ns: int, share: float, *state: object) -> Drawn:
+    return Drawn(row_id, maker, latency_ns, share, case, standing_of(True, *state).warnings)
+
+
+def _line(selection: Selection, tallies: list[Tally], limited: list[Tally], best: FastestKnown | None) -> Line:
     leader = leaders_among(tallies)[0]
-    limited = [each for each in tallies if each.bound and not each.fits_cache]
     return Line(
         selection=selection,
         leader=leader.maker,
         wins=leader.contested,
         weak_claims=list(leader.warnings),
+        limited=sum(each.shapes for each in limited),
         mean_share=mean_share_of(limited) if limited else None,
         best=best,
     )
 
 
-def _rows_of(selections: Sequence[Selection]) -> QuerySet[FastestKnown]:
-    fitting = Q(id__in=[])
-    for each in selections:
-        fitting |= Q(device=each.device_id, **{name: getattr(each, name) for name in _SELECTION})
-    return FastestKnown.objects.filter(fitting)
-
-
-def _first_of_each(rows: QuerySet[FastestKnown], count: int, *order: str) -> QuerySet[FastestKnown]:
-    """The first shapes of each selection that the floor limits, with what the best run's warnings need."""
-    place = Window(RowNumber(), partition_by=[F(name) for name in _SELECTION], order_by=order)
-    ids = rows.filter(_IS_LIMITED).annotate(place=place).filter(place__lte=count).values("id")
-    found = FastestKnown.objects.filter(id__in=ids).select_related("best__operation").order_by("id")
-    return found.only(*_SHOWN, *_FOR_WARNINGS)
+def _with_shares(shares: dict[int, float]) -> dict[int, FastestKnown]:
+    """By selection, a shape that has this share, with what its best run's warnings need."""
+    rows = FastestKnown.objects.filter(_IS_LIMITED, selection__in=shares, floor_share__in=shares.values())
+    loaded = rows.select_related("best__operation").only(*_FIGURES, "selection", "case_key", "device", *_FOR_WARNINGS)
+    return {row.selection: row for row in loaded.order_by("-id") if row.floor_share == shares[row.selection]}

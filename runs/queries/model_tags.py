@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Window
 from django.db.models.functions import RowNumber
 
+from runs.catalog_facts import until_next_write
 from runs.models import ComparisonGroup, Device, Operation, OperationRevision, OperationTerm, Run
 from runs.models.index import totals_by_value
 from runs.models.manifests import SITE
@@ -23,6 +24,7 @@ class Tag(NamedTuple):
     model: Model | None
 
 
+@until_next_write
 def operation_counts() -> dict[str, int]:
     """By each tag that some listed operation has."""
     return {name: term.operations for name, term in sorted(totals_by_value(TAG_PREFIX.rstrip(":")).items())}
@@ -39,7 +41,8 @@ def operations_tagged(names: Iterable[str]) -> list[Operation]:
 
 
 def operations_tagged_for(model: Model) -> list[Operation]:
-    return operations_tagged(tags_meaning(model, operation_counts()))
+    tags = tags_meaning(model, operation_counts())
+    return operations_tagged(tags) if tags else []
 
 
 def tags_of(revision: OperationRevision) -> list[Tag]:

@@ -7,8 +7,9 @@ from django.db.models import Exists, OuterRef
 from rest_framework import serializers
 
 from kernelindex.lib.web.paging import BadParameter
+from runs.catalog_facts import until_next_write
 from runs.manifests.identity import make_name
-from runs.models import Device, FastestKnown
+from runs.models import Device, Tally
 from runs.queries.device_names import devices_named, gpus_named
 from runs.queries.totals import with_totals
 from runs.vocabulary.gpus import DEFAULT_GPU, Gpu
@@ -18,7 +19,6 @@ from runs.vocabulary.models.footprint import fitting_split
 from runs.vocabulary.models.setting import DEFAULT_BATCHES, PHASES, WEIGHTS, BadSetting, Phase, Setting
 from runs.vocabulary.models.sizes import Sizes
 from runs.vocabulary.models.splitting import check_split
-from runs.vocabulary.primitives import PRIMITIVES
 
 
 def _count(most: int, meaning: str) -> serializers.IntegerField:
@@ -59,9 +59,10 @@ class Target:
         return self.gpu.memory_bytes if self.gpu else None
 
 
+@until_next_write
 def measured_devices() -> list[Any]:
     """Each with `has_primitives`. Those that have come first, and then those with the most runs."""
-    has_primitives = Exists(FastestKnown.objects.filter(primitive__in=list(PRIMITIVES), device=OuterRef("slug")))
+    has_primitives = Exists(Tally.objects.filter(device=OuterRef("slug")))
     devices = with_totals(Device.objects.all(), "device").annotate(has_primitives=has_primitives)
     return list(devices.order_by("-has_primitives", "-runs", "slug"))
 

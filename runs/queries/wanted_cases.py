@@ -1,15 +1,20 @@
 """The cases of primitives that are most worth a faster kernel, or a first measurement."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
-from django.db.models import Count, F, Min, Q, Window
+from django.db.models import F, Q, Window
 from django.db.models.functions import RowNumber
 
+from runs.catalog_facts import until_next_write
 from runs.models import Device, FastestKnown
 from runs.policy.roofline import LAUNCH_BOUND_NS, floor_of
 from runs.policy.work import work_of_case
+from runs.queries.fastest_known import selections
+from runs.queries.primitives.narrowing import Shapes
+from runs.search.index.shape_tree import overlaps
+from runs.search.index.shapes import shapes_of
 from runs.vocabulary.models.needs import Need, needed_cases
 from runs.vocabulary.primitives import LOSSES, POWER_LAW, PrimitiveCase
 
@@ -36,12 +41,7 @@ class MeasuredElsewhere(NamedTuple):
 
 def most_left_to_gain(device: Device | None) -> list[FastestKnown]:
     """The farthest from its floor first. Each stands for all shapes of its primitive, pass and dtype on its GPU."""
-    rows = FastestKnown.objects.filter(device=device) if device else FastestKnown.objects.all()
-    far = rows.filter(_IS_LARGE, fits_cache=False, floor_share__lt=FAR_FROM_THE_FLOOR)
-    alike = [F("primitive"), F("pass_name"), F("dtype"), F("device")]
-    place = Window(RowNumber(), partition_by=alike, order_by=["floor_share", "id"])
-    sound = far.exclude(_FLOOR_IS_TOO_LOW | _IS_HALF_A_LOSS)
-    farthest = sound.annotate(place=place).filter(place=1).order_by("floor_share", "id")
+    farthest = [row for row in _farthest_of_each_kind() if not device or row.device_id == device.slug]
     limits: dict[Callable[[FastestKnown], str], int] = {
         lambda row: row.primitive: _OF_ONE_PRIMITIVE,
         lambda row: row.case_key: 1,
@@ -52,30 +52,56 @@ def most_left_to_gain(device: Device | None) -> list[FastestKnown]:
     return list(loaded.order_by("floor_share", "id"))
 
 
+@until_next_write
+def _farthest_of_each_kind() -> list[FastestKnown]:
+    far = FastestKnown.objects.filter(_IS_LARGE, fits_cache=False, floor_share__lt=FAR_FROM_THE_FLOOR)
+    alike = [F("primitive"), F("pass_name"), F("dtype"), F("device")]
+    place = Window(RowNumber(), partition_by=alike, order_by=["floor_share", "id"])
+    sound = far.exclude(_FLOOR_IS_TOO_LOW | _IS_HALF_A_LOSS).only("primitive", "case_key", "device", "floor_share")
+    return list(sound.annotate(place=place).filter(place=1).order_by("floor_share", "id"))
+
+
 def unmeasured_needs(device: Device | None) -> list[Need]:
     """What the listed models decode with, and this GPU or else every GPU lacks. Those that move the most data first."""
     gpu = device.gpu if device else None
     needs = needed_cases(gpu.memory_bytes if gpu else None)
-    rows = FastestKnown.objects.filter(device=device) if device else FastestKnown.objects.all()
-    measured = set(rows.filter(case_key__in=[need.case.key for need in needs]).values_list("case_key", flat=True))
-    missing = [need for need in needs if need.case.key not in measured and _can_run(need.case, device)]
+    missing = [need for need in needs if not _is_measured(need.case, device) and _can_run(need.case, device)]
     return _varied(
         sorted(missing, key=_bytes_moved, reverse=True), {lambda need: need.case.primitive: _OF_ONE_PRIMITIVE}
     )
 
 
+def _is_measured(case: PrimitiveCase, device: Device | None) -> bool:
+    return any(
+        tree.with_sizes(case.sizes)
+        for (device_id, *choices), tree in shapes_of(case.primitive).items()
+        if choices == [case.dtype, case.pass_name, case.variant] and (not device or device_id == device.slug)
+    )
+
+
 def measured_only_elsewhere(device: Device) -> list[MeasuredElsewhere]:
     """For each primitive and dtype, the case that most other GPUs have and this one lacks."""
-    cases = FastestKnown.objects.values("case_key", "primitive", "dtype", "sort_key")
-    counted = cases.annotate(gpus=Count("id"), here=Count("id", filter=Q(device=device)), some_gpu=Min("device"))
-    place = Window(RowNumber(), partition_by=[F("primitive"), F("dtype")], order_by=["-gpus", "-sort_key", "case_key"])
-    found = [
-        MeasuredElsewhere(PrimitiveCase.from_key(row["case_key"]), row["gpus"], row["some_gpu"])
-        for row in counted.filter(here=0).annotate(place=place).filter(place=1)
-    ]
-    found.sort(key=lambda each: (-each.gpu_count, each.case.key))
+    first: dict[tuple[str, str], MeasuredElsewhere] = {}
+    for case, gpus in _cases_by_their_gpus():
+        if device.slug not in gpus:
+            first.setdefault((case.primitive, case.dtype), MeasuredElsewhere(case, len(gpus), min(gpus)))
+    found = sorted(first.values(), key=lambda each: (-each.gpu_count, each.case.key))
     possible = [each for each in found if _can_run(each.case, device)]
     return _varied(possible, {lambda each: each.case.primitive: _OF_ONE_PRIMITIVE})
+
+
+@until_next_write
+def _cases_by_their_gpus() -> list[tuple[PrimitiveCase, list[str]]]:
+    """Of the cases that are on the same GPUs and differ in their sizes alone, the largest. The most GPUs come first."""
+    alike = defaultdict(list)
+    for each in selections():
+        alike[each.primitive, each.dtype, each.pass_name, each.variant].append(each)
+    found = [
+        (on_each_gpu[0].case(overlap.largest), [on_each_gpu[place].device_id for place in places])
+        for on_each_gpu in alike.values()
+        for places, overlap in overlaps([Shapes.of(each).tree for each in on_each_gpu]).items()
+    ]
+    return sorted(found, key=lambda each: (-len(each[1]), [-size for size in each[0].sizes], each[0].key))
 
 
 def _can_run(case: PrimitiveCase, device: Device | None) -> bool:

@@ -1,7 +1,8 @@
 """How a primitive's page chooses, words and draws, without a database. The figures are invented."""
 
 from dataclasses import replace
-from unittest.mock import patch
+from itertools import product
+from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from kernelindex.lib.web.charts import Look
 from kernelindex.lib.web.paging import BadParameter
-from runs.models import Device, Run
+from runs.models import Device
 from runs.pages.primitives.charts import overview_chart, sweep_chart
 from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import floor_of
@@ -17,7 +18,9 @@ from runs.policy.work import work_of_case
 from runs.queries.fastest_known import Selection
 from runs.queries.primitives.leaders import Leader
 from runs.queries.primitives.question import ALL_AXES, CHOICES, Question
-from runs.queries.primitives.samples import Sweep, Timing, longest_sweep
+from runs.queries.primitives.samples import Timing
+from runs.queries.primitives.sweeps import Sweep, longest_sweep, sweep_among
+from runs.search.index.shape_tree import EMPTY, Mark
 from runs.vocabulary.primitives import PRIMITIVES, splits_a_loss
 from tests.support.primitive_pages import decode, geglu
 from tests.support.primitives import H100, gemm
@@ -112,11 +115,21 @@ def test_a_lead_within_the_drift_of_a_clock_is_too_close_to_call():
 
 def test_a_line_follows_the_size_axis_where_it_can_and_passes_through_a_chosen_shape():
     along_m, along_k = [gemm(m) for m in (1, 8, 64)], [gemm(1, k=k) for k in (8, 16, 32, 64)]
-    assert longest_sweep(along_m + along_k) == Sweep("m", {"n": 4096, "k": 4096})
-    assert longest_sweep(along_m[:2] + along_k) == Sweep("k", {"m": 1, "n": 4096})
-    assert longest_sweep(along_m + along_k, through=gemm(1, k=8)) == Sweep("k", {"m": 1, "n": 4096})
-    assert longest_sweep([gemm(1), gemm(2, n=8)]) is None
-    assert longest_sweep([decode(1, window=0), decode(1, window=128)]) is None
+    assert sweep_of(along_m + along_k) == Sweep("m", {"n": 4096, "k": 4096})
+    assert sweep_of(along_m[:2] + along_k) == Sweep("k", {"m": 1, "n": 4096})
+    assert sweep_of(along_m + along_k, through=gemm(1, k=8)) == Sweep("k", {"m": 1, "n": 4096})
+    assert sweep_of([gemm(1), gemm(2, n=8)]) is None
+    assert sweep_of([decode(1, window=0), decode(1, window=128)]) is None
+
+
+def sweep_of(cases, through=None):
+    return longest_sweep(cases[0].definition, {case.sizes for case in cases}, through and through.sizes)
+
+
+def test_among_too_many_shapes_to_compare_a_whole_line_is_still_found():
+    grid = EMPTY.changed(dict.fromkeys(product(range(1, 31), range(1, 6), range(1, 6)), Mark(False, (), ())))
+    sweep = sweep_among(PRIMITIVES["gemm"], grid)
+    assert (sweep.axis, len(grid.with_sizes([None, *sweep.fixed.values()]))) == ("m", 30)
 
 
 def drawn(chart, cases, *arguments, gpu=H100):
@@ -124,9 +137,8 @@ def drawn(chart, cases, *arguments, gpu=H100):
     timings = []
     for case in cases:
         work = work_of_case(case)
-        timings.append(Timing(case, work, 2 * floor_of(work, H100).ns if work else 1000, "Elm", "protocol", Run(id=1)))
-    with patch("runs.pages.primitives.charts.labels_of", return_value=[]):
-        return chart(timings, *arguments, gpu, {"Elm": Look(0)})
+        timings.append(Timing(case, work, 2 * floor_of(work, H100).ns if work else 1000, "Elm", uuid4(), ()))
+    return chart(timings, *arguments, gpu, {"Elm": Look(0)})
 
 
 @pytest.mark.parametrize(

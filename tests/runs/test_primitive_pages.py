@@ -159,7 +159,7 @@ def test_what_nobody_measured_is_said_on_the_page_and_is_empty_for_programs(clie
 )
 def test_pages_files_and_the_api_give_the_same_shapes_in_the_same_order(client, query, expected):
     on_pages, from_api, link, cursor = [], [], {"href": f"?{query}"}, ""
-    with patch("kernelindex.lib.web.tables.ROWS_PER_PAGE", 3):
+    with patch("runs.pages.primitives.table.SHAPES_PER_PAGE", 3):
         while link:
             shown = page(client.get("/primitives/gemm" + link["href"]))
             on_pages += [each["href"] for each in shown.select(".shapes tbody th > a")]
@@ -245,7 +245,7 @@ def test_a_retracted_leader_leaves_the_page(client):
 
 def test_the_schedule_of_reruns_knows_the_first_rows_of_each_page():
     (place,) = [each for each in PLACES if "primitive's page" in each.reason]
-    with patch("runs.queries.shown_leaders.ROWS_PER_PAGE", 2):
+    with patch("runs.queries.shown_leaders.SHAPES_PER_PAGE", 2):
         shown = Run.objects.filter(place.runs(selections()), operation__title="Invented gemm")
         assert set(shown) == {fastest_known(gemm(m)).best for m in (1, 64)}
 

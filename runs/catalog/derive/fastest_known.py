@@ -8,7 +8,7 @@ from uuid import UUID
 from kernelindex.lib.db.changes import Change, Columns, compare_by_key, deletions
 from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.models import ComparisonGroup, FastestKnown, Implementation, Run
-from runs.models.fastest_known import padded_size, selection_id
+from runs.models.fastest_known import selection_id, sort_key_of
 from runs.models.run_queries import PAST_COMMIT
 from runs.policy.ranking import is_demoted
 from runs.vocabulary.primitives import PrimitiveCase
@@ -101,7 +101,7 @@ def _columns(rivals: list[_Rival], case: PrimitiveCase, group: ComparisonGroup) 
         "dtype": case.dtype,
         "variant": case.variant,
         "selection": selection_id(case.primitive, device, case.dtype, case.pass_name, case.variant),
-        "sort_key": "".join(map(padded_size, case.sizes)),
+        "sort_key": sort_key_of(case.sizes),
         "best_id": best.id,
         "maker": best.maker,
         "latency_ns": best.latency_ns,

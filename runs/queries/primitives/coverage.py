@@ -3,13 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from runs.catalog_facts import until_next_write
-from runs.models import FastestKnown, Operation, OperationTerm, Source, Tally
+from runs.models import Operation, OperationTerm, Source, Tally
 from runs.models.index import pairs_of
 from runs.queries.fastest_known import Selection, selections
 from runs.queries.primitives.leaders import Leader, leaders_among
+from runs.search.index.shape_tree import overlaps
+from runs.search.index.shapes import shapes_of
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 _MOST_OPERATIONS = 200
@@ -42,13 +42,12 @@ class Coverage:
 @until_next_write
 def coverage_of_primitives() -> list[Coverage]:
     measured, tallies = selections(), list(Tally.objects.all())
-    shapes = dict(FastestKnown.objects.values_list("primitive").annotate(Count("sort_key", distinct=True)))
     sources, source_slugs = Source.objects.in_bulk(), pairs_of("primitive-source")
     return [
         Coverage(
             primitive=primitive,
             selections=[each for each in measured if each.primitive == slug],
-            shapes=shapes.get(slug, 0),
+            shapes=sum(each.shapes for each in overlaps(list(shapes_of(slug).values())).values()),
             sources=[sources[source] for source in source_slugs.get(slug, ())],
             leaders=leaders_among(each for each in tallies if each.primitive == slug),
         )

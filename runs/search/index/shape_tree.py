@@ -10,7 +10,7 @@ import random
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf, log
 from typing import NamedTuple
 
@@ -221,6 +221,31 @@ class ShapeTree:
 
 
 EMPTY = ShapeTree()
+
+
+class Overlap(NamedTuple):
+    shapes: int
+    largest: Sizes
+
+
+def overlaps(trees: Sequence[ShapeTree]) -> dict[tuple[int, ...], Overlap]:
+    """Every shape of these trees of one primitive, under the places of all the trees that have it."""
+
+    @cache
+    def under(nodes: tuple[tuple[int, _Node], ...]) -> dict[tuple[int, ...], Overlap]:
+        if nodes and nodes[0][1].mark:
+            return {tuple(place for place, _ in nodes): Overlap(1, ())}
+        children = defaultdict(list)
+        for place, node in nodes:
+            for size, child in node.branches():
+                children[size].append((place, child))
+        found: dict[tuple[int, ...], Overlap] = {}
+        for size in sorted(children):
+            for places, (shapes, largest) in under(tuple(children[size])).items():
+                found[places] = Overlap(shapes + (found[places].shapes if places in found else 0), (size, *largest))
+        return found
+
+    return under(tuple(enumerate(tree._root for tree in trees)))
 
 
 def distance(sizes: Sizes, wanted: Wanted) -> float:
