@@ -8,7 +8,6 @@ from runs.pages.operations import operations_table
 from runs.pages.overview import overview_of
 from runs.queries import table_filters
 from runs.queries.device_names import all_devices
-from runs.queries.fastest_known import selections
 from runs.queries.totals import with_totals
 
 _COLUMNS = [
@@ -37,7 +36,7 @@ def device_page(request: HttpRequest, slug: str) -> HttpResponse:
         "runs/device.jinja",
         device=device,
         same_card=same_card,
-        overview=overview_of(slug, selections()),
+        overview=overview_of(slug),
         memory=memory_figures(device.gpu),
         arithmetic=arithmetic_figures(device.gpu),
         totals=totals_of(f"device:{slug}"),

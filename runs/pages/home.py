@@ -42,7 +42,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "short_names": {slug: short_gpu_name(name) for slug, name in gpus.items()},
         "gpu": gpu,
         "gpu_chips": list(dict.fromkeys([*list(gpus)[:_GPUS_AS_CHIPS], gpu])),
-        "overview": overview_of(gpu, measured),
+        "overview": overview_of(gpu),
         "totals": totals_of(EVERYTHING),
         "gpu_count": len(totals_by_value("device")),
         "records": newest_records(RECORDS_ON_HOME_PAGE),

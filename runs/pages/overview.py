@@ -1,7 +1,6 @@
 """The picture of one GPU, on the home page and on the GPU's own: a row of dots for each primitive and dtype."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernelindex.lib.web.charts import TONES, Axis, Dot, Look, Series, scattered
@@ -11,8 +10,7 @@ from runs.display.roofline import share_in_words
 from runs.display.warnings import KINDS, RunWarning, warnings_of
 from runs.models import primitive_url
 from runs.policy import caveats
-from runs.queries.fastest_known import Selection
-from runs.queries.gpu_overview import SAMPLE_SIZE, Drawn, Line, lines_of, samples_of, usual_selections
+from runs.queries.gpu_overview import SAMPLE_SIZE, Drawn, Line, lines_on, samples_of
 from runs.vocabulary.primitives import PASSES, PRIMITIVES, variant_label
 
 # A run can beat the estimate. Beyond this share it is drawn at the edge.
@@ -68,8 +66,8 @@ class Overview:
     most_dots: int = SAMPLE_SIZE
 
 
-def overview_of(device_id: str, selections: Sequence[Selection]) -> Overview:
-    lines = lines_of(usual_selections(selections, device_id))
+def overview_of(device_id: str) -> Overview:
+    lines = lines_on(device_id)
     drawn = samples_of(lines)
     looks = _looks(Counter(row.maker for rows in drawn for row in rows))
     return Overview(

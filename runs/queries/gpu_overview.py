@@ -9,10 +9,11 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from kernelindex.lib.db.keyed import Among, KeyedQuery
+from runs.catalog_facts import until_next_write
 from runs.display import warnings
 from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import selection_id
-from runs.queries.fastest_known import Selection
+from runs.queries.fastest_known import Selection, selections
 from runs.queries.primitives.leaders import leaders_among
 from runs.queries.primitives.limits import mean_share_of
 from runs.queries.primitives.narrowing import Shapes
@@ -62,35 +63,34 @@ class Drawn(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def gpus_by_coverage(selections: Sequence[Selection]) -> dict[str, str]:
+def gpus_by_coverage(measured: Sequence[Selection]) -> dict[str, str]:
     """Names by slug, those with the most primitives first, and then those with the most shapes."""
-    primitives = Counter(device for device, _ in {(each.device_id, each.primitive) for each in selections})
+    primitives = Counter(device for device, _ in {(each.device_id, each.primitive) for each in measured})
     shapes: Counter[str] = Counter()
-    for each in selections:
+    for each in measured:
         shapes[each.device_id] += each.shapes
-    names = {each.device_id: each.device_name for each in selections}
+    names = {each.device_id: each.device_name for each in measured}
     return {slug: names[slug] for slug in sorted(names, key=lambda slug: (-primitives[slug], -shapes[slug], slug))}
 
 
-def usual_selections(selections: Sequence[Selection], device_id: str) -> list[Selection]:
+def _usual_selections(device_id: str) -> list[Selection]:
     """One for each primitive and dtype: its usual pass with no variant, or else the most contested."""
-    on_device = [each for each in selections if each.device_id == device_id]
+    on_device = [each for each in selections() if each.device_id == device_id]
     usual: dict[tuple[str, str], Selection] = {}
     for each in sorted(on_device, key=lambda each: (not each.has_usual_pass, each.variant != "")):
         usual.setdefault((each.primitive, each.dtype), each)
     return sorted(usual.values(), key=lambda each: (list(PRIMITIVES).index(each.primitive), -each.shapes, each.dtype))
 
 
-def lines_of(selections: Sequence[Selection]) -> list[Line]:
-    tallies = defaultdict(list)
-    for each in _TALLIES_ON({selection.device_id for selection in selections}):
+@until_next_write
+def lines_on(device_id: str) -> list[Line]:
+    usual, tallies = _usual_selections(device_id), defaultdict(list)
+    for each in _TALLIES_ON([device_id]):
         tallies[selection_id(each.primitive, each.device_id, each.dtype, each.pass_name, each.variant)].append(each)
-    limited = {each.id: [own for own in tallies[each.id] if own.bound and not own.fits_cache] for each in selections}
+    limited = {each.id: [own for own in tallies[each.id] if own.bound and not own.fits_cache] for each in usual}
     best = _with_shares({key: max(each.best_share for each in own) for key, own in limited.items() if own})
     # An import may have emptied a selection since it was listed.
-    return [
-        _line(each, tallies[each.id], limited[each.id], best.get(each.id)) for each in selections if tallies[each.id]
-    ]
+    return [_line(each, tallies[each.id], limited[each.id], best.get(each.id)) for each in usual if tallies[each.id]]
 
 
 def samples_of(lines: Sequence[Line]) -> list[list[Drawn]]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Subquery
 
+from runs.catalog_facts import until_next_write
 from runs.models import OperationTerm, Run, Term
 
 RECORDS_ON_HOME_PAGE = 8
@@ -17,6 +18,7 @@ class NewRecord(NamedTuple):
     lead: float | None
 
 
+@until_next_write
 def newest_records(count: int) -> list[NewRecord]:
     """The newest holder of each of `count` operations, which the sources fill in turn."""
     # A run's id begins with its date, and runs have an index by operation and id.

@@ -7,8 +7,9 @@ from django.db.models import Case, Q, When
 
 from runs.models import FastestKnown, Operation
 from runs.models.fastest_known import fastest_known_id
+from runs.models.run_queries import RunQuerySet
 from runs.queries.fastest_known import Selection, selections
-from runs.queries.gpu_overview import gpus_by_coverage, lines_of, usual_selections
+from runs.queries.gpu_overview import gpus_by_coverage, lines_on
 from runs.queries.newest_records import RECORDS_ON_HOME_PAGE, newest_records
 from runs.queries.primitives.question import Question
 from runs.queries.primitives.shapes import SHAPES_PER_PAGE
@@ -34,7 +35,7 @@ def _named_by_suggested_searches(_: Sequence[Selection]) -> Q:
 
 def _on_the_home_page(measured: Sequence[Selection]) -> Q:
     """The runs whose figures it prints before a GPU is chosen."""
-    lines = lines_of(usual_selections(measured, next(iter(gpus_by_coverage(measured)), "")))
+    lines = lines_on(next(iter(gpus_by_coverage(measured)), ""))
     records = newest_records(RECORDS_ON_HOME_PAGE)
     return Q(id__in=[*(line.best.best_id for line in lines if line.best), *(record.run.id for record in records)])
 
@@ -56,7 +57,7 @@ def _first_on_primitive_pages(measured: Sequence[Selection]) -> Q:
     return first_rows
 
 
-# The most seen first.
+# The most seen first. All but the last show few runs.
 PLACES = [
     Place("leads the answer to a suggested search", _named_by_suggested_searches),
     Place("is on the home page", _on_the_home_page),
@@ -66,7 +67,10 @@ PLACES = [
 ]
 
 
-def place_shown() -> Case:
-    """For an annotation on leaders: the index of the first of PLACES that shows each, or null."""
+def place_shown(leaders: RunQuerySet) -> Case:
+    """For an annotation on these leaders: the index of the first of PLACES that shows each, or null."""
     measured = selections()
-    return Case(*(When(place.runs(measured), then=index) for index, place in enumerate(PLACES)))
+    *showing_few, last = (place.runs(measured) for place in PLACES)
+    # A query repeats an annotation wherever it is used, and ids are far shorter than the conditions that find them.
+    ids = [Q(id__in=list(leaders.filter(shown).values_list("id", flat=True))) for shown in showing_few]
+    return Case(*(When(shown, then=index) for index, shown in enumerate([*ids, last])))

@@ -61,6 +61,7 @@ def _farthest_of_each_kind() -> list[FastestKnown]:
     return list(sound.annotate(place=place).filter(place=1).order_by("floor_share", "id"))
 
 
+@until_next_write
 def unmeasured_needs(device: Device | None) -> list[Need]:
     """What the listed models decode with, and this GPU or else every GPU lacks. Those that move the most data first."""
     gpu = device.gpu if device else None

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runs.search.index.shape_tree import EMPTY, Mark, ShapeTree, distance
+from runs.search.index.shape_tree import EMPTY, Mark, ShapeTree, distance, overlaps
 
 PLAIN, CONTESTED = Mark(False, (), (" by:a ",)), Mark(True, ("variant:gqa",), (" by:a ", " by:b "))
 SIZE = st.sampled_from([0, 1, 2, 8, 9, 64, 4096])
@@ -35,6 +35,14 @@ def test_narrowing_keeps_exactly_the_matching_shapes(marks, wanted, size):
     assert list(tree.with_sizes(wanted)) == [each for each in shapes if distance(each[0], wanted) == 0]
     assert list(tree.with_size_on_any_axis(size)) == [each for each in shapes if size in each[0]]
     assert list(tree.with_marks(lambda mark: mark.is_contested)) == [each for each in shapes if each[1] == CONTESTED]
+
+
+@given(st.lists(CHANGES, max_size=4))
+def test_each_shape_is_counted_once_under_the_trees_that_have_it(all_marks):
+    alike = {}
+    for sizes in {sizes for marks in all_marks for sizes, _ in listed(marks)}:
+        alike.setdefault(tuple(place for place, marks in enumerate(all_marks) if marks.get(sizes)), []).append(sizes)
+    assert overlaps(list(map(stored, all_marks))) == {places: (len(own), max(own)) for places, own in alike.items()}
 
 
 @given(CHANGES, WANTED, WANTED)
