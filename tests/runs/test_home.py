@@ -117,7 +117,7 @@ def test_a_dispute_shows_on_a_dot_that_is_neither_the_best_nor_the_leaders(clien
 def test_a_row_draws_a_sample_and_the_best_and_no_dot_is_a_tab_stop(client, monkeypatch, django_assert_max_num_queries):
     monkeypatch.setattr(gpu_overview, "SAMPLE_SIZE", 3)
     publish([make_case_entry(gemm(8192 + n, 8192, 8192), 1_389_000 + n * 10**6, f"Maker {n}") for n in range(12)])
-    with django_assert_max_num_queries(11):
+    with django_assert_max_num_queries(13):
         dots = page(client.get("/")).select(".overview .plot a")
     assert len(dots) in (3, 4) and {dot["tabindex"] for dot in dots} == {"-1"}
     assert any("Maker 0: 1.39 ms, 80%" in dot.text for dot in dots)

@@ -52,7 +52,7 @@ def text_of(element):
 
 
 def test_a_models_page_leads_with_its_attention_and_totals_only_exact_steps(client, django_assert_num_queries):
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         shown = page(client.get(LLAMA))
     attention, total = shown.select(".headline > div")
     assert text_of(attention).startswith("Fastest known decode attention 400.0 µs a layer Quick")
@@ -156,7 +156,7 @@ def test_a_refused_config_stays_in_the_form(client):
 
 
 def test_the_api_gives_each_steps_match(client, django_assert_num_queries):
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         plan = post(
             client, model="meta-llama/Meta-Llama-3.1-8B", gpu="H100", phase="decode", batch=64, length=4096, tp=1
         )
@@ -228,7 +228,9 @@ def test_any_site_may_ask_for_a_plan_within_the_rate_limit(client, settings):
 
 
 def test_the_rerun_schedule_knows_the_exact_matches_of_model_pages():
-    places = dict(Run.objects.annotate(place=place_shown()).values_list("implementation__title", "place"))
+    places = dict(
+        Run.objects.annotate(place=place_shown(Run.objects.all())).values_list("implementation__title", "place")
+    )
     on_model_pages = next(place for place in PLACES if "listed model" in place.reason)
     assert {run.implementation.title for run in Run.objects.filter(on_model_pages.runs(selections()))} == {
         "Quick",

@@ -2,10 +2,11 @@
 
 import pytest
 
+from runs.catalog_facts import reading_facts
 from runs.models import Device
 from runs.publish import publish
 from runs.queries.wanted_cases import measured_only_elsewhere, most_left_to_gain, unmeasured_needs
-from runs.vocabulary.primitives import PrimitiveCase
+from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase
 from tests.support.floors import norm
 from tests.support.primitive_pages import loss
 from tests.support.primitives import H100_SLUG, gemm, make_case_entry, publish_case
@@ -83,9 +84,9 @@ def test_the_page_leads_from_each_case_to_its_kernel_its_primitive_and_its_model
 
 
 @pytest.mark.any_database
-def test_the_lists_of_cases_take_four_queries(django_assert_num_queries):
+def test_the_lists_of_cases_take_a_few_queries_and_one_for_each_primitive(django_assert_max_num_queries):
     h100 = device(H100_SLUG)
-    with django_assert_num_queries(4):
+    with reading_facts(), django_assert_max_num_queries(4 + len(PRIMITIVES)):
         assert [row.best.title and row.device.name for row in most_left_to_gain(h100)]
         assert unmeasured_needs(h100)
         assert measured_only_elsewhere(h100)

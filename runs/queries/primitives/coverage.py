@@ -1,6 +1,7 @@
 """What the catalog has of each primitive, and which sources and operations that comes from."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from runs.catalog_facts import until_next_write
@@ -8,8 +9,8 @@ from runs.models import Operation, OperationTerm, Source, Tally
 from runs.models.index import pairs_of
 from runs.queries.fastest_known import Selection, selections
 from runs.queries.primitives.leaders import Leader, leaders_among
+from runs.queries.primitives.narrowing import Shapes
 from runs.search.index.shape_tree import overlaps
-from runs.search.index.shapes import shapes_of
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 _MOST_OPERATIONS = 200
@@ -47,12 +48,16 @@ def coverage_of_primitives() -> list[Coverage]:
         Coverage(
             primitive=primitive,
             selections=[each for each in measured if each.primitive == slug],
-            shapes=sum(each.shapes for each in overlaps(list(shapes_of(slug).values())).values()),
+            shapes=_different_shapes(each for each in measured if each.primitive == slug),
             sources=[sources[source] for source in source_slugs.get(slug, ())],
             leaders=leaders_among(each for each in tallies if each.primitive == slug),
         )
         for slug, primitive in PRIMITIVES.items()
     ]
+
+
+def _different_shapes(measured: Iterable[Selection]) -> int:
+    return sum(overlap.shapes for overlap in overlaps([Shapes.of(each).tree for each in measured]).values())
 
 
 @until_next_write
