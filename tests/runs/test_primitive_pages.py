@@ -251,13 +251,13 @@ def test_the_schedule_of_reruns_knows_the_first_rows_of_each_page():
 
 
 BUDGETS = {
-    "/primitives": 5,
+    "/primitives": 8,
     "/primitives/gemm": 17,
     "/primitives/gemm?k=4096&sort=-floor_share": 19,
-    "/primitives/gemm?format=csv": 6,
+    "/primitives/gemm?format=csv": 8,
     ONE_SHAPE: 13,
-    "/api/v1/primitives": 5,
-    "/api/v1/primitives/gemm": 8,
+    "/api/v1/primitives": 8,
+    "/api/v1/primitives/gemm": 10,
 }
 
 

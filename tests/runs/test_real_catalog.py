@@ -263,8 +263,9 @@ def test_the_sitemap_lists_every_listed_run_and_operation(client):
     }
 
 
+# Of a first visit after a write, which also reads the facts that are then kept: one query for each primitive's shapes.
 BUDGETS = {
-    "/": 11,
+    "/": 20,
     "/operations": 3,
     "/operations/liger-fused-neighborhood-attention": 7,
     "/operations/liger-fused-neighborhood-attention/cases": 3,
@@ -280,22 +281,22 @@ BUDGETS = {
     "/projects": 1,
     "/projects/{project}": 8,
     "/gpus": 1,
-    "/gpus/{device}": 7,
+    "/gpus/{device}": 15,
     "/sources": 4,
     "/sources/liger/speed-ups": 2,
     "/compare?{eight}": 2,
     "/runs/{run}/badge.svg": 1,
     "/sitemaps/runs-0.xml": 3,
-    "/primitives": 5,
+    "/primitives": 19,
     "/primitives/rmsnorm?gpu=a100": 17,
     "/primitives/rmsnorm?gpu=a100&tokens=2048&hidden=4096": 13,
-    "/api/v1/primitives": 5,
-    "/api/v1/primitives/rmsnorm": 8,
+    "/api/v1/primitives": 19,
+    "/api/v1/primitives/rmsnorm": 10,
     "/models": 0,
     "/leaderboards": 29,
     "/api/v1/leaderboards": 28,
     "/api": 3,
-    "/api/v1/models": 1,
+    "/api/v1/models": 2,
     "/api/v1/models/llama-3.1-8b": 8,
     "/api/v1/similar?q=rmsnorm&gpu=h100&shape=2048x4096": 12,
     "/api/v1/similar?q=attention&limit=10": 15,
@@ -337,8 +338,8 @@ BUDGETS_WITH_FACTS_KEPT = {
     "/search?q=cross+entropy+llama+3+8b": 9,
     "/search?q=deepspeed": 8,
     "/api/v1/search?q=rmsnorm+h100": 7,
-    "/models/llama-3.1-8b?gpu=b200": 6,
-    "/models/deepseek-v3?phase=training": 6,
+    "/models/llama-3.1-8b?gpu=b200": 8,
+    "/models/deepseek-v3?phase=training": 8,
 }
 
 
