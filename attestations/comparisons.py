@@ -12,7 +12,7 @@ class Meaning(NamedTuple):
 
 
 # Nobody signed the result, so the site vouches for none of it.
-_CLAIM = "According to the author's own result, from the same GPU model,"
+_CLAIM = "According to the author's own result, from the same model of device,"
 COMPARISONS = {
     "within_band": Meaning("reproduced", True, f"{_CLAIM} it came close enough to match the published figure."),
     "outside_band": Meaning(
@@ -27,7 +27,7 @@ COMPARISONS = {
     "other_hardware": Meaning(
         "environment_note",
         False,
-        "It was measured on another GPU model, so it says nothing about the published figure.",
+        "It was measured on another model of device, so it says nothing about the published figure.",
     ),
     "inconclusive": Meaning(
         "environment_note",

@@ -109,6 +109,8 @@ def test_samples_and_environment_are_on_the_page_and_in_the_api(client):
     post_reproduction(make_user(), run, 1_050_000, body="<b>Mine</b>", software={"driver": "<i>570</i>"})
     page = client.get(run.get_absolute_url())
     assert all(part in words(page) for part in ("1.05× this run's", "Its 100 samples.", "author's own result"))
+    # The same sentence stands under a result from a CPU.
+    assert "own result, from the same model of device," in words(page)
     assert not any(markup in page.text for markup in ("<b>Mine", "<i>570"))
     (note,) = client.get(f"/api/v1/runs/{run.id}").json()["attestations"]
     assert (note["observedNs"], note["measurement"]["comparison"]) == (1_050_000, "within_band")
@@ -123,7 +125,7 @@ def test_neither_another_devices_time_nor_a_wrong_answers_is_set_beside_the_runs
     post_reproduction(user, run, 3_000_000, **L4)
     post_reproduction(user, run, 7_000_000, status="incorrect_numerical", cause="See /home/ada/x.py")
     shown = words(client.get(f"/runs/{run.id}/notes"))
-    assert "Observed 3.00 ms" in shown and "another GPU model" in shown and "See ~/x.py" in shown
+    assert "Observed 3.00 ms" in shown and "another model of device" in shown and "See ~/x.py" in shown
     assert not any(part in shown for part in ("this run's 1.00", "The line is", "7.00 ms"))
 
 
