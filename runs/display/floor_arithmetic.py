@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from runs.display.gpu_figures import CitedFigure, arithmetic_figures, memory_figures
 from runs.display.roofline import format_byte_rate, format_flop_rate
-from runs.models import Run, Workload
+from runs.models import Environment, Run, Workload
 from runs.policy.roofline import LAUNCH_BOUND_NS, Roofline
 from runs.policy.work import work_of
 from runs.vocabulary.gpus import find_gpu
@@ -96,11 +96,16 @@ def why_no_floor(run: Run) -> str:
         return "it did not pass, and so may not have done the work"
     if not run.latency_ns:
         return "its figure is not the latency of one shape"
-    if run.host_clock:
+    return why_no_floor_for(run.group.workload, run.group.environment, host_clock=run.host_clock)
+
+
+def why_no_floor_for(workload: Workload, environment: Environment, *, host_clock: bool) -> str:
+    """The same clause, for a result that need not be stored."""
+    if host_clock:
         return "the host's clock timed it, and may have stopped before the GPU had done the work"
-    work, environment = run.group.workload.work, run.group.environment
+    work = workload.work
     if work is None:
-        return _why_no_work(run.group.workload)
+        return _why_no_work(workload)
     if environment.gpu_count > 1:
         return "it used several GPUs, and nothing says how they shared the work"
     gpu = find_gpu(environment.gpu)

@@ -12,6 +12,7 @@ from runs.api import as_json, json_types
 from runs.catalog import rows
 from runs.catalog.wording import Shown, Wording
 from runs.display.figures import figure_of, format_figure
+from runs.display.floor_arithmetic import why_no_floor_for
 from runs.display.formatting import format_ratio
 from runs.manifests.entry import Entry
 from runs.models import Environment, FastestKnown, Run
@@ -57,6 +58,8 @@ class Standing(TypedDict):
     # Then it may have timed only the launch, and has no `roofline` and no `speedUp`.
     hostClock: bool
     roofline: json_types.Roofline | None
+    # A clause that follows "because". Previews that an older release stored lack it.
+    whyNoFloor: str | None
     # Of a rate, as its author counted it.
     shareOfPeak: float | None
     match: Literal["exact", "nearest", "none"]
@@ -148,12 +151,17 @@ def _standing(result: _Result, match: Match) -> Standing:
         "heldForReview": run.is_held,
         "hostClock": run.host_clock,
         "roofline": as_json.roofline(result.roofline),
+        "whyNoFloor": None if result.floor else _why_no_floor(result),
         "shareOfPeak": _share_of_peak(result),
         "match": match.kind,
         "differences": match.differences,
         "fastestKnown": _rival(best, result, exact_ns) if best else None,
         "speedUp": exact_ns / run.latency_ns if exact_ns and run.latency_ns and not run.is_held else None,
     }
+
+
+def _why_no_floor(result: _Result) -> str:
+    return why_no_floor_for(result.shown.workload, result.environment, host_clock=result.run.host_clock)
 
 
 def _share_of_peak(result: _Result) -> float | None:

@@ -154,6 +154,9 @@ def test_the_api_gives_standings_and_sets_a_rate_beside_the_peak_without_compari
     assert preview(b"M,Mine\n4096,166.026\n", axes="n=999999, k=999999")["standings"][0]["heldForReview"]
     [unknown] = preview(b"M,Mine\n4096,166.026\n", gpu="Homemade")["standings"]
     assert (unknown["match"], unknown["roofline"], unknown["fastestKnown"]) == ("none", None, None)
+    [vague] = preview(b"M,Mine\n4096,166.026\n", gpu="H100")["standings"]
+    assert (timed["whyNoFloor"], vague["roofline"]) == (None, None)
+    assert vague["whyNoFloor"] == "this site has no peak figures for a device called “H100”"
     assert preview(b"M,Mine\n1,20.5\n2,30.5\n", axes="m=1, n=2, k=3")["casesStatedTwice"] == 1
 
 
