@@ -21,6 +21,8 @@ from kernelindex.ops.serving.memory import keep_heaps_small
 from kernelindex.ops.serving.transfers import SILENT_SECONDS
 
 _GATEWAY = "kernelindex.ops.serving.gateway"
+# For PostgreSQL's own field types and for its test client, neither of which the site uses.
+_REST_FRAMEWORK_EXTRAS = ("django.contrib.postgres", "requests")
 _LARGEST_HEAD_BYTES = 16_384
 # A page gives up the interpreter at each query, and waits this long to get it back from a costly request.
 _SWITCH_SECONDS = 0.001
@@ -68,6 +70,7 @@ def _load_site() -> None:
     """All of it, so that the first request is not slow."""
     keep_heaps_small()
     gc.disable()
+    _load_rest_framework_without_extras()
     import_module("kernelindex.wsgi")
     import_module(_GATEWAY)
     import_module(settings.ROOT_URLCONF)
@@ -75,6 +78,16 @@ def _load_site() -> None:
     gc.freeze()
     gc.set_threshold(10_000)
     gc.enable()
+
+
+def _load_rest_framework_without_extras() -> None:
+    """It imports them only because they are installed, which takes 15 MB and a tenth of the start."""
+    hidden = [name for name in _REST_FRAMEWORK_EXTRAS if name not in sys.modules]
+    # Python refuses to import a module whose entry is None.
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    import_module("rest_framework.compat")
+    for name in hidden:
+        del sys.modules[name]
 
 
 if __name__ == "__main__":
