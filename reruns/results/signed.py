@@ -3,8 +3,6 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import Field
 
 from runs.manifests.fields import Count, Digest, Flag, Magnitude, Part, PositiveCount, Text, Text100
@@ -90,6 +88,10 @@ class SignedResult(Part):
 
 
 def is_signed(public_key: str, signature: str, purpose: str, text: str) -> bool:
+    # Imported here, since it takes 6 MB that a site without runners need not spend.
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
     key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
     try:
         key.verify(bytes.fromhex(signature), f"{purpose}\n{text}".encode())

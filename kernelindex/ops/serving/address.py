@@ -3,12 +3,11 @@
 import errno
 import re
 import socket
-from contextlib import closing
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
 
 _HOST_AND_PORT = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\[\]\s]+)):(?P<port>[0-9]{1,5})")
+_HEALTH_REQUEST = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
 _ADVICE = {
     errno.EADDRINUSE: "the port is already in use. Stop what is using it, or choose another with --bind",
     errno.EADDRNOTAVAIL: "that is not an address of this machine. Choose another with --bind",
@@ -45,13 +44,15 @@ class Address:
         return f"http://{_joined(self.local_ip if self.is_every_interface else self.host, self.port)}"
 
     def health_status(self) -> int | None:
-        """None while nothing answers."""
+        """None while nothing answers. `http.client` would load TLS into the supervisor, which takes 7 MB."""
         try:
-            with closing(HTTPConnection(self.local_ip, self.port, timeout=15)) as connection:
-                connection.request("GET", "/healthz", headers={"Host": "localhost"})
-                return connection.getresponse().status
-        except (OSError, HTTPException):
+            with socket.create_connection((self.local_ip, self.port), timeout=15) as connection:
+                connection.sendall(_HEALTH_REQUEST)
+                with connection.makefile("rb") as reply:
+                    status_line = re.match(rb"HTTP/1\.1 (\d{3})", reply.read())
+        except OSError:
             return None
+        return int(status_line[1]) if status_line else None
 
 
 def free_address(bind: str) -> Address:
