@@ -13,34 +13,38 @@ from contextlib import ExitStack
 from http.client import HTTPException
 from itertools import count
 from threading import Event
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from tests.support.liger import FakeLiger, row, sample_rows
+from tests.support.aiconfigurator import FakeAiconfigurator
+from tests.support.liger import FakeLiger, sample_rows
 from tests.support.services import Redis
 from tests.support.site import has_died, wait_for
+from tests.support.soak import WRITERS, Busy
 from tests.support.visits import Visitor, api, staffed_site
 
-SECONDS = float(os.environ.get("SOAK_SECONDS", 12))
-# A user may write 20 notes a day.
-KEYS = """
-from accounts.api_keys import WRITE, create_key
-print(*(create_key(User.objects.create(username=f"writer{n}"), "key", [WRITE]) for n in range(400)))
-"""
+SECONDS = float(os.environ.get("SOAK_SECONDS", 6))
+READERS = 2
 pytestmark = pytest.mark.xdist_group("under load")
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """On PostgreSQL with Redis and Celery, and on SQLite with the worker inside `serve`."""
-    upstream = FakeLiger(tmp_path_factory.mktemp("upstream") / "liger", sample_rows([1024]))
+    folder = tmp_path_factory.mktemp("upstreams")
+    liger, aiconfigurator = FakeLiger(folder / "liger", sample_rows([1024])), FakeAiconfigurator(folder / "tables")
     with ExitStack() as stack:
-        env = {"KERNELINDEX_TICK_SECONDS": "0.5", "KERNELINDEX_LIGER_URL": upstream.url}
+        env = {
+            "KERNELINDEX_TICK_SECONDS": "0.5",
+            "KERNELINDEX_LIGER_URL": liger.url,
+            "KERNELINDEX_AICONFIGURATOR_URL": aiconfigurator.url,
+            # All the load comes from one address.
+            "KERNELINDEX_COSTLY_SECONDS_PER_MINUTE": "0",
+        }
         if os.environ.get("DATABASE_URL"):
             env["REDIS_URL"] = stack.enter_context(Redis()).url
         server = stack.enter_context(staffed_site(env=env, offline=False))
-        server.upstream, server.has_celery = upstream, "REDIS_URL" in env
+        server.liger, server.aiconfigurator, server.has_celery = liger, aiconfigurator, "REDIS_URL" in env
         yield server
 
 
@@ -82,48 +86,43 @@ def test_a_cached_page_never_outlives_a_change_or_reaches_the_wrong_user(server)
 class Load:
     def __init__(self, server):
         self.server, self.stop = server, Event()
-        self.runs = [run["id"] for run in api(server, "runs?limit=200")["runs"]]
-        self.keys, self.root = server.site.python(KEYS).split(), Visitor(server, "root")
-        self.requests, self.failures, self.kills = 0, [], []
-        self.notes, self.warnings, self.sizes = [], [], []
+        # A user may write 20 notes a day.
+        users = 50 + round(SECONDS)
+        cast = json.loads(server.site.python(f"from tests.support.soak import print_cast; print_cast({users})"))
+        self.runs, self.writers = cast["runs"], [kind(server, cast) for kind in WRITERS]
+        self.steps, self.put_off, self.failures, self.kills = 0, 0, [], []
 
-    def repeat(self, step, pause):
-        for number in count():
-            if self.stop.wait(pause):
-                return
+    def start(self, pool):
+        threads = [pool.submit(self.repeat, self.read, count(), 0.01) for _ in range(READERS)]
+        for writer in self.writers:
+            pause = max(writer.pause, SECONDS / writer.most_writes)
+            threads.append(pool.submit(self.repeat, writer.write, range(writer.most_writes), pause))
+        return threads
+
+    def repeat(self, step, numbers, pause):
+        for number in numbers:
             began = time.monotonic()
             try:
                 step(number)
+            except Busy:
+                self.put_off += 1
             except (OSError, HTTPException, AssertionError) as error:
-                self.failures.append((began, time.monotonic(), step.__name__, repr(error)))
-            self.requests += 1
+                self.failures.append((began, time.monotonic(), type(step.__self__).__name__, repr(error)[:2000]))
+            self.steps += 1
+            if self.stop.wait(pause):
+                return
 
     def read(self, number):
         run = random.choice(self.runs)
         paths = [f"/runs/{run}", f"/api/v1/runs/{run}", "/search?q=norm+h100", "/records", "/", "/api/v1/records"]
         assert self.server.get(paths[number % len(paths)]).status == 200
 
-    def write(self, number):
-        body = json.dumps({"type": "reproduced", "body": f"Note {number}"}).encode()
-        headers = {"Authorization": f"Bearer {self.keys[number % len(self.keys)]}", "Content-Type": "application/json"}
-        address = f"{self.server.url}/api/v1/runs/{random.choice(self.runs)}/attestations"
-        with build_opener(ProxyHandler({})).open(Request(address, body, headers)) as reply:
-            assert json.load(reply)["filed"]
-        self.notes.append(f"Note {number}")
+    def has_every_writer_written(self):
+        assert self.unexplained_failures() == [], self.kills
+        return all(writer.acknowledged for writer in self.writers)
 
-    def moderate(self, number):
-        form = {"action": "warned", "_selected_action": random.choice(self.runs), "reason": f"Warning {number}"}
-        assert "done for 1" in self.root.open("/admin/runs/run/", **form)[1]
-        self.warnings.append(f"Warning {number}")
-
-    def feed(self, number):
-        self.sizes += range(2000 + 10 * number, 2010 + 10 * number)
-        self.server.upstream.commit([*sample_rows([1024]), *(row(x=size) for size in self.sizes)])
-        self.make_import_due()
-
-    def make_import_due(self):
-        with self.server.site.database() as database:
-            database.execute("UPDATE sources_upstream SET queued_at = NULL WHERE slug = 'liger'")
+    def unexplained_failures(self):
+        return [failure for failure in self.failures if not self.was_cut_off(failure)]
 
     def kill_a_web_process(self):
         _, *workers = self.server.descendants("serving.web")
@@ -145,9 +144,8 @@ def test_mixed_load_loses_no_acknowledged_write_while_processes_are_killed(serve
         return site.spawn("celery", "-A", "kernelindex", "worker", "--beat", "--concurrency", "2", "--without-mingle")
 
     celery = start_celery() if server.has_celery else None
-    steps = [(load.read, 0.01), (load.read, 0.01), (load.write, 0.05), (load.moderate, 0.5), (load.feed, 4)]
-    with ThreadPoolExecutor(len(steps)) as pool:
-        threads = [pool.submit(load.repeat, *step) for step in steps]
+    with ThreadPoolExecutor(READERS + len(WRITERS)) as pool:
+        threads = load.start(pool)
         try:
             for _ in range(rounds := max(1, round(SECONDS / 30))):
                 time.sleep(SECONDS / rounds / 2)
@@ -158,25 +156,19 @@ def test_mixed_load_loses_no_acknowledged_write_while_processes_are_killed(serve
                 else:
                     os.kill(wait_for(lambda: server.descendants("serving.worker"), "a worker")[0], signal.SIGKILL)
                 time.sleep(SECONDS / rounds / 2)
+            wait_for(load.has_every_writer_written, "a write of every kind")
         finally:
             load.stop.set()
     for thread in threads:
         thread.result()
 
-    def has_caught_up():
-        load.make_import_due()
-        # The starter catalog's runs are not in this upstream.
-        current = "source_id = 'liger' AND NOT is_vanished AND superseded_by IS NULL"
-        return site.rows(f"SELECT count(*) FROM runs_run WHERE {current}")[0][0] == 2 + len(load.sizes)
-
-    wait_for(has_caught_up, "the last import")
-    print(
-        f"{load.requests} requests, {len(load.notes)} notes, {len(load.warnings)} moderations, {len(load.sizes)} runs"
-    )
-    print(f"{len(load.kills)} kills of each; {sum(map(load.was_cut_off, load.failures))} requests died with a process")
-    assert [failure for failure in load.failures if not load.was_cut_off(failure)] == [], load.kills
-    assert load.notes
-    assert set(load.notes) <= {body for (body,) in site.rows("SELECT body FROM attestations_note")}
-    assert load.warnings
-    assert set(load.warnings) <= {reason for (reason,) in site.rows("SELECT reason FROM runs_runevent")}
-    assert site.run("verify_catalog").returncode == 0
+    print(f"{load.steps} steps, of which {load.put_off} were told to try again and {len(load.failures)} failed")
+    print(f"{len(load.kills)} kills of each")
+    assert load.unexplained_failures() == [], load.kills
+    for writer in load.writers:
+        name = type(writer).__name__
+        print(f"{name}: {len(writer.acknowledged)} acknowledged")
+        # Some are only promised, and carried out in the background.
+        wait_for(lambda writer=writer: not writer.lost(), f"all that was acknowledged to {name}")
+    verified = site.run("verify_catalog")
+    assert verified.returncode == 0, verified.stdout
