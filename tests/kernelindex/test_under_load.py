@@ -85,7 +85,7 @@ def test_a_cached_page_never_outlives_a_change_or_reaches_the_wrong_user(server)
 
 class Load:
     def __init__(self, server):
-        self.server, self.stop = server, Event()
+        self.server, self.time_is_up, self.stop = server, Event(), Event()
         # A user may write 20 notes a day.
         users = 50 + round(SECONDS)
         cast = json.loads(server.site.python(f"from tests.support.soak import print_cast; print_cast({users})"))
@@ -93,24 +93,32 @@ class Load:
         self.steps, self.put_off, self.failures, self.kills = 0, 0, [], []
 
     def start(self, pool):
-        threads = [pool.submit(self.repeat, self.read, count(), 0.01) for _ in range(READERS)]
-        for writer in self.writers:
-            pause = max(writer.pause, SECONDS / writer.most_writes)
-            threads.append(pool.submit(self.repeat, writer.write, range(writer.most_writes), pause))
-        return threads
+        readers = [pool.submit(self.keep_reading) for _ in range(READERS)]
+        return readers + [pool.submit(self.keep_writing, writer) for writer in self.writers]
 
-    def repeat(self, step, numbers, pause):
-        for number in numbers:
-            began = time.monotonic()
-            try:
-                step(number)
-            except Busy:
-                self.put_off += 1
-            except (OSError, HTTPException, AssertionError) as error:
-                self.failures.append((began, time.monotonic(), type(step.__self__).__name__, repr(error)[:2000]))
-            self.steps += 1
-            if self.stop.wait(pause):
+    def keep_reading(self):
+        for number in count():
+            self.attempt(self.read, number)
+            if self.time_is_up.wait(0.01):
                 return
+
+    def keep_writing(self, writer):
+        """Past the time, if it has had no success yet."""
+        pause = max(writer.pause, SECONDS / writer.most_writes)
+        for number in range(writer.most_writes):
+            self.attempt(writer.write, number)
+            if self.stop.wait(pause) or (self.time_is_up.is_set() and writer.acknowledged):
+                return
+
+    def attempt(self, step, number):
+        began = time.monotonic()
+        try:
+            step(number)
+        except Busy:
+            self.put_off += 1
+        except (OSError, HTTPException, AssertionError) as error:
+            self.failures.append((began, time.monotonic(), type(step.__self__).__name__, repr(error)[:2000]))
+        self.steps += 1
 
     def read(self, number):
         run = random.choice(self.runs)
@@ -156,8 +164,10 @@ def test_mixed_load_loses_no_acknowledged_write_while_processes_are_killed(serve
                 else:
                     os.kill(wait_for(lambda: server.descendants("serving.worker"), "a worker")[0], signal.SIGKILL)
                 time.sleep(SECONDS / rounds / 2)
+            load.time_is_up.set()
             wait_for(load.has_every_writer_written, "a write of every kind")
         finally:
+            load.time_is_up.set()
             load.stop.set()
     for thread in threads:
         thread.result()

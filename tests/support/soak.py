@@ -210,7 +210,7 @@ class Snapshots(Writer):
     """A request is met by a snapshot that has all the runs of that moment."""
 
     pause = 2
-    most_writes = 20
+    most_writes = 60
 
     def write(self, number):
         [(runs,)] = self.server.site.rows("SELECT count(*) FROM runs_run")
