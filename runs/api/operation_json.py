@@ -1,6 +1,8 @@
 """All about one operation, as the API gives it."""
 
-from django.db.models import Count, Max, Q
+from collections import Counter
+
+from django.db.models import Count, Q
 from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
@@ -8,6 +10,7 @@ from runs.display import facts
 from runs.display.figures import metric_title
 from runs.manifests.operation import Argument, OperationBody
 from runs.models import Operation, OperationRevision, Run, Workload
+from runs.models.index import EVERYTHING
 from runs.queries.operation_groups import GroupRow, OperationGroups
 from runs.queries.sweeps import sweep_through
 
@@ -83,7 +86,10 @@ class Coverage(TypedDict):
 
 
 class OperationDossier(TypedDict):
-    """`records` and `implementations` are of the chosen group. Each list has at most 200 items."""
+    """`records` and `implementations` are of the chosen group. Each list has at most 200 items.
+
+    Past 500 groups, `workloads` has those whose sizes are near the chosen one's, and a sample of the rest.
+    """
 
     illustrative: bool
     operation: OperationFacts
@@ -106,7 +112,8 @@ def operation_dossier(operation: Operation, group: GroupRow, groups: OperationGr
     runs = list(ranking.for_results()[:_MOST])
     same_workload = [other.key for other in groups.listed if other.workload == group.workload][:_MOST]
     leaders = Run.objects.filter(group__in=same_workload, position=1).for_lists().order_by("device", "group")
-    keys = list(dict.fromkeys([group.workload, *(other.workload for other in groups.listed)]))[:_MOST]
+    offered = sorted(groups.listed, key=lambda other: _sizes_apart(other, group)) if groups.is_part else groups.listed
+    keys = list(dict.fromkeys([group.workload, *(other.workload for other in offered)]))[:_MOST]
     workloads = Workload.objects.filter(pk__in=keys).order_by("sort_key", "digest")
     return {
         "illustrative": False,
@@ -135,19 +142,21 @@ def operation_dossier(operation: Operation, group: GroupRow, groups: OperationGr
     }
 
 
+def _sizes_apart(group: GroupRow, other: GroupRow) -> int:
+    return len(group.axes.items() - other.axes.items())
+
+
 def _coverage(operation: Operation) -> Coverage:
-    runs = Run.objects.listed().filter(operation=operation)
-    found = runs.aggregate(
-        verified=Count("id", filter=Q(evidence__in=["verified", "replicated"])),
-        reproducible=Count("id", filter=Q(evidence="reproducible")),
-        reported=Count("id", filter=Q(evidence="reported")),
-        latest=Max("observed_at"),
-    )
+    """The few runs that have been checked have an index of their own, and the rest are counted already."""
+    # Without the subquery, SQLite would rather read every run of the operation.
+    checked = Run.objects.filter(id__in=Run.objects.exclude(evidence="reported").values("id"))
+    levels = Counter(dict(checked.listed().filter(operation=operation).values_list("evidence").annotate(Count("id"))))
+    latest = operation.terms.filter(term=EVERYTHING).values_list("last_observed_at", flat=True).first()
     return {
-        "verified": found["verified"],
-        "reproducible": found["reproducible"],
-        "reported": found["reported"],
-        "lastObservedAt": as_json.instant(found["latest"]),
+        "verified": levels["verified"] + levels["replicated"],
+        "reproducible": levels["reproducible"],
+        "reported": operation.run_count - levels.total(),
+        "lastObservedAt": as_json.instant(latest),
     }
 
 

@@ -13,6 +13,7 @@ from runs.api.operation_json import OperationDossier, operation_dossier
 from runs.models import Operation, OperationTerm
 from runs.queries import table_filters
 from runs.queries.filters import OperationFilter
+from runs.queries.group_readers import reader_of
 from runs.queries.lookup import find_operation
 from runs.queries.operation_groups import OperationGroups
 
@@ -70,9 +71,11 @@ class OperationDetail(CatalogView):
     @route("An operation, with one group's ranking", query=Choice, reference="Its slug or digest")
     def get(self, request: Request, reference: str) -> OperationDossier:
         asked, operation = validated(Choice, request.query_params), find_operation(reference)
-        groups = OperationGroups.of(operation)
-        group = groups.choose(key=asked["cohort"], workload=asked["workload"])
+        reader = reader_of(operation)
+        group, _ = reader.choose(key=asked["cohort"], workload=asked["workload"])
         if group is None and (asked["cohort"] or asked["workload"]):
             raise Http404("This operation has no such workload or cohort.")
         matching = table_filters.RUNS_OF_A_GROUP.condition(asked["filter"])
-        return operation_dossier(operation, group or groups.all[0], groups, matching)
+        # With no listed run, any of its groups still says what the operation is.
+        group = group or OperationGroups.of(operation).all[0]
+        return operation_dossier(operation, group, reader.around(group), matching)

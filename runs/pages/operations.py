@@ -15,10 +15,10 @@ from runs.pages.charts import sweep_chart
 from runs.pages.group_picker import GroupPicker
 from runs.pages.highlighting import listing_of
 from runs.pages.primitives.links import primitive_link
-from runs.pages.size_picker import SizePicker
 from runs.pages.weak_problem import weakness_in_words
 from runs.queries import table_filters
 from runs.queries.filters import OperationFilter, filtered, in_words
+from runs.queries.group_readers import reader_of
 from runs.queries.lookup import find_operation
 from runs.queries.model_tags import tags_of
 from runs.queries.operation_groups import GroupRow, OperationGroups
@@ -119,18 +119,12 @@ def _group_address(run: Run) -> str:
 
 def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     operation, asked = find_operation(slug), request.GET
-    groups = OperationGroups.of(operation)
-    fitting = _groups_asked_for(asked, operation, groups)
-    chosen = groups.choose(
-        fitting or (), key=asked.get("group"), device=asked.get("gpu"), workload=asked.get("workload")
-    )
-    if chosen is None:
-        if groups.listed or "group" in asked:
+    picker = GroupPicker.for_address(reader_of(operation), asked, _group_terms(asked.get("q", "")))
+    if picker is None:
+        if operation.group_count or "group" in asked:
             raise Http404("This operation has no such comparison group.")
         return render(request, "runs/operation/page.jinja", {"operation": operation, "group": None})
-    missed: list[str] = []
-    if "sizes" in asked:
-        chosen, missed = SizePicker(groups, chosen).closest(asked)
+    chosen, groups = picker.chosen, picker.groups
     runs = Run.objects.filter(group=chosen.key, position__isnull=False).for_lists()
     table = Table(request, slug, runs, _GROUP_COLUMNS, "rank", table_filters.RUNS_OF_A_GROUP, unique="position")
     if file := table.as_file():
@@ -143,8 +137,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         "runs/operation/page.jinja",
         operation=operation,
         group=group,
-        picker=GroupPicker(asked, groups, chosen, missed),
-        is_off_target=fitting is not None and chosen.key not in fitting,
+        picker=picker,
         sweep=sweep,
         chart=sweep_chart(sweep, chosen.key) if sweep and sweep.series else None,
         records=list(Run.objects.records().filter(group=group).for_tables().few_newest_first()[:_RECORDS_SHOWN]),
@@ -158,15 +151,6 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         model_tags=tags_of(group.workload.revision),
         weakness=weakness_in_words(operation, group.workload.revision),
     )
-
-
-def _groups_asked_for(asked: QueryDict, operation: Operation, groups: OperationGroups) -> set[str] | None:
-    """The keys of those that fit the search or the implementation that led here, if one did."""
-    if revision := asked.get("revision"):
-        return {group.key for group in groups.listed if group.revision == revision}
-    if terms := _group_terms(asked.get("q", "")):
-        return {group.key for group in retrieval.groups_of([operation.slug], terms)}
-    return None
 
 
 def _group_terms(text: str) -> list[str]:
@@ -188,7 +172,8 @@ def _leaders_of_other_groups(chosen: GroupRow, groups: OperationGroups) -> list[
 
 def _revisions(operation: Operation, groups: OperationGroups) -> list[Any]:
     """The texts that the problem has had, newest first, if it has had several."""
-    if len({group.revision for group in groups.all}) == 1 or any(group.variant for group in groups.all):
+    has_one = len({group.revision for group in groups.all}) == 1
+    if groups.is_part or has_one or any(group.variant for group in groups.all):
         return []
     runs = Run.objects.filter(operation=operation).values(revision=F("group__workload__revision"))
     revisions = runs.annotate(first=Min("observed_at"), key=Min("group"), label=Min("group__workload__label"))

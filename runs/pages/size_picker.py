@@ -40,7 +40,8 @@ class SizePicker:
     def menus(self) -> list[Menu]:
         own = self._choices[self.chosen]
         menus = []
-        for parameter, current in own.items():
+        for parameter in (VARIANT, *(_AXIS + name for name in self.chosen.axes_in_order)):
+            current = own[parameter]
             having = [choices for choices in self._choices.values() if parameter in choices]
             values = {choices[parameter] for choices in having}
             exact = {choices[parameter] for choices in having if choices | {parameter: current} == own}
@@ -52,7 +53,8 @@ class SizePicker:
     def closest(self, asked: QueryDict) -> tuple[GroupRow, list[str]]:
         """The group that the menus lead to, and how it differs from what they said. What was changed counts most."""
         own = self._choices[self.chosen]
-        wanted = {parameter: asked.get(parameter, current) for parameter, current in own.items()}
+        in_order = (VARIANT, *(_AXIS + name for name in self.chosen.axes_in_order))
+        wanted = {parameter: asked.get(parameter, own[parameter]) for parameter in in_order}
         changed = [parameter for parameter in wanted if wanted[parameter] != own[parameter]]
 
         def distance(group: GroupRow) -> tuple[float, ...]:
@@ -72,8 +74,18 @@ class SizePicker:
         return best, differences
 
 
+def sizes_changed(group: GroupRow, asked: QueryDict) -> dict[str, int]:
+    typed = {name: asked.get(_AXIS + name, "") for name in group.axes}
+    sizes = {name: int(text) for name, text in typed.items() if _is_size(text)}
+    return {name: size for name, size in sizes.items() if size != group.axes[name]}
+
+
+def _is_size(text: str) -> bool:
+    return text.isdecimal() and len(text) < 20
+
+
 def _choices_of(group: GroupRow) -> dict[str, str]:
-    return {VARIANT: group.variant, **{_AXIS + name: str(size) for name, size in group.axes_in_order.items()}}
+    return {VARIANT: group.variant, **{_AXIS + name: str(size) for name, size in group.axes.items()}}
 
 
 def _in_order(values: set[str]) -> list[str]:
@@ -85,6 +97,6 @@ def _gap(wanted: str, found: str | None) -> float:
     """Between sizes, in doublings."""
     if wanted == found:
         return 0
-    if found and all(text.isdecimal() and len(text) < 20 for text in (wanted, found)):
+    if found and _is_size(wanted) and _is_size(found):
         return abs(math.log2((int(wanted) + 1) / (int(found) + 1)))
     return 100

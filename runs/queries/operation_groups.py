@@ -3,23 +3,28 @@
 import json
 import statistics
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple, Self
 
-from django.db.models import F
+from django.db.models import QuerySet
 
 from runs.display.figures import metric_with_unit
 from runs.display.formatting import in_display_order
 from runs.manifests.metrics import Metric, metric_from_code
-from runs.models import Operation
+from runs.models import ComparisonGroup, Operation
 from runs.vocabulary.passes import pass_or_variant
 
 # With more, one list of workloads is too long to choose from.
 _MANY_GROUPS = 200
 _USUAL_GPU = "H100"
+
+
+@lru_cache(512)
+def _axes_in(text: str) -> dict[str, int]:
+    """Groups on several GPUs share their sizes, and each choice on a page reads them again."""
+    return dict(json.loads(text))
 
 
 class GroupRow(NamedTuple):
@@ -50,7 +55,7 @@ class GroupRow(NamedTuple):
 
     @property
     def axes(self) -> dict[str, int]:
-        return dict(json.loads(self.axes_json))
+        return dict(_axes_in(self.axes_json))
 
     @property
     def axes_in_order(self) -> dict[str, int]:
@@ -64,22 +69,32 @@ class GroupRow(NamedTuple):
         return pass_or_variant(self.variant)
 
 
-@dataclass
+_PATHS = {
+    "device": "environment__device",
+    "gpu": "environment__gpu",
+    "variant": "workload__revision__variant",
+    **{name: f"workload__{name}" for name in ("revision", "label", "sort_key", "axes_json", "swept_axis", "dtypes")},
+}
+_COLUMNS = [_PATHS.get(name, name) for name in GroupRow._fields]
+
+
+def rows_of(groups: QuerySet[ComparisonGroup], most: int | None = None) -> list[GroupRow]:
+    return [GroupRow._make(row) for row in groups.values_list(*_COLUMNS)[:most]]
+
+
 class OperationGroups:
-    # Also those whose runs have all been superseded or retracted.
-    all: list[GroupRow]
+    """All of an operation's groups, or the part of them that `runs.queries.group_readers` has read."""
+
+    def __init__(self, rows: Iterable[GroupRow], is_part: bool = False, unread_gpus: Iterable[str] = ()) -> None:
+        # Also those whose runs have all been superseded or retracted.
+        self.all = sorted(rows, key=attrgetter("gpu", "sort_key", "key"))
+        self.is_part = is_part
+        # The operation's further GPUs, of which a part has no group.
+        self.unread_gpus = list(unread_gpus)
 
     @classmethod
     def of(cls, operation: Operation) -> Self:
-        groups = operation.groups.annotate(
-            device=F("environment__device"),
-            gpu=F("environment__gpu"),
-            revision=F("workload__revision"),
-            variant=F("workload__revision__variant"),
-            **{name: F(f"workload__{name}") for name in ("label", "sort_key", "axes_json", "swept_axis", "dtypes")},
-        )
-        rows = map(GroupRow._make, groups.values_list(*GroupRow._fields))
-        return cls(sorted(rows, key=lambda group: (group.gpu, group.sort_key, group.key)))
+        return cls(rows_of(operation.groups.all()))
 
     @cached_property
     def listed(self) -> list[GroupRow]:
@@ -87,7 +102,7 @@ class OperationGroups:
 
     @property
     def are_many(self) -> bool:
-        return len(self.listed) > _MANY_GROUPS
+        return self.is_part or len(self.listed) > _MANY_GROUPS
 
     def choose(self, preferred: Collection[str] = (), **wanted: str | None) -> GroupRow | None:
         """The group with these fields that has the most to show: a forward pass, and the most ranked runs.
@@ -106,7 +121,7 @@ class OperationGroups:
             return None
         fitting = [group for group in matching if group.key in preferred] or matching
         if self.are_many:
-            best = _most_usual([group for group in fitting if group.ranked_count > 1] or fitting)
+            best = most_usual([group for group in fitting if group.ranked_count > 1] or fitting)
         else:
             best = max(fitting, key=interest)
         return _fastest_like(best, fitting)
@@ -131,12 +146,12 @@ class OperationGroups:
         return [other for other in alike if other.listed_count or other == group]
 
 
-def _most_usual(groups: list[GroupRow]) -> GroupRow:
+def most_usual(groups: list[GroupRow]) -> GroupRow:
     """The one whose label has the most in common with the others, and the largest of several such."""
     groups = [group for group in groups if _USUAL_GPU in group.gpu] or groups
-    parts = {group: group.label.split(" · ") for group in groups}
-    uses = Counter(part for own in parts.values() for part in own)
-    return max(reversed(groups), key=lambda group: statistics.geometric_mean(uses[part] for part in parts[group]))
+    groups = sorted(groups, key=attrgetter("gpu", "sort_key", "key"), reverse=True)
+    uses = Counter(part for group in groups for part in group.label.split(" · "))
+    return max(groups, key=lambda group: statistics.geometric_mean(uses[part] for part in group.label.split(" · ")))
 
 
 def _fastest_like(group: GroupRow, others: list[GroupRow]) -> GroupRow:

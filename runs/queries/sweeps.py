@@ -1,9 +1,14 @@
 """Figures against the one axis that a source varied. Each point is ranked only in its own group."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from django.db.models import QuerySet
+
+from kernelindex.lib.db.prepared import PreparedLookup
+from runs.display import warnings
 from runs.manifests.metrics import Metric
 from runs.models import Run
 from runs.queries.operation_groups import GroupRow, OperationGroups
@@ -27,6 +32,16 @@ class Sweep:
         return [{run.group_id: run for run in runs} for runs in self.series.values()]
 
 
+def _leaders(groups: Sequence[str]) -> QuerySet[Run]:
+    ranked = Run.objects.filter(group__in=groups, rank__isnull=False, position__lte=2 * MAX_SERIES)
+    names = ("implementation__title", "implementation__slug", "operation__history_json", "group__workload")
+    shown = ranked.select_related("implementation", "operation", "group")
+    return shown.only("figure", "metric_code", *names, *warnings.COLUMNS).order_by("position", "group")
+
+
+_LEADERS = PreparedLookup(_leaders, str)
+
+
 def sweep_through(group: GroupRow, groups: OperationGroups) -> Sweep | None:
     alike = [other for other in groups.listed if other.ranked_count and _conditions(other) == _conditions(group)]
     axes_by_key = {other.key: other.axes for other in alike}
@@ -37,8 +52,7 @@ def sweep_through(group: GroupRow, groups: OperationGroups) -> Sweep | None:
         return None
     positions = lines[axis]
     series: dict[str, dict[int, Run]] = defaultdict(dict)
-    ranked = Run.objects.filter(group__in=positions, rank__isnull=False, position__lte=2 * MAX_SERIES)
-    for run in ranked.for_tables().in_table_order():
+    for run in _LEADERS(positions):
         if run.may_lead:
             series[run.implementation.title].setdefault(positions[run.group_id], run)
     titles = sorted(series, key=lambda title: -len(series[title]))[:MAX_SERIES]

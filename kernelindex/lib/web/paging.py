@@ -46,7 +46,8 @@ def page_of(
     """`order` is one unique field, or any field and then a unique one in the same direction. Neither may be null."""
     names = [name.removeprefix("-") for name in order]
     after, before = ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
-    rows, edge = rows.order_by(*order), []
+    whole = rows = rows.order_by(*order)
+    edge = []
     if cursor:
         rows = rows.filter(_beyond(names, _read(cursor, rows, names), after))
     if sieve:
@@ -55,7 +56,8 @@ def page_of(
         rows = rows.filter(sieve.condition)
     if len(edge) == 2:
         rows = rows.filter(_beyond(names, edge[1], before))
-    found = list(rows[: size + 1])
+    # The keys are picked first, so that the tables which a row only shows are joined for this page's rows alone.
+    found = list(whole.filter(pk__in=rows.values("pk")[: size + 1]))
     if len(found) > size:
         return Page(found[:size], _cursor([attrgetter(name.replace("__", "."))(found[size - 1]) for name in names]))
     return Page(found, _cursor(edge[0]), is_cut_short=True) if len(edge) == 2 else Page(found, None)

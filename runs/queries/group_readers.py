@@ -1,0 +1,217 @@
+"""Reads an operation's comparison groups: all of them if they are few, and else the part that a choice needs."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import islice, product
+
+from django.db.models import Q
+
+from runs.manifests.identity import DIGEST_PREFIX
+from runs.models import Environment, Operation
+from runs.queries.operation_groups import GroupRow, OperationGroups, most_usual, rows_of
+from runs.search.index import retrieval
+from runs.search.index.facets import axis_name
+
+MOST_READ_WHOLE = 500
+_SAMPLE = 200
+# How many groups a condition is tried on, where no index serves it.
+_REACH = 3000
+_MOST_ROWS = 1000
+_MOST_SIZES_OF_AN_AXIS = 150
+_MOST_STEPS = 2
+_TERM_FIELDS = {"hardware_terms": "environment__terms", "workload_terms": "workload__terms", "own_terms": "terms"}
+
+Axes = dict[str, int]
+Pick = Callable[[OperationGroups], GroupRow]
+
+
+def reader_of(operation: Operation) -> "GroupReader":
+    return PartReader(operation) if operation.group_count > MOST_READ_WHOLE else GroupReader(operation)
+
+
+class GroupReader:
+    def __init__(self, operation: Operation) -> None:
+        self.operation = operation
+
+    @cached_property
+    def _groups(self) -> OperationGroups:
+        return OperationGroups.of(self.operation)
+
+    def by_key(self, key: str) -> GroupRow | None:
+        """Also one with no listed run."""
+        return next((group for group in self._groups.all if group.key == key), None)
+
+    def choose(
+        self, revision: str = "", terms: Sequence[str] = (), **wanted: str | None
+    ) -> tuple[GroupRow | None, bool]:
+        """A group with the `wanted` fields, and whether it also has that revision, or else those search terms."""
+        fitting: Collection[str] | None = None
+        if revision:
+            fitting = {group.key for group in self._groups.listed if group.revision == revision}
+        elif terms:
+            fitting = {group.key for group in retrieval.groups_of([self.operation.slug], terms)}
+        chosen = self._groups.choose(fitting or (), **wanted)
+        return chosen, fitting is None or bool(chosen and chosen.key in fitting)
+
+    def around(self, group: GroupRow) -> OperationGroups:
+        """What a page needs to offer the choices that lead away from this group."""
+        return self._groups
+
+    def with_other(self, group: GroupRow, field: str, value: str) -> GroupRow | None:
+        """The group most like this one that has this `gpu` or these `dtypes`."""
+        is_measured = any(getattr(other, field) == value for other in self._groups.listed)
+        return self._groups.nearest(group, field, value) if is_measured else None
+
+    def near_sizes(self, group: GroupRow, changed: Axes, pick: Pick) -> OperationGroups:
+        """The groups to `pick` from, for someone who has changed these of the group's sizes."""
+        return self._groups
+
+
+class PartReader(GroupReader):
+    """It reads groups in two ways, each through an index.
+
+    The neighbours of a set of sizes differ from it in one size at most. A sample is the groups whose workload has a low
+    digest, so it is fair, and the same every time.
+    """
+
+    def by_key(self, key: str) -> GroupRow | None:
+        return next(iter(rows_of(self.operation.groups.filter(key=key))), None)
+
+    def choose(
+        self, revision: str = "", terms: Sequence[str] = (), **wanted: str | None
+    ) -> tuple[GroupRow | None, bool]:
+        device = wanted.get("device") or ""
+        fits = Q(workload__revision=revision) if revision else _having(terms)
+        if key := wanted.get("key"):
+            found = rows_of(self.operation.groups.filter(key=key))
+        elif workload := wanted.get("workload"):
+            found = self._rows(Q(workload=workload))
+        else:
+            found = self._fitting(fits, terms, device) or self._on_usual_workload(device)
+        chosen = _part(found).choose(**wanted)
+        return chosen, not fits or bool(chosen and self._rows(fits & Q(key=chosen.key)))
+
+    def around(self, group: GroupRow) -> OperationGroups:
+        alike = self._on(group.device) & Q(workload__dtypes=group.dtypes)
+        same_sizes = self._rows(_with_any_of([group.axes]))
+        found = [group, *same_sizes, *self._neighbours(group.axes, alike), *self._sample(group.device)]
+        devices = {each.device for each in found}
+        unread = {device: gpu for _, device, gpu in self._environments if device not in devices}
+        return OperationGroups(set(found), is_part=True, unread_gpus=unread.values())
+
+    def with_other(self, group: GroupRow, field: str, value: str) -> GroupRow | None:
+        def pick(groups: OperationGroups) -> GroupRow:
+            return groups.nearest(group, field, value)
+
+        if field == "gpu":
+            field, value = "device", next((device for _, device, gpu in self._environments if gpu == value), "")
+            found = self._towards(group.axes, value, Q(), Q(), pick) if value else []
+        else:
+            condition = Q(workload__dtypes=value)
+            found = self._towards(group.axes, group.device, condition, Q(), pick)
+            found = found or self._rows(condition & _with_any_of([group.axes]))
+        return pick(_part(found)) if found else None
+
+    def near_sizes(self, group: GroupRow, changed: Axes, pick: Pick) -> OperationGroups:
+        alike = Q(workload__dtypes=group.dtypes)
+        having = Q(*(_with_size(name, size) for name, size in changed.items()))
+        return _part(self._towards(group.axes | changed, group.device, alike, having, pick))
+
+    def _towards(self, axes: Axes, device: str, condition: Q, hint: Q, pick: Pick) -> list[GroupRow]:
+        """The neighbours of these sizes. If none has them all, also the way there from the best of a sample.
+
+        Only the sample must meet the `hint`.
+        """
+        on_device = self._on(device) & condition
+        found = self._neighbours(axes, on_device)
+        if any(group.axes == axes for group in found):
+            return found
+        found += self._sample(device, condition & hint, _REACH if hint else _SAMPLE)
+        visited = [axes]
+        while found and len(visited) <= _MOST_STEPS and (best := pick(_part(found)).axes) not in visited:
+            visited.append(best)
+            found += self._neighbours(best, on_device)
+        return found
+
+    def _on_usual_workload(self, device: str) -> list[GroupRow]:
+        """One GPU may have been given far more sizes than the rest. A middling one has those that most GPUs have."""
+        by_size = sorted(self._groups_by_device, key=lambda slug: (self._groups_by_device[slug], slug))
+        sample = self._sample(device or by_size[len(by_size) // 2])
+        return self._rows(Q(workload=most_usual(sample).workload)) if sample else []
+
+    def _fitting(self, condition: Q, terms: Sequence[str], device: str) -> list[GroupRow]:
+        """Sizes that the terms name are looked up, since a sample would hardly have them."""
+        if not condition:
+            return []
+        numbers = {int(digits) for term in terms for digits in re.findall(r"[0-9]{1,12}", term)}
+        if numbers and (usual := self._on_usual_workload(device)):
+            axes = usual[0].axes
+            sizes = [sorted({size, *numbers.intersection(self._sizes_of(name))}) for name, size in axes.items()]
+            guesses = (dict(zip(axes, each, strict=True)) for each in islice(product(*sizes), _MOST_ROWS // 2))
+            if found := self._rows(condition & self._on(device) & _with_any_of(guesses)):
+                return found
+        return self._sample(device, condition, _REACH)
+
+    def _neighbours(self, axes: Axes, condition: Q) -> list[GroupRow]:
+        others = [axes]
+        for name, own in axes.items():
+            nearest_first = sorted(self._sizes_of(name), key=lambda size: (abs(size - own), size))
+            others += [axes | {name: size} for size in nearest_first[:_MOST_SIZES_OF_AN_AXIS]]
+        return self._rows(condition & _with_any_of(others))
+
+    def _sample(self, device: str, condition: Q | None = None, size: int = _SAMPLE) -> list[GroupRow]:
+        """Those that meet the condition, among about `size` groups of one GPU, or of all if none is given."""
+        total = self._groups_by_device.get(device, 0) if device else self.operation.group_count
+        within = self._on(device) & (condition or Q())
+        if total <= size:
+            return self._rows(within)
+        found = self._rows(within & Q(workload__lt=f"{DIGEST_PREFIX}{16**64 * size // total:064x}"))
+        # Its many groups may be of only a few workloads.
+        return found if found or condition else self._rows(within)
+
+    def _rows(self, condition: Q) -> list[GroupRow]:
+        return rows_of(self.operation.groups.filter(condition, listed_count__gt=0), _MOST_ROWS)
+
+    def _on(self, device: str) -> Q:
+        """By the keys of its environments. From those PostgreSQL knows how many groups to expect, and from a join not."""
+        return Q(environment__in=[key for key, own, _ in self._environments if own == device]) if device else Q()
+
+    @cached_property
+    def _environments(self) -> list[tuple[str, str, str]]:
+        return list(Environment.objects.filter(device__in=self._groups_by_device).values_list("pk", "device", "gpu"))
+
+    @cached_property
+    def _groups_by_device(self) -> dict[str, int]:
+        return {value: groups for kind, value, groups in self._terms if kind == "device"}
+
+    def _sizes_of(self, axis: str) -> list[int]:
+        prefix = f"{axis_name(axis)}="
+        sizes = (value.removeprefix(prefix) for kind, value, _ in self._terms if kind == "axis")
+        return [int(size) for size in sizes if size.isdecimal()]
+
+    @cached_property
+    def _terms(self) -> list[tuple[str, str, int]]:
+        """Each with its kind and its number of groups. A range of letters uses the index under any collation."""
+        kinds = [self.operation.terms.filter(term__range=ends) for ends in (("axis", "axit"), ("device", "devicf"))]
+        rows = kinds[0].values_list("term", "groups").union(kinds[1].values_list("term", "groups"), all=True)
+        return [(term.partition(":")[0], term.partition(":")[2], groups) for term, groups in rows]
+
+
+def _part(rows: Iterable[GroupRow]) -> OperationGroups:
+    return OperationGroups(set(rows), is_part=True)
+
+
+def _with_any_of(sizes: Iterable[Axes]) -> Q:
+    return Q(workload__axes_json__in={json.dumps(axes, sort_keys=True) for axes in sizes})
+
+
+def _with_size(axis: str, size: int) -> Q:
+    pair = f"{json.dumps(axis)}: {size}"
+    return Q(workload__axes_json__contains=f"{pair},") | Q(workload__axes_json__endswith=f"{pair}}}")
+
+
+def _having(terms: Sequence[str]) -> Q:
+    fields = (_TERM_FIELDS[retrieval.TERM_COLUMNS[term.partition(":")[0]]] for term in terms)
+    return Q(*((f"{field}__contains", f" {term} ") for field, term in zip(fields, terms, strict=True)))
