@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -21,7 +21,7 @@ from kernelindex.lib.web.admin import ViewOnlyAdmin
 # Acts on the chosen rows, checking the actor's permission, and returns how many it changed.
 # It takes the actor, the rows and the reason, and then any other field of its form by name.
 Handler = Callable[..., int | ActionResult]
-# As many as can be ticked on one page of a list.
+# As many as can be ticked on one page of any list.
 _ROWS_SHOWN = 100
 MAX_ROWS_LISTED = 10_000
 
@@ -87,6 +87,12 @@ class BoundedPaginator(Paginator):  # type: ignore[type-arg]
     def count(self) -> int:
         rows: Any = self.object_list
         return int(rows.order_by().values("pk")[:MAX_ROWS_LISTED].count())
+
+    def page(self, number: int | str) -> Page:  # type: ignore[type-arg]
+        """Only keys are skipped, without the tables that a row is shown with."""
+        page, rows = super().page(number), cast(QuerySet[Any], self.object_list)
+        page.object_list = rows.filter(pk__in=cast(QuerySet[Any], page.object_list).values("pk"))  # type: ignore[assignment]
+        return page
 
 
 class Waiting(NamedTuple):

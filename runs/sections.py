@@ -57,5 +57,5 @@ WANTED_SECTIONS: list[WantedSection] = []
 HOME_NOTICES: list[HomeNotice] = []
 # Each takes a project, and gives fields for the `claim` of its JSON.
 CLAIM_FINDERS: list[Callable[[Project], dict[str, str | None]]] = []
-# Each gives the paths of further pages for the sitemap.
+# Each gives the paths of further pages for the sitemap, from the catalog alone.
 SITEMAP_FINDERS: list[Callable[[], list[str]]] = []

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from runs.api import as_json
 from runs.api.base import CatalogView
 from runs.api.description import route
+from runs.catalog_facts import until_next_write
 from runs.manifests.identity import make_name
 from runs.models import Run
 from runs.queries.passed_runs import PassedRuns
@@ -59,7 +60,7 @@ class CatalogCoverage(TypedDict):
 class Coverage(CatalogView):
     @route("Counts of runs by source, and by family and GPU")
     def get(self, request: Request) -> CatalogCoverage:
-        passed, published = PassedRuns(), dict(Run.objects.values_list("source").annotate(runs=Count("*")))
+        passed, published = _counts()
         sources = [
             SourceCoverage(
                 slug=slug,
@@ -78,6 +79,12 @@ class Coverage(CatalogView):
             "sources": sorted(sources, key=lambda source: -source["runs"]),
             "hero": {"gpus": GPUS, "rows": [_row(family, passed.of_family(family)) for family in FAMILIES]},
         }
+
+
+@until_next_write
+def _counts() -> tuple[PassedRuns, dict[str, int]]:
+    """The second is of all runs, by source."""
+    return PassedRuns(), dict(Run.objects.values_list("source").annotate(runs=Count("*")))
 
 
 def _row(family: str, by_device: dict[str, int]) -> FamilyCoverage:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts.action_results import ActionResult
 from accounts.admin_tools import ReadOnlyAdmin, Waiting, reasoned_action
 from accounts.models import User
-from attestations.admin.dates import DateRangeFilter
+from attestations.admin.dates import DateRangeFilter, ObservedFilter
 from attestations.histories import EVENTS, MODERATE_RUN, WARN_OPERATION, moderate_operations, moderate_runs
 from runs.display import warnings
 from runs.display.figures import figure_of
@@ -52,6 +52,9 @@ class ReviewFilter(admin.SimpleListFilter):
 
 
 class HistoryAdmin(ReadOnlyAdmin):
+    # Django's templates take a millisecond for each row.
+    list_per_page = 25
+
     def applies(self, action: str, row: Any) -> bool:
         return would_change(row.history, Event.model_construct(kind=action, at=timezone.now(), reason=""))  # type: ignore[arg-type]
 
@@ -65,7 +68,7 @@ class RunAdmin(HistoryAdmin):
     fields = [*list_display, "published", "workload", "evidence", "status", "external_id", "digest", "public_history"]
     list_filter = [
         ReviewFilter,
-        ("observed_at", DateRangeFilter),
+        ("observed_at", ObservedFilter),
         ("published_at", DateRangeFilter),
         "is_retracted",
         "is_disputed",

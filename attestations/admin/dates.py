@@ -1,13 +1,16 @@
 """Picking rows by date in a list."""
 
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import PAGE_VAR
+from django.db.models import Q
 from django.http import HttpRequest
+
+from runs.models.run_references import first_id_at
 
 
 class DateRangeFilter(admin.FieldListFilter):
@@ -30,8 +33,11 @@ class DateRangeFilter(admin.FieldListFilter):
                     bound = datetime.combine(date.fromisoformat(text), moment, UTC)
                 except ValueError as error:
                     raise IncorrectLookupParameters(error) from None
-                queryset = queryset.filter(**{f"{self.field_path}__{lookup}": bound})
+                queryset = queryset.filter(self.condition(lookup, bound))
         return queryset
+
+    def condition(self, lookup: str, bound: datetime) -> Q:
+        return Q(**{f"{self.field_path}__{lookup}": bound})
 
     def choices(self, changelist: Any) -> Iterator[Any]:
         own = self.expected_parameters()
@@ -39,3 +45,14 @@ class DateRangeFilter(admin.FieldListFilter):
             "bounds": list(zip(("From", "Until"), own, self._typed(), strict=True)),
             "carried": [(name, value) for name, value in changelist.params.items() if name not in (*own, PAGE_VAR)],
         }
+
+
+class ObservedFilter(DateRangeFilter):
+    """Runs have no index by that date, but their ids begin with it."""
+
+    def condition(self, lookup: str, bound: datetime) -> Q:
+        if lookup == "gte":
+            by_id = Q(id__gte=first_id_at(bound))
+        else:
+            by_id = Q(id__lt=first_id_at(bound + timedelta(milliseconds=1))) if bound.date() < date.max else Q()
+        return super().condition(lookup, bound) & by_id

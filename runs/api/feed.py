@@ -12,6 +12,8 @@ from runs.api import as_json
 from runs.api.base import CatalogView, validated
 from runs.api.description import route
 from runs.api.feed_json import Entry, add_models, correction_entry, import_entry, record_entry
+from runs.catalog_facts import until_next_write
+from runs.manifests.fields import format_instant
 from runs.queries import changes
 
 WINDOW = timedelta(days=30)
@@ -40,14 +42,8 @@ class Feed(CatalogView):
     @route("Broken records, new runs and corrections of the last 30 days", query=FeedParameters)
     def get(self, request: Request) -> Changes:
         start = _start_after(validated(FeedParameters, request.query_params).get("since"))
-        records = changes.broken_records(start, MOST_OF_A_KIND + 1)
-        corrections = changes.corrections(start, MOST_OF_A_KIND + 1)
-        entries: list[Entry] = [
-            *map(import_entry, changes.arrivals(start)),
-            *map(record_entry, records[:MOST_OF_A_KIND]),
-            *map(correction_entry, corrections[:MOST_OF_A_KIND]),
-        ]
-        add_models([entry["match"] for entry in entries])
+        arrivals, records, corrections = (_dated_from(start, kind) for kind in _entries_in_window())
+        entries = [*arrivals, *records[:MOST_OF_A_KIND], *corrections[:MOST_OF_A_KIND]]
         entries.sort(key=lambda entry: entry["at"], reverse=True)
         by_date = groupby(entries, key=lambda entry: entry["at"].partition("T")[0])
         return {
@@ -56,6 +52,22 @@ class Feed(CatalogView):
             "truncated": max(len(records), len(corrections)) > MOST_OF_A_KIND,
             "generatedAt": as_json.now(),
         }
+
+
+@until_next_write
+def _entries_in_window() -> tuple[list[Entry], list[Entry], list[Entry]]:
+    """Arrivals, records and corrections. It reads every run of the window, which only shrinks until the next write."""
+    start = timezone.now() - WINDOW
+    arrivals: list[Entry] = [*map(import_entry, changes.arrivals(start))]
+    records: list[Entry] = [*map(record_entry, changes.broken_records(start, MOST_OF_A_KIND + 1))]
+    corrections: list[Entry] = [*map(correction_entry, changes.corrections(start, MOST_OF_A_KIND + 1))]
+    add_models([entry["match"] for entry in (*records, *corrections)])
+    return arrivals, records, corrections
+
+
+def _dated_from(start: datetime, entries: list[Entry]) -> list[Entry]:
+    first = format_instant(start)
+    return [entry for entry in entries if entry["at"] >= first]
 
 
 def _start_after(since: datetime | None) -> datetime:

@@ -15,9 +15,11 @@ from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
 from runs.models.run_queries import RunQuerySet
 from runs.policy.evidence import MEANINGS
 from runs.queries.lookup import find_implementation
+from runs.queries.newest_runs import newest_of_each
 from runs.search.index.facets import LEVELS
 
 _MOST = 50
+MOST_RUNS_READ = 10_000
 Syntax = Literal["python", "cpp", "text"]
 _SYNTAXES: dict[str, Syntax] = {"python": "python", "triton": "python", "cuda": "cpp", "cuda_cpp": "cpp", "cpp": "cpp"}
 
@@ -51,7 +53,8 @@ class SourceCode(TypedDict):
 class ImplementationDossier(TypedDict):
     """`bestResults` has at most 50 runs, the best rank first. Each is ranked in its own group.
 
-    Runs that others have submitted are among them, and count towards no other field.
+    Runs that others have submitted are among them, and count towards no other field. `truncated` says that it has
+    over 10,000 runs, and that `bestResults` and `standing` are of the newest 10,000.
     """
 
     illustrative: bool
@@ -69,6 +72,7 @@ class ImplementationDossier(TypedDict):
     limitations: list[str]
     provenance: Origin
     sourceCode: SourceCode | None
+    truncated: bool
 
 
 class Include(serializers.Serializer[None]):
@@ -83,7 +87,8 @@ class ImplementationDetail(CatalogView):
 
 
 def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
-    manifest, listed = row.manifest, Run.objects.listed().filter(implementation=row)
+    newest, is_cut = newest_of_each([row.key], MOST_RUNS_READ)
+    manifest, listed = row.manifest, Run.objects.listed().filter(newest)
     own = listed.filter(FROM_ITS_DESCRIBER)
     spec, licensing, support = manifest.spec, manifest.spec.licensing, manifest.spec.support
     anyones = _best_of(listed)
@@ -146,11 +151,14 @@ def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
             "importedAt": as_json.instant(min((run.published_at for run in runs), default=None)),
         },
         "sourceCode": _source_code(row, runs, with_text),
+        "truncated": is_cut,
     }
 
 
 def _best_of(runs: RunQuerySet) -> list[Run]:
-    return list(runs.for_results().order_by(F("rank").asc(nulls_last=True), "-id")[:_MOST])
+    order = F("rank").asc(nulls_last=True), "-id"
+    best = runs.order_by(*order).values("id")[:_MOST]
+    return list(Run.objects.filter(id__in=best).for_results().order_by(*order))
 
 
 def _source_code(row: Implementation, runs: list[Run], with_text: bool) -> SourceCode | None:

@@ -1,7 +1,7 @@
 from typing import Any
-from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, Q, Window
+from django.db.models.functions import RowNumber
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -12,11 +12,15 @@ from runs.api.records import Record, records_of
 from runs.models import Project, Run
 from runs.models.index import totals_of
 from runs.models.manifests import FROM_ITS_DESCRIBER
+from runs.models.run_queries import RunQuerySet
 from runs.queries.lookup import find_project
+from runs.queries.newest_runs import newest_of_each
 from runs.queries.totals import devices_of
 from runs.sections import CLAIM_FINDERS
 
 _MOST = 50
+MOST_RUNS_READ = 15_000
+_NEWEST_OF_EACH = 100
 
 
 class ProjectStats(TypedDict):
@@ -27,7 +31,10 @@ class ProjectStats(TypedDict):
 
 
 class ProjectDossier(TypedDict):
-    """`implementations` has the first 50 by slug, and `records` the newest 50 that those hold."""
+    """`implementations` has the first 50 by slug, and `records` the newest 50 that those hold.
+
+    `truncated` says that it has over 15,000 runs, and that both are of each implementation's newest 100.
+    """
 
     illustrative: bool
     project: dict[str, Any]
@@ -36,6 +43,7 @@ class ProjectDossier(TypedDict):
     implementations: list[json_types.ImplementationSummary]
     claim: dict[str, str | None]
     sources: list[json_types.Credit]
+    truncated: bool
 
 
 class ProjectDetail(CatalogView):
@@ -43,7 +51,8 @@ class ProjectDetail(CatalogView):
     def get(self, request: Request, slug: str) -> ProjectDossier:
         project = find_project(slug)
         spec, totals = project.manifest.spec, totals_of(f"project:{project.slug}")
-        runs, holders = _best_runs_and_records(project)
+        own, is_cut = _runs_read(project, totals.runs)
+        runs, holders = _best_runs_and_records(own)
         licences = {name for run in runs for name in as_json.licence_names(run.implementation)}
         return {
             "illustrative": False,
@@ -66,6 +75,7 @@ class ProjectDetail(CatalogView):
             "implementations": as_json.implementation_summaries(runs),
             "claim": _claim_of(project),
             "sources": as_json.credits_for(runs),
+            "truncated": is_cut,
         }
 
 
@@ -76,16 +86,21 @@ def _claim_of(project: Project) -> dict[str, str | None]:
     return claim
 
 
-def _best_runs_and_records(project: Project) -> tuple[list[Run], list[Run]]:
-    """Of its first implementations: the best run of each, and the newest runs that hold a record."""
+def _runs_read(project: Project, run_count: int) -> tuple[RunQuerySet, bool]:
+    """Those of its first implementations, and whether older ones are left out."""
     keys = list(project.implementations.order_by("slug").values_list("key", flat=True)[:_MOST])
-    own = Run.objects.listed().filter(FROM_ITS_DESCRIBER, implementation__in=keys)
-    best: dict[str, UUID] = {}
-    for implementation, key in own.order_by(F("rank").asc(nulls_last=True), "-id").values_list("implementation", "id"):
-        best.setdefault(implementation, key)
-    holders = list(
-        own.filter(holds_record=True).order_by("-holder_since", "-digest").values_list("id", flat=True)[:_MOST]
-    )
-    runs = Run.objects.for_results().in_bulk([*best.values(), *holders])
-    best_runs = sorted((runs[key] for key in best.values()), key=lambda run: run.implementation.slug)
+    chosen, is_cut = Q(implementation__in=keys), False
+    if run_count > MOST_RUNS_READ:
+        chosen, is_cut = newest_of_each(keys, _NEWEST_OF_EACH)
+    return Run.objects.listed().filter(FROM_ITS_DESCRIBER, chosen), is_cut
+
+
+def _best_runs_and_records(own: RunQuerySet) -> tuple[list[Run], list[Run]]:
+    """The best run of each implementation, and the newest runs that hold a record."""
+    place = Window(RowNumber(), partition_by="implementation", order_by=[F("rank").asc(nulls_last=True), "-id"])
+    best = list(own.annotate(place=place).filter(place=1).values_list("id", flat=True))
+    newest_first = own.filter(holds_record=True).order_by("-holder_since", "-digest")
+    holders = list(newest_first.values_list("id", flat=True)[:_MOST])
+    runs = Run.objects.for_results().in_bulk([*best, *holders])
+    best_runs = sorted((runs[key] for key in best), key=lambda run: run.implementation.slug)
     return best_runs, [runs[key] for key in holders]

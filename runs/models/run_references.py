@@ -1,8 +1,11 @@
 """What people paste to name a run."""
 
 import re
+from datetime import UTC, datetime
 from urllib.parse import unquote
 from uuid import UUID
+
+from runs.manifests.identity import run_id
 
 _IN_ADDRESS = re.compile(r"(?:^|/)runs/([^/\s]+)")
 # What a sentence, a chat or Markdown puts around an address.
@@ -19,6 +22,11 @@ def ids_beginning(start: str) -> tuple[UUID, UUID]:
     """The lowest and the highest."""
     digits = start.replace("-", "")
     return UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
+
+
+def first_id_at(moment: datetime) -> UUID:
+    """No run that was observed then or later has a lower one."""
+    return run_id(max(moment, datetime(1970, 1, 1, tzinfo=UTC)), "0" * 64)
 
 
 def reference_in(text: str) -> str:

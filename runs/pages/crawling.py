@@ -1,12 +1,12 @@
 """robots.txt and the sitemap."""
 
+from html import escape
+
 from django.conf import settings
-from django.contrib.sitemaps import Sitemap
-from django.contrib.sitemaps.views import sitemap
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from kernelindex.lib.web.links import path_to, url_to
+from runs.catalog_facts import until_next_write
 from runs.models import Device, OperationRevision, Project, Run, Source
 from runs.models.index import EVERYTHING, totals_of
 from runs.sections import SITEMAP_FINDERS
@@ -24,23 +24,6 @@ _FORMS = ["/*/new$", "/*/report$"]
 _TABLE_OPTIONS = ["/*sort=", "/*filter=", "/*format=", "/*branch=", "/*weak="]
 
 
-class Paths(Sitemap):  # type: ignore[type-arg]
-    """These paths under the site's own address, whichever host the request named."""
-
-    def __init__(self, paths: list[str]) -> None:
-        self.paths = paths
-        self.protocol, self.domain = settings.SITE_URL.split("://")
-
-    def items(self) -> list[str]:
-        return self.paths
-
-    def location(self, path: str) -> str:
-        return path
-
-    def get_domain(self, site: object = None) -> str:
-        return self.domain
-
-
 def robots(request: HttpRequest) -> HttpResponse:
     rules = [f"Disallow: {path}" for path in _PRIVATE + _ENDLESS + _FORMS + _TABLE_OPTIONS]
     lines = ["User-agent: *", *rules, f"Sitemap: {url_to('sitemap')}"]
@@ -48,10 +31,8 @@ def robots(request: HttpRequest) -> HttpResponse:
 
 
 def sitemap_index(request: HttpRequest) -> HttpResponse:
-    """Django's own view takes the request's host, and counts the rows of every part."""
-    parts = [url_to("sitemap_pages"), *(url_to("sitemap_runs", number) for number in range(_part_count()))]
-    context = {"sitemaps": [{"location": part, "last_mod": None} for part in parts]}
-    return render(request, "sitemap_index.xml", context, content_type="application/xml")
+    parts = [path_to("sitemap_pages"), *(path_to("sitemap_runs", number) for number in range(_part_count()))]
+    return _sitemap("sitemapindex", "sitemap", parts)
 
 
 def sitemap_of_pages(request: HttpRequest) -> HttpResponse:
@@ -61,9 +42,12 @@ def sitemap_of_pages(request: HttpRequest) -> HttpResponse:
     for route, model in (("gpu", Device), ("project", Project), ("source", Source)):
         slugs = model.objects.order_by("slug").values_list("slug", flat=True)[:10_000]
         paths += [path_to(route, slug) for slug in slugs]
-    for find_paths in SITEMAP_FINDERS:
-        paths += find_paths()
-    return sitemap(request, {"pages": Paths(paths)})
+    return _sitemap("urlset", "url", paths + _paths_of_other_apps())
+
+
+@until_next_write
+def _paths_of_other_apps() -> list[str]:
+    return [path for find_paths in SITEMAP_FINDERS for path in find_paths()]
 
 
 def sitemap_of_runs(request: HttpRequest, number: int) -> HttpResponse:
@@ -78,7 +62,18 @@ def sitemap_of_runs(request: HttpRequest, number: int) -> HttpResponse:
         paths.append(path_to("run", key))
         if project:
             paths.append(path_to("project_case", project, case))
-    return sitemap(request, {"runs": Paths(paths)})
+    return _sitemap("urlset", "url", paths)
+
+
+def _sitemap(root: str, item: str, paths: list[str]) -> HttpResponse:
+    """Django's own takes the request's host, and ten times as long."""
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">',
+        *(f"<{item}><loc>{escape(settings.SITE_URL + path)}</loc></{item}>" for path in paths),
+        f"</{root}>",
+    ]
+    return HttpResponse("\n".join(lines), "application/xml", headers={"X-Robots-Tag": "noindex, noodp, noarchive"})
 
 
 def _part_count() -> int:

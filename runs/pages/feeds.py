@@ -16,6 +16,7 @@ from runs.models import Operation, Run
 from runs.queries.lookup import find_operation
 
 _LENGTH = 50
+_RECORDS_READ = 1000
 
 
 class RecordFeed(Feed):  # type: ignore[type-arg]
@@ -38,9 +39,12 @@ class RecordFeed(Feed):  # type: ignore[type-arg]
 
     def items(self, operation: Operation | None) -> QuerySet[Run]:
         records = Run.objects.records().for_lists()
-        if operation:
-            return records.filter(operation=operation).few_newest_first()[:_LENGTH]
-        return records.order_by("-record_at", "-id")[:_LENGTH]
+        if not operation:
+            return records.order_by("-record_at", "-id")[:_LENGTH]
+        # The index has them by date of observation, and a submitter's record counts from its approval.
+        candidates = operation.runs.records().order_by("-id").values("id")[:_RECORDS_READ]
+        newest = Run.objects.filter(id__in=candidates).few_newest_first().values("id")[:_LENGTH]
+        return records.filter(id__in=newest).few_newest_first()
 
     def item_title(self, run: Run) -> str:
         title = f"{run.operation.title}: {run.implementation.title}, {figure_of(run)} on {run.where}"

@@ -8,6 +8,7 @@ from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation, Project, Run
 from runs.pages import columns
 from runs.pages.highlighting import listing_of
+from runs.pages.long_tables import MOST_SORTED, table_by_workload
 from runs.queries import table_filters
 from runs.queries.lookup import find_implementation
 from runs.queries.totals import largest
@@ -37,6 +38,11 @@ def implementation_list(request: HttpRequest) -> HttpResponse:
     return table.respond("runs/implementations.jinja", projects=largest(Project.objects.all(), "project"))
 
 
+def _rough_count(implementation: Implementation) -> int:
+    """With its unlisted runs, so that only an index is read, and no further than matters."""
+    return implementation.runs.values("id")[: MOST_SORTED + 1].count()
+
+
 def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
     implementation = find_implementation(slug)
     shown = [
@@ -50,7 +56,8 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
         *columns.IN_FILES,
     ]
     runs = Run.objects.listed().filter(implementation=implementation).for_lists()
-    table = Table(request, implementation.slug, runs, shown, "workload", table_filters.RUNS_OF_AN_IMPLEMENTATION)
+    count = _rough_count(implementation)
+    table = table_by_workload(request, implementation.slug, runs, count, shown, table_filters.RUNS_OF_AN_IMPLEMENTATION)
     return table.respond(
         "runs/implementation.jinja",
         implementation=implementation,

@@ -14,6 +14,7 @@ from runs.pages import columns
 from runs.pages.charts import sweep_chart
 from runs.pages.group_picker import GroupPicker
 from runs.pages.highlighting import listing_of
+from runs.pages.long_tables import table_by_workload
 from runs.pages.primitives.links import primitive_link
 from runs.pages.weak_problem import weakness_in_words
 from runs.queries import table_filters
@@ -109,7 +110,8 @@ def group_list(request: HttpRequest, slug: str) -> HttpResponse:
         Column("runs", "Runs", "group.listed_count", COUNT, sort="group__listed_count", is_wide=True),
         *columns.IN_FILES,
     ]
-    table = Table(request, f"{slug}-cases", leaders, shown, "workload", table_filters.LEADERS_OF_GROUPS)
+    words = table_filters.LEADERS_OF_GROUPS
+    table = table_by_workload(request, f"{slug}-cases", leaders, operation.group_count, shown, words)
     return table.respond("runs/operation/groups.jinja", operation=operation)
 
 

@@ -15,6 +15,7 @@ from kernelindex.lib.web.charts import Axis, Dot, Look, Series, scattered
 from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.latex import InPrint, credit_line
 from kernelindex.lib.web.links import path_to, url_to
+from runs.catalog_facts import until_next_write
 from runs.display.formatting import format_ratio
 from runs.display.warnings import COLUMNS, RunWarning, warnings_of
 from runs.models import Run, Source
@@ -91,7 +92,7 @@ def speed_ups(request: HttpRequest, slug: str) -> HttpResponse:
     source = Source.objects.filter(slug=slug).first()
     if source is None:
         raise Http404("This catalog has no run from such a source.")
-    all_marks, baselines, is_cut = _marks(source)
+    all_marks, baselines, is_cut = _marks(source.slug)
     challengers = Counter(mark.challenger for mark in all_marks).most_common(_CHALLENGERS_OFFERED)
     challenger = request.GET.get("implementation") or next((title for title, _ in challengers), "")
     marks = sorted((mark for mark in all_marks if mark.challenger == challenger), key=lambda mark: -mark.speed_up)
@@ -137,9 +138,10 @@ def _newest_ranked(most: int) -> PreparedQuery[Run]:
     return PreparedQuery(lambda source: ranked.filter(source=source)[:most], str)
 
 
-def _marks(source: Source) -> tuple[list[Mark], set[str], bool]:
+@until_next_write
+def _marks(source: str) -> tuple[list[Mark], set[str], bool]:
     """With the baselines' titles, and whether older runs were left out."""
-    runs = _newest_ranked(NEWEST_RUNS)(source.slug)
+    runs = _newest_ranked(NEWEST_RUNS)(source)
     marks, baselines = [], set()
     for run in runs:
         if run.id == run.group.baseline_id:

@@ -10,6 +10,7 @@ from kernelindex.lib.web.paging import BadParameter
 from runs.manifests.run import STATUSES
 from runs.models import Device, Operation, Run
 from runs.models.manifests import FROM_ITS_DESCRIBER, OperationQuerySet
+from runs.models.run_references import first_id_at
 from runs.policy import caveats, evidence
 from runs.search.reading.understanding import understand
 from runs.vocabulary.primitives import PRIMITIVES
@@ -70,7 +71,10 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         # Nothing is observed outside these years, and the ends of the calendar overflow on the way to UTC.
         if value.year >= 9999:
             return runs.none()
-        return runs.filter(observed_at__gte=value.astimezone(UTC)) if value.year >= 1969 else runs
+        if value.year < 1969:
+            return runs
+        # The ids have an index, and the dates none.
+        return runs.filter(id__gte=first_id_at(value), observed_at__gte=value.astimezone(UTC))
 
     def with_caveat(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
         return runs.filter(**{value: True})

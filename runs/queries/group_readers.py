@@ -175,7 +175,7 @@ class PartReader(GroupReader):
         return rows_of(self.operation.groups.filter(condition, listed_count__gt=0), _MOST_ROWS)
 
     def _on(self, device: str) -> Q:
-        """By the keys of its environments. From those PostgreSQL knows how many groups to expect, and from a join not."""
+        """By the keys of its environments, from which PostgreSQL knows how many groups to expect."""
         return Q(environment__in=[key for key, own, _ in self._environments if own == device]) if device else Q()
 
     @cached_property

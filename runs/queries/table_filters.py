@@ -1,10 +1,11 @@
 """What the rows of each table show, for `filter`. A page, its downloads and its API route share one of these."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Model, Q, QuerySet
 
 from kernelindex.lib.web.word_filter import (
     Matcher,
@@ -18,12 +19,13 @@ from kernelindex.lib.web.word_filter import (
     text,
     whole_number,
 )
-from runs.models import Device, OperationWords, Run
+from runs.models import Device, OperationWords
 from runs.policy.evidence import MEANINGS
 from runs.queries.figure_words import floor_share, gain_over, latency, peak_memory, primary_figure
 from runs.queries.warning_words import operation_warning, warning_tags
 from runs.search.reading.query import parse
 
+M = TypeVar("M", bound=Model)
 # With more operations than this, matching rows are common, and walking the list finds them sooner.
 _FEW_OPERATIONS = 500
 
@@ -56,29 +58,34 @@ def _workload(field: str) -> Matcher:
     return lambda word: any_of(*map(showing, _spellings(word)))
 
 
-def _of_the_catalog(
-    within: Callable[[list[str]], Q], texts: Sequence[Matcher], others: Sequence[Matcher] = ()
-) -> WordFilter:
-    """`texts` are what OperationWords holds. A word that can match nothing else picks the operations to look in."""
+@dataclass(frozen=True, kw_only=True)
+class _CatalogFilter(WordFilter):
+    """For a list of the whole catalog. OperationWords says which operations have a word in their `texts`."""
 
-    def narrow(rows: QuerySet[Any], words: list[str]) -> QuerySet[Any]:
-        plain = [word for word in words if not any(matcher(word) for matcher in others)]
-        if not plain:
-            return rows
-        found = OperationWords.objects.filter(*map(_among_its_words, plain))
-        slugs = list(found.values_list("pk", flat=True)[: _FEW_OPERATIONS + 1])
-        return rows if len(slugs) > _FEW_OPERATIONS else rows.filter(within(slugs))
+    texts: Sequence[Matcher]
+    # The path from a row to its operation.
+    operation: str = "operation"
+    is_for_long_list: bool = True
 
-    return WordFilter([*texts, *others], narrow)
+    def matching(self, word: str) -> Q:
+        return any_of(*(matcher(word) for matcher in self.texts), super().matching(word))
+
+    def narrowed(self, rows: QuerySet[M], words: list[str]) -> tuple[QuerySet[M], Q]:
+        beside_texts = {word: WordFilter.matching(self, word) for word in words}
+        if plain := [word for word in words if not beside_texts[word]]:
+            found = OperationWords.objects.filter(*map(_among_its_words, plain))
+            slugs = list(found.values_list("pk", flat=True)[: _FEW_OPERATIONS + 1])
+            if len(slugs) <= _FEW_OPERATIONS:
+                rows = rows.filter(**{f"{self.operation}__in": slugs})
+        # Texts are in other tables, and joining those takes most of the time.
+        in_no_text = _in_no_text([word for word in words if beside_texts[word]])
+        return rows, Q(*(beside_texts[word] if word in in_no_text else self.matching(word) for word in words))
 
 
-def _runs_of(operations: list[str]) -> Q:
-    return Q(operation__in=operations)
-
-
-def _implementations_of(operations: list[str]) -> Q:
-    """By way of their runs, which have an index by operation."""
-    return Q(pk__in=Run.objects.filter(operation__in=operations).values("implementation"))
+def _in_no_text(words: list[str]) -> set[str]:
+    counts = {f"word_{place}": Count("pk", filter=_among_its_words(word)) for place, word in enumerate(words)}
+    found = OperationWords.objects.aggregate(**counts) if words else {}
+    return {word for word, name in zip(words, counts, strict=True) if not found[name]}
 
 
 def _among_its_words(word: str) -> Q:
@@ -109,15 +116,14 @@ _RUN_TEXTS = [_operation("operation__"), _IMPLEMENTATION, _WORKLOAD, *_WHERE]
 _RESULT = [primary_figure, peak_memory, _commit, floor_share, warning_tags]
 _SPEED_UP = shown_if(_IS_RANKED, gain_over("group__baseline_figure"))
 
-RUNS = _of_the_catalog(_runs_of, _RUN_TEXTS, [*_RESULT, count("rank"), date("observed_at")])
-RECORDS = _of_the_catalog(
-    _runs_of,
-    [*_RUN_TEXTS, operation_warning("operation")],
-    [*_RESULT, gain_over("beaten_figure"), date("record_at")],
+RUNS = _CatalogFilter([*_RESULT, count("rank"), date("observed_at")], texts=_RUN_TEXTS)
+RECORDS = _CatalogFilter(
+    [*_RESULT, gain_over("beaten_figure"), date("record_at")], texts=[*_RUN_TEXTS, operation_warning("operation")]
 )
-IMPLEMENTATIONS = _of_the_catalog(
-    _implementations_of,
-    [text("title", "version"), _operation("revision__operation__"), _workload("revision__variant")],
+IMPLEMENTATIONS = _CatalogFilter(
+    [],
+    texts=[text("title", "version"), _operation("revision__operation__"), _workload("revision__variant")],
+    operation="revision__operation",
 )
 OPERATIONS = WordFilter(
     [_operation(), operation_warning("pk"), text("reference", "family"), count("group_count", "run_count")]

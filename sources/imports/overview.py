@@ -1,9 +1,11 @@
 """What the public is told of each source."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import Exists, F, Max, OuterRef, Q
+from django.db.models import Exists, F, Max, OuterRef
 
+from runs.catalog_facts import until_next_write
 from runs.manifests.provenance import SourceInfo
 from runs.models import Run, Source, Term
 from sources.leaderboards.listing import SUITES_OF_SOURCE
@@ -36,8 +38,7 @@ class Overview:
 
 def overviews(slug: str | None = None) -> list[Overview]:
     """Of one source, or of all: those that runs name, and upstreams that are yet to be imported."""
-    chosen = Q(pk=slug) if slug else Q()
-    sources = Source.objects.filter(chosen).annotate(has_baseline=_has_baseline())
+    sources = [source for source in _sources() if slug in (None, source.slug)]
     infos = {source.slug: source.info for source in sources}
     infos |= {info.slug: info for info in UPSTREAMS.values()}
     found = {name: Overview(info) for name, info in sorted(infos.items()) if slug in (None, name)}
@@ -58,6 +59,11 @@ def overviews(slug: str | None = None) -> list[Overview]:
         by_upstream[upstream.slug].upstream = upstream
     _add_imports(by_upstream)
     return list(found.values())
+
+
+@until_next_write
+def _sources() -> list[Any]:
+    return list(Source.objects.annotate(has_baseline=_has_baseline()))
 
 
 def _has_baseline() -> Exists:

@@ -3,7 +3,7 @@
 import base64
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import reduce
@@ -16,6 +16,7 @@ from django.db import models
 M = TypeVar("M", bound=models.Model)
 # Starts a cursor among the rows that lack the sorted value. Base64 has no such character.
 _AMONG_UNKNOWN = "~"
+_FIRST_STRETCH = 2400
 
 
 class BadParameter(BadRequest):
@@ -46,21 +47,31 @@ def page_of(
     """`order` is one unique field, or any field and then a unique one in the same direction. Neither may be null."""
     names = [name.removeprefix("-") for name in order]
     after, before = ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
-    whole = rows = rows.order_by(*order)
-    edge = []
-    if cursor:
-        rows = rows.filter(_beyond(names, _read(cursor, rows, names), after))
-    if sieve:
-        # The last row within its reach, and the first one outside.
-        edge = list(rows.values_list(*names)[sieve.reach - 1 : sieve.reach + 1])
-        rows = rows.filter(sieve.condition)
-    if len(edge) == 2:
-        rows = rows.filter(_beyond(names, edge[1], before))
-    # The keys are picked first, so that the tables which a row only shows are joined for this page's rows alone.
-    found = list(whole.filter(pk__in=rows.values("pk")[: size + 1]))
-    if len(found) > size:
-        return Page(found[:size], _cursor([attrgetter(name.replace("__", "."))(found[size - 1]) for name in names]))
-    return Page(found, _cursor(edge[0]), is_cut_short=True) if len(edge) == 2 else Page(found, None)
+    rows = rows.order_by(*order)
+    start = _read(cursor, rows, names) if cursor else None
+    found: list[M] = []
+    for length in _stretches(sieve.reach) if sieve else [None]:
+        stretch, edge = rows.filter(_beyond(names, start, after)) if start else rows, []
+        if sieve and length:
+            # The last row of this stretch, and the first one past it.
+            edge = list(stretch.values_list(*names)[length - 1 : length + 1])
+            stretch = stretch.filter(sieve.condition, _beyond(names, edge[1], before) if len(edge) == 2 else models.Q())
+        # The keys are picked first, so that the tables which a row only shows are joined for this page's rows alone.
+        found += rows.filter(pk__in=stretch.values("pk")[: size + 1 - len(found)])
+        if len(found) > size:
+            return Page(found[:size], _cursor([attrgetter(name.replace("__", "."))(found[size - 1]) for name in names]))
+        if len(edge) < 2:
+            return Page(found, None)
+        start = edge[0]
+    return Page(found, _cursor(start or []), is_cut_short=True)
+
+
+def _stretches(reach: int) -> Iterator[int]:
+    """Finding a stretch's end reads all of it, so they start short: most conditions fill a page early."""
+    length = _FIRST_STRETCH
+    while reach > 0:
+        yield min(length, reach)
+        reach, length = reach - length, 4 * length
 
 
 def with_unknown_last(

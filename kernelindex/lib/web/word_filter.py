@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db.models import Model, Q, QuerySet
 
@@ -13,8 +13,8 @@ from kernelindex.lib.web.paging import BadParameter, Page, Sieve, page_of
 M = TypeVar("M", bound=Model)
 MAX_LENGTH = 200
 MAX_WORDS = 32
-# How many rows of a list of the whole catalog one request looks through.
-ROWS_SEARCHED = 100_000
+# How many rows of a long list one request looks through.
+ROWS_SEARCHED = 50_000
 # For one part of a row: the condition under which it matches a word. It is an empty Q where it never does.
 Matcher = Callable[[str], Q]
 # Rows show these between values and in place of one, so a row that is pasted whole has them.
@@ -25,19 +25,24 @@ _DATE = re.compile(r"((?:19|2[0-9])[0-9]{2})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 @dataclass(frozen=True)
 class WordFilter:
     matchers: Sequence[Matcher]
-    # For a list of the whole catalog: leaves out, through an index, rows that cannot match these words.
-    narrow: Callable[[QuerySet[Any], list[str]], QuerySet[Any]] | None = None
+    # Then a page tries the words on only so many rows.
+    is_for_long_list: bool = False
 
     def page(self, rows: QuerySet[M], text: str, order: Sequence[str], cursor: str | None, size: int) -> Page[M]:
         words = _words_of(text)
-        if not (words and self.narrow):
+        if not (words and self.is_for_long_list):
             return page_of(rows.filter(self.condition(text)), order, cursor, size)
-        return page_of(self.narrow(rows, words), order, cursor, size, Sieve(self.condition(text), ROWS_SEARCHED))
+        rows, condition = self.narrowed(rows, words)
+        return page_of(rows, order, cursor, size, Sieve(condition, ROWS_SEARCHED))
+
+    def narrowed(self, rows: QuerySet[M], words: list[str]) -> tuple[QuerySet[M], Q]:
+        """The rows to try, and the condition. A subclass can leave out what an index shows cannot match."""
+        return rows, Q(*map(self.matching, words))
 
     def condition(self, text: str) -> Q:
-        return Q(*map(self._matching, _words_of(text)))
+        return Q(*map(self.matching, _words_of(text)))
 
-    def _matching(self, word: str) -> Q:
+    def matching(self, word: str) -> Q:
         return any_of(*(matcher(word) for matcher in self.matchers))
 
 
