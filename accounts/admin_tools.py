@@ -91,7 +91,8 @@ class BoundedPaginator(Paginator):  # type: ignore[type-arg]
     def page(self, number: int | str) -> Page:  # type: ignore[type-arg]
         """Only keys are skipped, without the tables that a row is shown with."""
         page, rows = super().page(number), cast(QuerySet[Any], self.object_list)
-        page.object_list = rows.filter(pk__in=cast(QuerySet[Any], page.object_list).values("pk"))  # type: ignore[assignment]
+        keys = list(cast(QuerySet[Any], page.object_list).values_list("pk", flat=True))
+        page.object_list = rows.filter(pk__in=keys)  # type: ignore[assignment]
         return page
 
 

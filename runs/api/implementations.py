@@ -19,7 +19,7 @@ from runs.queries.newest_runs import newest_of_each
 from runs.search.index.facets import LEVELS
 
 _MOST = 50
-MOST_RUNS_READ = 10_000
+MOST_RUNS_READ = 5000
 Syntax = Literal["python", "cpp", "text"]
 _SYNTAXES: dict[str, Syntax] = {"python": "python", "triton": "python", "cuda": "cpp", "cuda_cpp": "cpp", "cpp": "cpp"}
 
@@ -54,7 +54,7 @@ class ImplementationDossier(TypedDict):
     """`bestResults` has at most 50 runs, the best rank first. Each is ranked in its own group.
 
     Runs that others have submitted are among them, and count towards no other field. `truncated` says that it has
-    over 10,000 runs, and that `bestResults` and `standing` are of the newest 10,000.
+    over 5,000 runs, and that `bestResults` and `standing` are of the newest 5,000.
     """
 
     illustrative: bool
@@ -157,7 +157,7 @@ def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
 
 def _best_of(runs: RunQuerySet) -> list[Run]:
     order = F("rank").asc(nulls_last=True), "-id"
-    best = runs.order_by(*order).values("id")[:_MOST]
+    best = list(runs.order_by(*order).values_list("id", flat=True)[:_MOST])
     return list(Run.objects.filter(id__in=best).for_results().order_by(*order))
 
 

@@ -21,7 +21,7 @@ class ComparisonGroup(models.Model):
     """The runs that may be ranked together: one workload, protocol, environment, metric and statistic."""
 
     key = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
-    operation = models.ForeignKey(Operation, models.PROTECT, related_name="groups")
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="groups", db_index=False)
     workload = models.ForeignKey(Workload, models.PROTECT, related_name="+", db_index=False)
     protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", db_index=False)
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="groups")
@@ -50,6 +50,7 @@ class ComparisonGroup(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["operation", "workload"], name="group_by_workload"),
             models.Index(
                 fields=["fastest_known"], name="group_by_fastest_known", condition=models.Q(fastest_known__isnull=False)
             ),

@@ -212,6 +212,9 @@ class Workload(WordedManifest):
     case_key = models.TextField(blank=True, default="")
     work_json = models.TextField(blank=True, default="")
 
+    class Meta:
+        indexes = [*WordedManifest.Meta.indexes, models.Index(fields=["axes_json"], name="workload_by_axes")]
+
     @cached_property
     def primitive_case(self) -> PrimitiveCase | None:
         """A damaged column reads as an empty one, so that `verify_catalog` gets to list it."""
@@ -239,7 +242,9 @@ class Workload(WordedManifest):
 class ImplementationQuerySet(models.QuerySet["Implementation"]):
     def listed(self) -> Self:
         runs = self.model._meta.get_field("runs").related_model.objects  # type: ignore[union-attr]
-        return self.filter(models.Exists(runs.listed().filter(implementation=models.OuterRef("pk"))))
+        # With EXISTS, PostgreSQL may choose to read every run once.
+        a_run = runs.listed().filter(implementation=models.OuterRef("pk")).order_by("-id").values("id")[:1]
+        return self.alias(a_run=models.Subquery(a_run)).filter(a_run__isnull=False)
 
 
 class Implementation(WordedManifest):

@@ -138,6 +138,7 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["source", "floor_share", "id"], name="run_by_source_and_share", condition=_HAS_SHARE),
             models.Index(fields=["device", "floor_share", "id"], name="run_by_device_and_share", condition=_HAS_SHARE),
             models.Index(fields=["implementation", "superseded_by"], name="run_by_implementation"),
+            models.Index(fields=["implementation", "id"], name="run_current", condition=Q(superseded_by=None)),
             models.Index(fields=["published_at"], name="run_by_publication"),
             models.Index(fields=["external_id"], name="run_by_external_id"),
             models.Index(fields=["id"], name="run_withheld", condition=Q(is_withheld=True)),

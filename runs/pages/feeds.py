@@ -43,8 +43,8 @@ class RecordFeed(Feed):  # type: ignore[type-arg]
             return records.order_by("-record_at", "-id")[:_LENGTH]
         # The index has them by date of observation, and a submitter's record counts from its approval.
         candidates = operation.runs.records().order_by("-id").values("id")[:_RECORDS_READ]
-        newest = Run.objects.filter(id__in=candidates).few_newest_first().values("id")[:_LENGTH]
-        return records.filter(id__in=newest).few_newest_first()
+        newest = Run.objects.filter(id__in=candidates).few_newest_first().values_list("id", flat=True)[:_LENGTH]
+        return records.filter(id__in=list(newest)).few_newest_first()
 
     def item_title(self, run: Run) -> str:
         title = f"{run.operation.title}: {run.implementation.title}, {figure_of(run)} on {run.where}"

@@ -70,8 +70,7 @@ class GroupPicker:
 
     def _choices(self, field: str) -> list[Choice]:
         values = {getattr(group, field) for group in (*self.groups.listed, self.chosen)}
-        if field == "gpu":
-            values.update(self.groups.unread_gpus)
+        values.update(self.groups.further.get(field, ()))
         return [self._choice(field, value) for value in sorted(values)]
 
     def _choice(self, field: str, value: str) -> Choice:

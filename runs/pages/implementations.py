@@ -39,8 +39,8 @@ def implementation_list(request: HttpRequest) -> HttpResponse:
 
 
 def _rough_count(implementation: Implementation) -> int:
-    """With its unlisted runs, so that only an index is read, and no further than matters."""
-    return implementation.runs.values("id")[: MOST_SORTED + 1].count()
+    """With its retracted runs and branches, so that only an index is read, and no further than matters."""
+    return implementation.runs.filter(superseded_by=None).values("id")[: MOST_SORTED + 1].count()
 
 
 def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:

@@ -3,14 +3,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kernelindex.lib.web.tables import COUNT, Column, Table, address_column
-from runs.models import Project, Run
+from runs.models import Project
 from runs.models.index import totals_of
-from runs.models.manifests import SITE, submitter_name
+from runs.models.manifests import submitter_name
 from runs.pages.history.overview import overview_of
 from runs.pages.implementations import implementations_table
 from runs.queries import table_filters
 from runs.queries.lookup import find_project
-from runs.queries.totals import devices_of, with_totals
+from runs.queries.totals import devices_of, sources_of_project, with_totals
 from runs.sections import PROJECT_SECTIONS
 
 _COLUMNS = [
@@ -34,8 +34,6 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
     table = implementations_table(request, project.implementations.all())
     if download := table.as_file():
         return download
-    # Only the site's own sources ask for credit. A project's own kernels may have a run for every commit.
-    imported = Run.objects.filter(implementation__in=project.implementations.filter(owner=SITE))
     if overview := overview_of(project.slug, request.GET.get("branch", "")):
         table.fragment = "implementations"
     context = {
@@ -44,7 +42,7 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
         "table": table,
         "totals": totals_of(f"project:{project.slug}"),
         "devices": devices_of("project", project.slug),
-        "origins": imported.values_list("source_id", named=True).distinct(),
+        "sources": sources_of_project(project.slug),
         "sections": [(section.template, section.context(request, project)) for section in PROJECT_SECTIONS],
     }
     return render(request, "runs/project.jinja", context)

@@ -16,10 +16,12 @@ from runs.search.index.facets import axis_name
 
 MOST_READ_WHOLE = 500
 _SAMPLE = 200
+_SAMPLE_FOR_MENUS = 1000
 # How many groups a condition is tried on, where no index serves it.
 _REACH = 3000
-_MOST_ROWS = 1000
+_MOST_ROWS = 1200
 _MOST_SIZES_OF_AN_AXIS = 150
+_MOST_GUESSES = 500
 _MOST_STEPS = 2
 _TERM_FIELDS = {"hardware_terms": "environment__terms", "workload_terms": "workload__terms", "own_terms": "terms"}
 
@@ -94,12 +96,15 @@ class PartReader(GroupReader):
         return chosen, not fits or bool(chosen and self._rows(fits & Q(key=chosen.key)))
 
     def around(self, group: GroupRow) -> OperationGroups:
-        alike = self._on(group.device) & Q(workload__dtypes=group.dtypes)
-        same_sizes = self._rows(_with_any_of([group.axes]))
-        found = [group, *same_sizes, *self._neighbours(group.axes, alike), *self._sample(group.device)]
+        alike = Q(workload__dtypes=group.dtypes)
+        found = {group, *self._rows(_with_any_of([group.axes])), *self._sample(group.device, alike, _SAMPLE_FOR_MENUS)}
+        if self._groups_by_device.get(group.device, 0) > _SAMPLE_FOR_MENUS:
+            found.update(self._neighbours(group.axes, self._on(group.device) & alike))
         devices = {each.device for each in found}
-        unread = {device: gpu for _, device, gpu in self._environments if device not in devices}
-        return OperationGroups(set(found), is_part=True, unread_gpus=unread.values())
+        gpus = {device: gpu for _, device, gpu in self._environments if device not in devices}
+        sampled = self.operation.groups.filter(self._in_sample("", _SAMPLE), listed_count__gt=0)
+        dtypes = sampled.values_list("workload__dtypes", flat=True)[:_MOST_ROWS]
+        return OperationGroups(found, is_part=True, further={"gpu": set(gpus.values()), "dtypes": set(dtypes)})
 
     def with_other(self, group: GroupRow, field: str, value: str) -> GroupRow | None:
         def pick(groups: OperationGroups) -> GroupRow:
@@ -111,7 +116,7 @@ class PartReader(GroupReader):
         else:
             condition = Q(workload__dtypes=value)
             found = self._towards(group.axes, group.device, condition, Q(), pick)
-            found = found or self._rows(condition & _with_any_of([group.axes]))
+            found = found or self._rows(condition & _with_any_of([group.axes])) or self._sample("", condition)
         return pick(_part(found)) if found else None
 
     def near_sizes(self, group: GroupRow, changed: Axes, pick: Pick) -> OperationGroups:
@@ -128,7 +133,7 @@ class PartReader(GroupReader):
         found = self._neighbours(axes, on_device)
         if any(group.axes == axes for group in found):
             return found
-        found += self._sample(device, condition & hint, _REACH if hint else _SAMPLE)
+        found += self._sample(device, condition & hint, _REACH if hint else _SAMPLE_FOR_MENUS)
         visited = [axes]
         while found and len(visited) <= _MOST_STEPS and (best := pick(_part(found)).axes) not in visited:
             visited.append(best)
@@ -149,7 +154,7 @@ class PartReader(GroupReader):
         if numbers and (usual := self._on_usual_workload(device)):
             axes = usual[0].axes
             sizes = [sorted({size, *numbers.intersection(self._sizes_of(name))}) for name, size in axes.items()]
-            guesses = (dict(zip(axes, each, strict=True)) for each in islice(product(*sizes), _MOST_ROWS // 2))
+            guesses = (dict(zip(axes, each, strict=True)) for each in islice(product(*sizes), _MOST_GUESSES))
             if found := self._rows(condition & self._on(device) & _with_any_of(guesses)):
                 return found
         return self._sample(device, condition, _REACH)
@@ -163,13 +168,15 @@ class PartReader(GroupReader):
 
     def _sample(self, device: str, condition: Q | None = None, size: int = _SAMPLE) -> list[GroupRow]:
         """Those that meet the condition, among about `size` groups of one GPU, or of all if none is given."""
-        total = self._groups_by_device.get(device, 0) if device else self.operation.group_count
-        within = self._on(device) & (condition or Q())
-        if total <= size:
-            return self._rows(within)
-        found = self._rows(within & Q(workload__lt=f"{DIGEST_PREFIX}{16**64 * size // total:064x}"))
+        found = self._rows(self._in_sample(device, size) & (condition or Q()))
         # Its many groups may be of only a few workloads.
-        return found if found or condition else self._rows(within)
+        return found if found or condition else self._rows(self._on(device))
+
+    def _in_sample(self, device: str, size: int) -> Q:
+        total = self._groups_by_device.get(device, 0) if device else self.operation.group_count
+        if total <= size:
+            return self._on(device)
+        return self._on(device) & Q(workload__lt=f"{DIGEST_PREFIX}{16**64 * size // total:064x}")
 
     def _rows(self, condition: Q) -> list[GroupRow]:
         return rows_of(self.operation.groups.filter(condition, listed_count__gt=0), _MOST_ROWS)

@@ -8,9 +8,11 @@ from runs.models import Implementation, Run
 
 
 def newest_of_each(implementations: Collection[str], most: int) -> tuple[Q, bool]:
-    """The condition for the newest runs of each, and whether it leaves any out. It reads only an index."""
-    older = Run.objects.filter(implementation=OuterRef("pk")).order_by("-id").values("id")[most : most + 1]
-    edges = dict(Implementation.objects.filter(pk__in=implementations).values_list("pk", Subquery(older)))
+    """The condition for the newest of each one's runs that are not superseded and whether it leaves any out."""
+    current = Run.objects.filter(implementation=OuterRef("pk"), superseded_by=None).order_by("-id").values("id")
+    edges = dict(
+        Implementation.objects.filter(pk__in=implementations).values_list("pk", Subquery(current[most : most + 1]))
+    )
     cut = [Q(implementation=key, id__gt=edge) for key, edge in edges.items() if edge]
     whole = Q(implementation__in=[key for key, edge in edges.items() if not edge])
     return Q(whole, *cut, _connector=Q.OR), bool(cut)

@@ -85,12 +85,14 @@ def rows_of(groups: QuerySet[ComparisonGroup], most: int | None = None) -> list[
 class OperationGroups:
     """All of an operation's groups, or the part of them that `runs.queries.group_readers` has read."""
 
-    def __init__(self, rows: Iterable[GroupRow], is_part: bool = False, unread_gpus: Iterable[str] = ()) -> None:
+    def __init__(
+        self, rows: Iterable[GroupRow], is_part: bool = False, further: dict[str, set[str]] | None = None
+    ) -> None:
         # Also those whose runs have all been superseded or retracted.
         self.all = sorted(rows, key=attrgetter("gpu", "sort_key", "key"))
         self.is_part = is_part
-        # The operation's further GPUs, of which a part has no group.
-        self.unread_gpus = list(unread_gpus)
+        # For a part, by field: values that the operation's other groups have.
+        self.further = further or {}
 
     @classmethod
     def of(cls, operation: Operation) -> Self:

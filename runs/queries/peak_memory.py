@@ -13,5 +13,5 @@ def group_with_peak_memory(operation: Operation, group: ComparisonGroup) -> Comp
         group__workload__axes_json=group.workload.axes_json,
         peak_memory_bytes__isnull=False,
     )
-    run = alike.exclude(group=group).for_lists().order_by("id").first()
+    run = alike.exclude(group=group).select_related("group__workload").order_by("id").first()
     return run.group if run else None

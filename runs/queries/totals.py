@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Concat
 
-from runs.models import Device, Term
+from runs.models import Device, Source, Term
 
 _LARGEST_SHOWN = 8
 
@@ -24,6 +24,10 @@ def largest(rows: QuerySet[Any], kind: str) -> QuerySet[Any]:
 def devices_of(kind: str, slug: str) -> list[Any]:
     """Where a source's or a project's runs are from, the most runs first."""
     return list(_with_counts(Device.objects.all(), f"{kind}-device:{slug}/", ["runs"]).order_by("-runs", "slug"))
+
+
+def sources_of_project(slug: str) -> list[Source]:
+    return list(Source.objects.filter(Exists(_term_of_row(f"project-source:{slug}/"))).order_by("slug"))
 
 
 def _with_counts(rows: QuerySet[Any], prefix: str, names: list[str]) -> QuerySet[Any]:

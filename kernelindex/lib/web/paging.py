@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import reduce
-from operator import attrgetter, or_
+from operator import or_
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.core.exceptions import BadRequest, ValidationError
 from django.db import models
 
 M = TypeVar("M", bound=models.Model)
+Values = Sequence[Any]
 # Starts a cursor among the rows that lack the sorted value. Base64 has no such character.
 _AMONG_UNKNOWN = "~"
 _FIRST_STRETCH = 2400
@@ -46,24 +47,37 @@ def page_of(
 ) -> Page[M]:
     """`order` is one unique field, or any field and then a unique one in the same direction. Neither may be null."""
     names = [name.removeprefix("-") for name in order]
-    after, before = ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
     rows = rows.order_by(*order)
     start = _read(cursor, rows, names) if cursor else None
-    found: list[M] = []
-    for length in _stretches(sieve.reach) if sieve else [None]:
-        stretch, edge = rows.filter(_beyond(names, start, after)) if start else rows, []
-        if sieve and length:
-            # The last row of this stretch, and the first one past it.
-            edge = list(stretch.values_list(*names)[length - 1 : length + 1])
-            stretch = stretch.filter(sieve.condition, _beyond(names, edge[1], before) if len(edge) == 2 else models.Q())
-        # The keys are picked first, so that the tables which a row only shows are joined for this page's rows alone.
-        found += rows.filter(pk__in=stretch.values("pk")[: size + 1 - len(found)])
-        if len(found) > size:
-            return Page(found[:size], _cursor([attrgetter(name.replace("__", "."))(found[size - 1]) for name in names]))
-        if len(edge) < 2:
-            return Page(found, None)
-        start = edge[0]
-    return Page(found, _cursor(start or []), is_cut_short=True)
+    # The keys come first, so that the tables which a row only shows are joined for this page's rows alone.
+    found, stop = _keys(rows, order, start, size + 1, sieve)
+    shown = list(rows.filter(pk__in=[key for key, *_ in found[:size]]))
+    if len(found) > size:
+        return Page(shown, _cursor(found[size - 1][1:]))
+    return Page(shown, _cursor(stop), is_cut_short=True) if stop else Page(shown, None)
+
+
+def _keys(
+    rows: models.QuerySet[Any], order: Sequence[str], start: Values | None, most: int, sieve: Sieve | None
+) -> tuple[list[Values], Values | None]:
+    """The key and the sorted values of each row. Then the values at which the sieve stopped, if rows are left."""
+    names = [name.removeprefix("-") for name in order]
+    after, before = ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
+    # An alias, since the key may also be among the names.
+    keyed = rows.annotate(page_key=models.F("pk"))
+    if not sieve:
+        return list(keyed.filter(_beyond(names, start, after)).values_list("page_key", *names)[:most]), None
+    matching = keyed.filter(sieve.condition).values_list("page_key", *names)
+    found: list[Values] = []
+    for length in _stretches(sieve.reach):
+        from_start = _beyond(names, start, after)
+        # The last row of this stretch, and the first one past it.
+        edge = list(rows.filter(from_start).values_list(*names)[length - 1 : length + 1])
+        start, end = edge if len(edge) == 2 else (None, None)
+        found += matching.filter(from_start, _beyond(names, end, before))[: most - len(found)]
+        if len(found) == most or not end:
+            break
+    return found, start
 
 
 def _stretches(reach: int) -> Iterator[int]:
@@ -102,8 +116,10 @@ def with_unknown_last(
     return Page(known + rest.rows, rest.next_cursor and _AMONG_UNKNOWN + rest.next_cursor, rest.is_cut_short)
 
 
-def _beyond(names: Sequence[str], values: Sequence[Any], lookup: str) -> models.Q:
-    """Past the row with these values, in the direction of `lt` or `gt`."""
+def _beyond(names: Sequence[str], values: Values | None, lookup: str) -> models.Q:
+    """Past the row with these values, if there is one, in the direction of `lt` or `gt`."""
+    if not values:
+        return models.Q()
     past = [models.Q(**{f"{name}__{lookup}": value}) for name, value in zip(names, values, strict=True)]
     # The first condition alone bounds the scan of an index.
     return models.Q(**{f"{names[0]}__{lookup}e": values[0]}) & reduce(or_, past)

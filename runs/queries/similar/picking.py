@@ -1,9 +1,15 @@
 """A few distinct, good kernels whose code can be had, the most useful first."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log2
+from uuid import UUID
 
+from django.db.models import QuerySet
+
+from kernelindex.lib.db.prepared import PreparedLookup
+from runs.display import warnings
 from runs.models import Run
 from runs.queries.similar.code import Access, Code, code_of, makers_of
 from runs.queries.similar.groups import NearGroup, near_groups
@@ -35,16 +41,36 @@ class Study:
     cost: float
 
 
+def _good_runs(groups: Sequence[str]) -> QuerySet[Run]:
+    good = Run.objects.listed().filter(group__in=groups, position__lte=_RUNS_OF_A_GROUP, rank__isnull=False)
+    good = good.filter(is_disputed=False, is_withheld=False).with_source_flag()
+    own = ("digest", "observed_at", "rank", "figure", "metric_code", "implementation")
+    of_group = ("group__ranked_count", "group__leading_figure", "group__workload__case_key")
+    return good.select_related("implementation", "group__workload").only(
+        *own, *of_group, *warnings.COLUMNS, "operation"
+    )
+
+
+_GOOD_RUNS = PreparedLookup(_good_runs, str)
+_WHOLE_RUNS = PreparedLookup(
+    lambda ids: Run.objects.with_manifests().with_files().with_source_flag().filter(id__in=ids), UUID
+)
+
+
 def kernels_to_study(problem: Problem, limit: int) -> list[Study]:
     """The runs come with their manifests and files."""
     groups = {group.summary.key: group for group in near_groups(problem)}
-    good = Run.objects.listed().filter(group__in=groups, position__lte=_RUNS_OF_A_GROUP, rank__isnull=False)
-    runs = good.filter(is_disputed=False, is_withheld=False).for_results()
-    studies = [
-        _study(problem, run, groups[run.group_id], code) for run in runs if run.may_lead and (code := code_of(run))
-    ]
+    studies = []
+    codes: dict[tuple[str, str, str | None], Code | None] = {}
+    for run in _GOOD_RUNS(groups):
+        case = run.group.workload.primitive_case
+        alike = run.implementation_id, run.operation_id, case.primitive if case else None
+        if alike not in codes:
+            codes[alike] = code_of(run)
+        if run.may_lead and (code := codes[alike]):
+            studies.append(_study(problem, run, groups[run.group_id], code))
     picked = _picked(studies, limit)
-    whole = Run.objects.with_manifests().with_files().with_source_flag().in_bulk([each.run.id for each in picked])
+    whole = {run.id: run for run in _WHOLE_RUNS(each.run.id for each in picked)}
     return [replace(each, run=whole[each.run.id]) for each in picked]
 
 

@@ -1,0 +1,135 @@
+"""Past certain sizes, a page reads only a part of an operation's or an implementation's runs. Figures are invented."""
+
+from itertools import product
+from urllib.parse import urlencode
+
+import pytest
+
+from kernelindex.lib.web import paging
+from runs.api import implementations
+from runs.models import ComparisonGroup, Operation, Run
+from runs.pages import long_tables
+from runs.queries import group_readers, operation_groups
+from tests.support.commands import imported
+from tests.support.shared_catalog import shared_catalog
+from tests.support.web import conforming, page, words
+
+pytestmark = [pytest.mark.django_db, pytest.mark.any_database, pytest.mark.xdist_group("very large lists")]
+
+GRID = [*product((1, 8, 32, 512), (64, 128, 1024)), (77, 999)]
+TABLES = {("H100", "bf16"): GRID, ("H100", "fp16"): [(8, 64), (32, 64)], ("B200", "bf16"): [(8, 128), (32, 256)]}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def catalog(django_db_setup, django_db_blocker, tmp_path_factory):
+    def fill():
+        table = tmp_path_factory.mktemp("sizes") / "t.csv"
+        for (gpu, dtype), shapes in TABLES.items():
+            table.write_text("\n".join(["M,K,A,B", *(f"{m},{k},0.{m}{k}123,0.9{m}{k}123" for m, k in shapes)]))
+            settings = f"gpu={gpu} machine=lab operation=Product unit=ms swept=2 dtype={dtype}".split()
+            imported("triton-csv", table, *(f"--set={each}" for each in settings))
+
+    with shared_catalog(django_db_blocker, fill):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
+    monkeypatch.setattr(operation_groups, "_MANY_GROUPS", 3)
+    monkeypatch.setattr(group_readers, "MOST_READ_WHOLE", 3)
+    monkeypatch.setattr(group_readers, "_SAMPLE_FOR_MENUS", 2)
+
+
+def address_of(label, gpu="H100"):
+    return ComparisonGroup.objects.get(workload__label=label, environment__gpu__contains=gpu).get_absolute_url()
+
+
+def shown(client, address):
+    heading = page(client.get(address)).find(id="ranking")
+    return heading.text.split()[1], heading.find_next("p").text.split(" · 2 runs")[0].strip()
+
+
+def test_a_part_gives_the_chart_and_the_exact_sizes_that_the_whole_does(client, monkeypatch):
+    def offered():
+        html = page(client.get(address_of("k = 128 · m = 8 · bf16")))
+        chips = [chip.text.strip() for chip in html.select(".picker .chips a")]
+        return chips, [each.text for each in html.select("select > option")], html.find(id="sweep").parent.text
+
+    part = offered()
+    monkeypatch.setattr(group_readers, "MOST_READ_WHOLE", 500)
+    assert part == offered()
+    assert part[1] == ["64", "128", "1024", "1", "8", "32", "512"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "label", "notice"),
+    [
+        ({"axis.m": 512, "axis.k": 64}, "k = 64 · m = 512 · bf16", None),
+        ({"axis.m": 77}, "k = 999 · m = 77 · bf16", "k: 999, not 128"),
+        ({"axis.m": 30}, "k = 128 · m = 32 · bf16", "m: 32, not 30"),
+    ],
+)
+def test_other_sizes_are_found_or_the_nearest(client, sizes, label, notice):
+    address = f"{address_of('k = 128 · m = 8 · bf16')}&sizes=&{urlencode(sizes)}"
+    found = page(client.get(address)).select_one(".notice")
+    assert (notice in found.text) if notice else not found
+    assert shown(client, address) == ("H100", label)
+
+
+def test_a_gpu_or_dtype_without_these_sizes_leads_to_its_nearest_and_says_so(client):
+    start = address_of("k = 1024 · m = 32 · bf16")
+    chips = {chip.text.strip(): chip["href"] for chip in page(client.get(start)).select(".picker .chips a")}
+    path = start.partition("?")[0]
+    assert shown(client, path + chips["NVIDIA B200"]) == ("B200", "k = 256 · m = 32 · bf16")
+    assert shown(client, path + chips["fp16"]) == ("H100", "k = 64 · m = 32 · fp16")
+    assert "k = 64, not k = 1024" in words(client.get(path + chips["fp16"]))
+    assert client.get(path + chips["fp16"].replace("fp16", "fp4")).status_code == 404
+
+
+def test_a_search_or_a_gpu_in_the_address_chooses_the_group(client, monkeypatch):
+    monkeypatch.setattr(group_readers, "_REACH", 1)
+    path = Operation.objects.get().get_absolute_url()
+    assert shown(client, f"{path}?q=m%3D77+k%3D999") == ("H100", "k = 999 · m = 77 · bf16")
+    assert shown(client, f"{path}?gpu=nvidia-b200")[0] == "B200"
+    assert "Nothing was found that matches" in words(client.get(f"{path}?q=m%3D78"))
+    assert client.get(f"{path}?gpu=unknown").status_code == 404
+
+
+def test_the_api_gives_any_workload_with_all_its_gpus_and_the_counts_of_the_whole(client):
+    workload = ComparisonGroup.objects.filter(workload__label="k = 128 · m = 8 · bf16")[0].workload_id
+    reply = client.get(f"/api/v1/operations/{Operation.objects.get().slug}", {"workload": workload})
+    dossier = conforming(reply, "/operations/{reference}")
+    assert (dossier["selectedWorkloadId"], len(dossier["cohortOptions"])) == (workload, 2)
+    assert dossier["coverage"]["reported"] == Run.objects.count() == 34
+
+
+def test_a_long_table_opens_with_its_newest_runs_and_a_very_long_one_has_no_other_order(client, monkeypatch):
+    def order(address):
+        return page(client.get(address)).select_one("[aria-sort]").text.strip()
+
+    monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 5)
+    run = Run.objects.get(group__workload__label="k = 999 · m = 77 · bf16", rank=1)
+    for path in (f"{run.operation.get_absolute_url()}/cases", run.implementation.get_absolute_url()):
+        monkeypatch.setattr(long_tables, "MOST_SORTED", 100)
+        assert (order(path), order(f"{path}?sort=workload")) == ("Observed", "Workload")
+        monkeypatch.setattr(long_tables, "MOST_SORTED", 10)
+        assert "Choose from observed" in words(client.get(f"{path}?sort=workload"))
+        assert [row["digest"] for row in client.get(f"{path}?filter=m%3D77&format=json").json()] == [run.digest]
+
+
+def test_a_filter_goes_on_from_one_stretch_to_the_next(client, monkeypatch):
+    monkeypatch.setattr(paging, "_FIRST_STRETCH", 2)
+    expected = Run.objects.filter(rank=1, group__workload__dtypes="bf16").order_by("-id")
+    reply = client.get("/api/v1/runs", {"filter": "bf16", "limit": 200}).json()
+    assert [run["id"] for run in reply["runs"] if run["rank"] == 1] == [str(run.id) for run in expected]
+    assert reply["nextCursor"] is None
+
+
+def test_an_implementation_says_when_only_its_newest_runs_were_read(client, monkeypatch):
+    implementation = Run.objects.get(group__workload__label="k = 999 · m = 77 · bf16", rank=1).implementation
+    address = f"/api/v1/implementations/{implementation.slug}"
+    assert client.get(address).json()["truncated"] is False
+    monkeypatch.setattr(implementations, "MOST_RUNS_READ", 3)
+    dossier = client.get(address).json()
+    newest = {str(run.id) for run in implementation.runs.order_by("-id")[:3]}
+    assert (dossier["truncated"], {run["runId"] for run in dossier["bestResults"]}) == (True, newest)
