@@ -1064,6 +1064,7 @@ class ImplementationDossier(TypedDict):
     limitations: list[str]
     provenance: Origin
     sourceCode: SourceCode | None
+    truncated: bool
 
 
 class Record(TypedDict):
@@ -1152,6 +1153,7 @@ class ProjectDossier(TypedDict):
     implementations: list[ImplementationSummary]
     claim: dict[str, str | None]
     sources: list[Credit]
+    truncated: bool
 
 
 class RecordPage(TypedDict):

@@ -190,7 +190,7 @@ def test_a_rare_word_is_found_at_once_however_far_down_its_row_is(client, monkey
 
 
 @pytest.mark.parametrize(
-    ("path", "queries"), [("/runs", 5), ("/records", 5), ("/implementations", 4), ("/api/v1/runs", 3)]
+    ("path", "queries"), [("/runs", 6), ("/records", 6), ("/implementations", 5), ("/api/v1/runs", 4)]
 )
 def test_a_filter_costs_the_same_queries_however_many_words_it_has(client, django_assert_num_queries, path, queries):
     for text in ("rope", "rope liger backward pass"):

@@ -46,7 +46,7 @@ def address_of(label, gpu="H100"):
 
 def shown(client, address):
     heading = page(client.get(address)).find(id="ranking")
-    return heading.text.split()[1], heading.find_next("p").text.split(" · 2 runs")[0].strip()
+    return heading.text.split()[-3], heading.find_next("p").text.split(" · 2 runs")[0].strip()
 
 
 def test_a_part_gives_the_chart_and_the_exact_sizes_that_the_whole_does(client, monkeypatch):
@@ -98,7 +98,7 @@ def test_a_search_or_a_gpu_in_the_address_chooses_the_group(client, monkeypatch)
 def test_the_api_gives_any_workload_with_all_its_gpus_and_the_counts_of_the_whole(client):
     workload = ComparisonGroup.objects.filter(workload__label="k = 128 · m = 8 · bf16")[0].workload_id
     reply = client.get(f"/api/v1/operations/{Operation.objects.get().slug}", {"workload": workload})
-    dossier = conforming(reply, "/operations/{reference}")
+    dossier = conforming(reply, "/operations/{idOrSlug}")
     assert (dossier["selectedWorkloadId"], len(dossier["cohortOptions"])) == (workload, 2)
     assert dossier["coverage"]["reported"] == Run.objects.count() == 34
 
@@ -113,7 +113,7 @@ def test_a_long_table_opens_with_its_newest_runs_and_a_very_long_one_has_no_othe
         monkeypatch.setattr(long_tables, "MOST_SORTED", 100)
         assert (order(path), order(f"{path}?sort=workload")) == ("Observed", "Workload")
         monkeypatch.setattr(long_tables, "MOST_SORTED", 10)
-        assert "Choose from observed" in words(client.get(f"{path}?sort=workload"))
+        assert "Choose from observed" in words(client.get(f"{path}?sort=workload"), 400)
         assert [row["digest"] for row in client.get(f"{path}?filter=m%3D77&format=json").json()] == [run.digest]
 
 

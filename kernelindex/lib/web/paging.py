@@ -49,7 +49,11 @@ def page_of(
     names = [name.removeprefix("-") for name in order]
     rows = rows.order_by(*order)
     start = _read(cursor, rows, names) if cursor else None
-    # The keys come first, so that the tables which a row only shows are joined for this page's rows alone.
+    if not sieve and "__" not in names[0]:
+        first = list(rows.filter(_beyond(names, start, _directions(order)[0]))[: size + 1])
+        last = [getattr(first[size - 1], name) for name in names] if len(first) > size else None
+        return Page(first[:size], _cursor(last) if last else None)
+    # Many rows are read for this page. So the keys come first, without the tables that a row only shows.
     found, stop = _keys(rows, order, start, size + 1, sieve)
     shown = list(rows.filter(pk__in=[key for key, *_ in found[:size]]))
     if len(found) > size:
@@ -62,7 +66,7 @@ def _keys(
 ) -> tuple[list[Values], Values | None]:
     """The key and the sorted values of each row. Then the values at which the sieve stopped, if rows are left."""
     names = [name.removeprefix("-") for name in order]
-    after, before = ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
+    after, before = _directions(order)
     # An alias, since the key may also be among the names.
     keyed = rows.annotate(page_key=models.F("pk"))
     if not sieve:
@@ -78,6 +82,11 @@ def _keys(
         if len(found) == most or not end:
             break
     return found, start
+
+
+def _directions(order: Sequence[str]) -> tuple[str, str]:
+    """The lookups for later rows, and for earlier ones."""
+    return ("lt", "gt") if order[0].startswith("-") else ("gt", "lt")
 
 
 def _stretches(reach: int) -> Iterator[int]:
