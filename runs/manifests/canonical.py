@@ -26,7 +26,8 @@ def _spelled(value: Any) -> str:
     if isinstance(value, dict):
         members = []
         for key in _keys_in_order(value):
-            members.append(f"{_quoted(key)}:{_spelled(value[key])}")
+            item = value[key]
+            members.append(f"{_quoted(key)}:{_quoted(item) if isinstance(item, str) else _spelled(item)}")
         return "{" + ",".join(members) + "}"
     if value is True or value is False:
         return "true" if value else "false"

@@ -77,7 +77,7 @@ def _batches(content: bytes, kind: Kind) -> Iterator[pa.Table]:
     if sum(facts.row_group(index).total_byte_size for index in range(facts.num_row_groups)) > MAX_UNPACKED_BYTES:
         raise BadResult(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB, which is the limit")
     # A column of text has only a few values, so each is kept once.
-    texts = {*_NAMES.values(), *kind.settings.values(), "op_name"} & set(facts.schema.names)
+    texts = {*_NAMES.values(), *kind.settings.values(), "op_name"} & {column.path for column in facts.schema}
     parquet = pq.ParquetFile(pa.BufferReader(content), metadata=facts, read_dictionary=texts)
     rows_before = 0
     for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):

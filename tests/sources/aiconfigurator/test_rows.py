@@ -53,6 +53,12 @@ def test_the_runs_of_one_case_come_together_however_the_tables_are_cut_up(tmp_pa
     assert [skipped.item.rpartition(", ")[2] for skipped in results.skipped] == ["row 3"]
 
 
+def test_a_column_that_holds_objects_in_place_of_text_is_named(tmp_path):
+    write_table(tmp_path, [{"device": {"device": "NVIDIA H100"}}])
+    with pytest.raises(ReadError, match="its column device cannot be read as string"):
+        read(tmp_path)
+
+
 def test_the_context_of_a_decoding_step_includes_the_new_token(tmp_path):
     write_table(tmp_path, table="generation_attention")
     (entry,) = read(tmp_path).entries
