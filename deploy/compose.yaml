@@ -26,7 +26,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz', timeout=5)"]
       interval: 10s
-      # The first start imports KernelBench.
+      # The first start after an upgrade migrates the database and rebuilds its ranks.
       start_period: 10m
 
   # These two wait for web, which migrates.
