@@ -8,8 +8,8 @@ from django.utils.cache import add_never_cache_headers
 
 from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
-from runs.catalog_facts import reading_facts
-from runs.display.getting_code.directions import directions_to
+from runs.catalog_facts import reading_facts, until_next_write
+from runs.display.getting_code.directions import Directions, directions_to
 from runs.models import Implementation
 from runs.queries.search import summaries
 from runs.queries.search.replies import Reply
@@ -22,9 +22,10 @@ from runs.search.references import page_named
 from runs.sections import HOME_NOTICES
 from runs.vocabulary.primitives import variant_label
 
-_IMPLEMENTATION_OF_RUN = PreparedQuery(
-    lambda run_id: Implementation.objects.select_related("project", "revision", "source_file").filter(runs=run_id), UUID
+_WITH_ITS_CODE = PreparedQuery(
+    lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(key=key), str
 )
+_IMPLEMENTATION_OF_RUN = PreparedQuery(lambda run_id: Implementation.objects.filter(runs=run_id).only("slug"), UUID)
 
 
 @reading_facts()
@@ -57,12 +58,11 @@ def search_page(request: HttpRequest) -> HttpResponse:
 
 
 def _about_the_case(answer: Answer) -> dict[str, Any]:
-    (best,) = _IMPLEMENTATION_OF_RUN(answer.best.id)
     return {
         "claim": summaries.claim_of(answer),
         "case_in_words": summaries.case_in_words(answer),
         "against_others": summaries.against_others(answer) if answer.best.may_lead else "",
-        "directions": directions_to(best, best.revision.manifest),
+        "directions": _directions_to(answer.best.implementation_id),
     }
 
 
@@ -72,7 +72,14 @@ def _about_the_leader(answer: Answer) -> dict[str, Any]:
     if not won:
         return {"leading": None}
     (leading,) = _IMPLEMENTATION_OF_RUN(won[0].run_id)
-    return {"leading": leading, "directions": directions_to(leading, leading.revision.manifest)}
+    return {"leading": leading, "directions": _directions_to(leading.key)}
+
+
+@until_next_write
+def _directions_to(key: str) -> Directions:
+    """One implementation leads thousands of cases."""
+    (implementation,) = _WITH_ITS_CODE(key)
+    return directions_to(implementation, implementation.revision.manifest)
 
 
 def _operations_with_more_groups(answer: Answer) -> list[tuple[str, str, int | None]]:

@@ -31,9 +31,11 @@ class CaseFilters:
         self._bare_sizes = [int(value) for value in query.values_of("size")]
         self._variants = {each.term for each in shape_variants}
         self._selection_terms = {each.term for each in self.of_selection}
-        own = {f"axis:{axis_name(name)}={size}" for name, size in zip(primitive.axes, self.sizes, strict=True)}
+        self._axis_terms = [
+            f"axis:{axis_name(name)}={size}" for name, size in zip(primitive.axes, self.sizes, strict=True)
+        ]
         # Not if it gives an axis that the primitive lacks, or two sizes for one.
-        self._is_possible = all(each.term in own for each in query.of_kind("axis", "shape"))
+        self._is_possible = all(each.term in self._axis_terms for each in query.of_kind("axis", "shape"))
 
     def allow(self, selection: Selection) -> bool:
         return self._selection_terms <= selection.terms
@@ -57,12 +59,23 @@ class CaseFilters:
         return [_misfit(each, selection.terms, selection.gpu) for each in unmet]
 
     def misfits_of_shape(self, measured: MeasuredCase) -> list[Mismatch]:
-        if not self.of_shape:
-            return []
-        variants = {term for term in measured.selection.terms if term.startswith("variant:")}
-        return mismatches(self.of_shape, size_terms(measured.case.axes) | variants, "")
+        sizes = dict(zip(self._axis_terms, measured.sizes, strict=True))
+        found = []
+        for each in self.of_shape:
+            if (size := sizes.get(each.term)) is not None:
+                found += _misfits_of_axis(each, size)
+            else:
+                variants = {term for term in measured.selection.terms if term.startswith("variant:")}
+                found += mismatches([each], size_terms(measured.axes) | variants, "")
+        return found
 
 
 @lru_cache(2048)
 def _misfit(wanted: Filter, terms: frozenset[str], gpu: str) -> Mismatch:
     return mismatches([wanted], terms, gpu)[0]
+
+
+@lru_cache(256)
+def _misfits_of_axis(wanted: Filter, size: int) -> list[Mismatch]:
+    """Near cases share most of their sizes."""
+    return mismatches([wanted], {f"{wanted.term.partition('=')[0]}={size}"}, "")

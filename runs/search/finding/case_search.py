@@ -7,10 +7,8 @@ from runs.manifests.metrics import LATENCY
 from runs.search.answer import Answer
 from runs.search.filters import Filter, Query
 from runs.search.finding.case_filters import CaseFilters
-from runs.search.finding.contenders import contenders_of_cases
-from runs.search.finding.counting import MOST_COUNTED, cases_to_count, count_of, count_of_whole
+from runs.search.finding.counting import MOST_COUNTED, cases_to_count, count_among_runs, count_of, count_of_whole
 from runs.search.finding.hits import Hit
-from runs.search.finding.leads import leaders_among, leads_of
 from runs.search.finding.nearest_cases import nearest_cases
 from runs.search.finding.nearness import cost_of, mismatches
 from runs.search.index import retrieval
@@ -86,15 +84,14 @@ class CaseSearch:
         if len(shapes) == 1:
             answer.kind, shown = "case", _on_every_gpu(chosen.cases(shapes)[0], found)
             if group_terms:
-                answer.leaders = leaders_among(leads_of(contenders_of_cases([shown[0].id], met), met))
+                answer.leaders = count_among_runs(shown[:1], met).leaders
         else:
             answer.counts_whole_selection = len(shapes) == len(chosen.shapes) and not group_terms
             if answer.counts_whole_selection:
                 counted = count_of_whole(chosen)
             else:
-                counted = count_of(
-                    cases_to_count(chosen, shapes, self.filters.usual_sizes), met if group_terms else None
-                )
+                cases = cases_to_count(chosen, shapes, self.filters.usual_sizes)
+                counted = count_among_runs(cases, met) if group_terms else count_of(cases)
             answer.kind, answer.leaders, shown = "leaders", counted.leaders, counted.examples
             answer.is_cut_short = len(shapes) > MOST_COUNTED
         if is_wide:

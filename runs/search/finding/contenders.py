@@ -36,14 +36,18 @@ def contenders_in(keys: Collection[str], query: Query) -> list[Contender]:
     return _contenders(*among("g.key", keys), query) if keys else []
 
 
-def contenders_of_cases(ids: Collection[int], query: Query) -> list[Contender]:
+def contenders_of_cases(ids: Collection[int], query: Query, operation: str = "") -> list[Contender]:
     """The same of the groups that timed these cases. A source or a host in the query leaves the others out."""
     if not ids:
         return []
     is_asked_for, parameters = among("g.fastest_known_id", ids)
     places = [f"% {each.term} %" for each in query.of_kind("source", "host")]
     conditions = [is_asked_for, "g.metric_code = %s", *("g.terms LIKE %s" for _ in places)]
-    return _contenders(" AND ".join(conditions), [*parameters, LATENCY.code, *places], query)
+    parameters += [LATENCY.code, *places]
+    if operation:
+        conditions.append("g.operation_id = %s")
+        parameters.append(operation)
+    return _contenders(" AND ".join(conditions), parameters, query)
 
 
 def _contenders(of_groups: str, parameters: list[Any], query: Query) -> list[Contender]:

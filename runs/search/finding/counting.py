@@ -30,18 +30,21 @@ def cases_to_count(selection: Selection, shapes: ShapeTree, usual: Wanted) -> li
     return sorted(cases, key=lambda each: (not each.mark.is_contested, round(distance(each.sizes, usual), 9), each.id))
 
 
-def count_of(cases: list[MeasuredCase], query: Query | None = None) -> LeadCount:
-    """With a `query`, among the runs that it picks. A maker is held against everyone's runs."""
+def count_of(cases: list[MeasuredCase]) -> LeadCount:
     figures = figures_of(cases)
-    cases = [each for each in cases if each.id in figures]
-    if query:
-        leads = leads_of(contenders_of_cases([each.id for each in cases], query), query)
-    else:
-        leads = [Lead(*figures[each.id]) for each in cases]
+    return _with_examples([Lead(each.id, *figures[each.id]) for each in cases if each.id in figures], cases)
+
+
+def count_among_runs(cases: list[MeasuredCase], query: Query, operation: str = "") -> LeadCount:
+    """For a query that picks runs, or with the runs of one operation. A maker is held against everyone's."""
+    return _with_examples(leads_of(contenders_of_cases([each.id for each in cases], query, operation), query), cases)
+
+
+def _with_examples(leads: list[Lead], cases: list[MeasuredCase]) -> LeadCount:
     leaders = leaders_among(leads)
     # A program that reads only the first example should find the same leader there.
-    won = {lead.run_id for leader in leaders[:1] for lead in leader.leads if lead.margin}
-    first = [each for each in cases if figures[each.id].run_id in won][:1]
+    won = {lead.shape for leader in leaders[:1] for lead in leader.leads if lead.margin}
+    first = [each for each in cases if each.id in won][:1]
     return LeadCount(leaders, [*first, *(each for each in cases[:_EXAMPLES] if each not in first)][:_EXAMPLES])
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from runs.search.answer import Answer
 from runs.search.filters import GPU_KINDS, NAME_KINDS, SIZE_KINDS, Query
 from runs.search.finding.contenders import contenders_in
-from runs.search.finding.counting import MOST_COUNTED
+from runs.search.finding.counting import MOST_COUNTED, count_among_runs
 from runs.search.finding.hits import Hit
 from runs.search.finding.large_operations import cases_beside, large_operations
 from runs.search.finding.leads import leaders_among, leads_of
@@ -15,6 +15,7 @@ from runs.search.finding.nearness import Mismatch, cost_of, mismatches
 from runs.search.finding.operations import groups_to_judge, matching_groups, operations_listed, operations_with
 from runs.search.finding.rivals import case_of, series_of
 from runs.search.index import retrieval
+from runs.search.index.case_retrieval import MeasuredCase
 from runs.search.index.facets import SUITE_TERM
 from runs.search.index.retrieval import MOST_GROUPS, GroupSummary, OperationSummary
 from runs.search.index.titles import title_length, title_terms
@@ -74,11 +75,16 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
     if operations := _several_meant(hits[0], query, counts):
         answer.kind, answer.operations = "operations", operations
         return answer
+    if len(cases := _cases_of_a_large_operation(hits[0], query)) > 1:
+        # A maker is held against everyone who measured the same case.
+        operation = "" if query.of_kind("by") else hits[0].summary.operation
+        answer.leaders = count_among_runs(cases, query, operation).leaders
+        answer.kind, answer.is_cut_short = "leaders" if answer.leaders else "case", len(cases) >= MOST_COUNTED
+        return answer
     series = _series(hits, query)
     shape_of: dict[str, Hashable] = {group.key: case_of(group) for group in series}
     if len(set(shape_of.values())) > 1 and not any(each.field in SIZE_KINDS for each in hits[0].mismatches):
         answer.kind = "leaders"
-        answer.is_cut_short = hits[0].summary.operation in large_operations() and len(series) >= MOST_COUNTED
     else:
         shape_of = {key: shape for key, shape in shape_of.items() if shape == case_of(hits[0].summary)}
     if query.of_kind("by"):
@@ -91,6 +97,14 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
     if answer.kind == "leaders" and not answer.leaders:
         answer.kind = "case"
     return answer
+
+
+def _cases_of_a_large_operation(top: Hit, query: Query) -> list[MeasuredCase]:
+    """Those that differ from this group only in their sizes, unless its sizes are what differs from the query."""
+    if top.summary.operation not in large_operations() or any(each.field in SIZE_KINDS for each in top.mismatches):
+        return []
+    terms = set(top.summary.terms)
+    return cases_beside(top.summary, [each for each in query.filters if each.term in terms])
 
 
 def title_says_more(title: str, query: Query) -> bool:
@@ -134,11 +148,7 @@ def _series(hits: list[Hit], query: Query) -> list[GroupSummary]:
     """The groups that differ from the first only in their sizes or their method."""
     top = hits[0]
     groups = [hit.summary for hit in hits if cost_of(hit.mismatches) == cost_of(top.mismatches)]
-    if top.summary.operation in large_operations():
-        met = [each for each in query.filters if each.term in top.summary.terms]
-        found = retrieval.groups_of_cases([each.id for each in cases_beside(top.summary, met)], [f.term for f in met])
-        groups = [group for group in found if group.operation == top.summary.operation] or groups
-    elif len(hits) == MOST_GROUPS:
+    if len(hits) == MOST_GROUPS:
         dtypes = [term for term in top.summary.workload_terms.split() if term.startswith("dtype:")]
         narrower = [*top.summary.hardware_terms.split(), *dtypes, *set(query.terms).intersection(top.summary.terms)]
         groups = retrieval.groups_of([top.summary.operation], narrower)

@@ -16,6 +16,7 @@ from runs.search.finding.contenders import Contender, name_asked_for, sides_comp
 class Lead(NamedTuple):
     """The best run of one shape."""
 
+    shape: Hashable
     run_id: UUID
     maker: str
     # How many times as good as the best of another maker it is, if there is one.
@@ -75,12 +76,12 @@ def leads_of(contenders: list[Contender], query: Query, shapes: Mapping[str, Has
             field = fields[shapes[each.group] if shapes else each.case_id]
             field.setdefault(credited_maker(name or each.maker, each.is_submitted), each)
     leads = []
-    for field in fields.values():
+    for shape, field in fields.items():
         (maker, best), *others = field.items()
         behind = {name: _measure(each, by_memory) / _measure(best, by_memory) for name, each in others}
         named = next((behind[name] for name, each in others if name_of(each.terms)), None)
         margin = next(iter(behind.values()), None)
-        leads.append(Lead(best.id, maker, margin, best.floor_share, best.peak_memory_bytes, named))
+        leads.append(Lead(shape, best.id, maker, margin, best.floor_share, best.peak_memory_bytes, named))
     return leads
 
 

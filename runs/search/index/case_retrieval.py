@@ -15,7 +15,7 @@ from runs.search.index.shape_tree import Mark, ShapeTree, Sizes, Wanted
 from runs.search.index.shapes import shapes_of
 from runs.search.index.sql import among, as_uuid
 from runs.vocabulary.gpus import DEFAULT_GPU
-from runs.vocabulary.primitives import PRIMITIVES, Primitive, PrimitiveCase, selection_label
+from runs.vocabulary.primitives import PRIMITIVES, Primitive, selection_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,21 +54,23 @@ class Selection:
         return selection_url(self.primitive.slug, *self.key)
 
     def cases(self, shapes: Iterable[tuple[Sizes, Mark]]) -> list["MeasuredCase"]:
-        found = []
-        for sizes, mark in shapes:
-            axes = dict(zip(self.primitive.axes, sizes, strict=True))
-            case = PrimitiveCase(self.primitive.slug, axes, self.dtype, self.pass_name, self.variant)
-            found.append(MeasuredCase(fastest_known_id(case.key, self.device), case, sizes, self, mark))
-        return found
+        start = f"{self.primitive.slug}/{self.pass_name}/{self.dtype}/{self.variant}/"
+        return [
+            MeasuredCase(fastest_known_id(start + ",".join(map(str, sizes)), self.device), sizes, self, mark)
+            for sizes, mark in shapes
+        ]
 
 
 class MeasuredCase(NamedTuple):
     # Of its row in FastestKnown.
     id: int
-    case: PrimitiveCase
     sizes: Sizes
     selection: Selection
     mark: Mark
+
+    @property
+    def axes(self) -> dict[str, int]:
+        return dict(zip(self.selection.primitive.axes, self.sizes, strict=True))
 
 
 class Figures(NamedTuple):

@@ -199,6 +199,7 @@ _AXES: list[_Rule] = [
     (_anywhere(rf"(?<![\w:=.,/#-])(?<!rtx )(?<!level ){SIZE}(?:,? {SIZE}){{2,}}(?![\w.])"),
      lambda found: re.sub(",? ", "x", found[0])),
 ]  # fmt: skip
+_RULES = [*_SPELLINGS, *_NAMES, *_AXES]
 # A convolution's 3x3 is its kernel, and no input's shape.
 _KERNEL_SIZE = _anywhere(r"(?<![\wx])([0-9]|1[01])(?: ?x ?\1){1,2}(?![\wx])")
 # As in the name that a driver prints for its GPU.
@@ -226,9 +227,11 @@ def as_filters(text: str) -> str:
 
 
 def _rewritten(text: str) -> str:
-    for pattern, replacement in (*_SPELLINGS, *_NAMES, *_AXES):
-        # The rules expect single spaces, also after one of them has written its own.
-        text = pattern.sub(replacement, " ".join(text.split()))
+    text = " ".join(text.split())
+    for pattern, replacement in _RULES:
+        if pattern.search(text):
+            # The rules expect single spaces, also after one of them has written its own.
+            text = " ".join(pattern.sub(replacement, text).split())
     if re.search("conv|pool", text, re.IGNORECASE):
         text = _KERNEL_SIZE.sub(_kernel_size, text)
     return text
