@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from runs.vocabulary.primitives import POWER_LAW, PrimitiveCase
+from runs.vocabulary.primitives import POWER_LAW, PrimitiveCase, variant_codes
 
 _QUANTILES = 256
 
@@ -10,7 +10,7 @@ _QUANTILES = 256
 def experts_hit(case: PrimitiveCase) -> int:
     tokens, experts = case.axes["tokens"], case.axes["experts"]
     top_k = min(case.axes["top_k"], experts)
-    exponents = [code.removeprefix(POWER_LAW) for code in case.variant.split("+") if code.startswith(POWER_LAW)]
+    exponents = [code.removeprefix(POWER_LAW) for code in variant_codes(case.variant) if code.startswith(POWER_LAW)]
     if exponents:
         share = _share_hit_by_power_law(tokens, experts, top_k, float(exponents[0]))
     elif case.has("balanced"):

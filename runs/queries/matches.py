@@ -12,7 +12,7 @@ from runs.models import FastestKnown
 from runs.models.fastest_known import fastest_known_id
 from runs.search.index.shape_tree import ShapeTree, Sizes
 from runs.search.index.shapes import shapes_of
-from runs.vocabulary.primitives import PrimitiveCase, variant_label
+from runs.vocabulary.primitives import PrimitiveCase, variant_codes, variant_label
 
 # Distances are in natural logarithms of a size, so 0.69 is one axis twice as large.
 _OTHER_VARIANT = 1.0
@@ -57,7 +57,7 @@ class Match:
 
 
 def _variant_beyond(case: PrimitiveCase, other: PrimitiveCase) -> str:
-    return variant_label("+".join(code for code in case.variant.split("+") if not other.has(code)))
+    return variant_label("+".join(code for code in variant_codes(case.variant) if not other.has(code)))
 
 
 @reading_facts()

@@ -10,7 +10,7 @@ from runs.search.finding.contenders import name_asked_for, sides_compared
 from runs.search.finding.hits import Hit
 from runs.search.finding.leads import Leader
 from runs.search.finding.rivals import method_differences
-from runs.search.index.case_retrieval import Selection
+from runs.search.index.case_retrieval import IndexedSelection
 from runs.search.index.makers import maker_terms
 from runs.search.index.retrieval import OperationSummary
 from runs.search.reading.plans import AskedPlan
@@ -39,7 +39,7 @@ class Answer:
     counts_whole_selection: bool = False
     primitive: Primitive | None = None
     # The first is the one that was answered.
-    selections: list[Selection] = field(default_factory=list)
+    selections: list[IndexedSelection] = field(default_factory=list)
     # One that the query names, and that has no runs.
     unmeasured: Primitive | None = None
     # The primitive that the query names, where an operation of that name answers in its place.
@@ -69,7 +69,7 @@ class Answer:
         case = self.hits[0].summary.case
         if self.kind == "case" and case:
             return primitive_url(case, self.best.device_id)
-        return self.selections[0].get_absolute_url()
+        return self.selections[0].address
 
     @property
     def is_exact(self) -> bool:

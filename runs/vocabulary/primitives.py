@@ -218,13 +218,17 @@ def variant_of(*codes: str) -> str:
     return "+".join(sorted(filter(None, codes), key=list(VARIANTS).index))
 
 
+def variant_codes(variant: str) -> list[str]:
+    return variant.split("+") if variant else []
+
+
 def variant_label(variant: str) -> str:
-    return ", ".join(VARIANTS.get(code, code) for code in variant.split("+") if code)
+    return ", ".join(VARIANTS.get(code, code) for code in variant_codes(variant))
 
 
 def splits_a_loss(slug: str, pass_name: str, variant: str) -> bool:
     """Then two kernels need not have done the same part of the work."""
-    return slug in LOSSES and pass_name != "full" and "no-grad" not in variant.split("+")
+    return slug in LOSSES and pass_name != "full" and "no-grad" not in variant_codes(variant)
 
 
 @dataclass(frozen=True)
@@ -263,4 +267,4 @@ class PrimitiveCase:
         return " · ".join(f"{name} = {self.axes[name]}" for name in shown)
 
     def has(self, variant_code: str) -> bool:
-        return variant_code in self.variant.split("+")
+        return variant_code in variant_codes(self.variant)

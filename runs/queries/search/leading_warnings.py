@@ -8,7 +8,7 @@ from runs.display import warnings
 from runs.models import Operation, Run
 from runs.search.finding.counting import count_of_whole
 from runs.search.finding.leads import Leader
-from runs.search.index.case_retrieval import Selection
+from runs.search.index.case_retrieval import IndexedSelection
 from runs.search.index.sql import among, as_uuid
 
 WarningsByMaker = dict[str, Counter[warnings.RunWarning]]
@@ -31,5 +31,5 @@ def warnings_by_maker(leaders: list[Leader]) -> WarningsByMaker:
 
 
 @until_next_write
-def of_whole(selection: Selection) -> WarningsByMaker:
+def of_whole(selection: IndexedSelection) -> WarningsByMaker:
     return warnings_by_maker(count_of_whole(selection).leaders)

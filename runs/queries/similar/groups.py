@@ -88,7 +88,9 @@ def _near_cases(problem: Problem, primitive: Primitive) -> list[MeasuredCase]:
         conditions.of_kind(*GPU_KINDS, "dtype", "pass", "variant"),
         sizes_wanted(primitive, conditions.axes),
     )
-    selections = sorted(usual_first(primitive), key=lambda each: cost_of(mismatches(choices, each.terms, each.gpu)))
+    selections = sorted(
+        usual_first(primitive), key=lambda each: cost_of(mismatches(choices, each.terms, each.device_name))
+    )
     kinds_of_shape = {each.term for each in choices if each.value in SHAPE_VARIANTS}
     tried = []
     for selection in selections[:_SELECTIONS]:

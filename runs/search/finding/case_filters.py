@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.finding.nearness import Mismatch, mismatches
-from runs.search.index.case_retrieval import MeasuredCase, Selection, sizes_wanted, with_group_terms
+from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, sizes_wanted, with_group_terms
 from runs.search.index.facets import SHAPE_VARIANTS, axis_name, size_terms
 from runs.search.index.shape_tree import EMPTY, ShapeTree
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive
@@ -37,7 +37,7 @@ class CaseFilters:
         # Not if it gives an axis that the primitive lacks, or two sizes for one.
         self._is_possible = all(each.term in self._axis_terms for each in query.of_kind("axis", "shape"))
 
-    def allow(self, selection: Selection) -> bool:
+    def allow(self, selection: IndexedSelection) -> bool:
         return self._selection_terms <= selection.terms
 
     def with_sizes(self, shapes: ShapeTree) -> ShapeTree:
@@ -47,16 +47,16 @@ class CaseFilters:
             shapes = shapes.with_size_on_any_axis(size)
         return shapes
 
-    def shapes_in(self, selection: Selection, group_terms: list[str]) -> ShapeTree:
+    def shapes_in(self, selection: IndexedSelection, group_terms: list[str]) -> ShapeTree:
         """Those that meet every filter of a shape, and of which one group has all these terms."""
         shapes = self.with_sizes(selection.shapes) if self._is_possible else EMPTY
         if self._variants:
             shapes = shapes.with_marks(lambda mark: self._variants.issubset(mark.variants))
         return with_group_terms(shapes, group_terms)
 
-    def misfits_of_selection(self, selection: Selection) -> list[Mismatch]:
+    def misfits_of_selection(self, selection: IndexedSelection) -> list[Mismatch]:
         unmet = (each for each in self.of_selection if each.term not in selection.terms)
-        return [_misfit(each, selection.terms, selection.gpu) for each in unmet]
+        return [_misfit(each, selection.terms, selection.device_name) for each in unmet]
 
     def misfits_of_shape(self, measured: MeasuredCase) -> list[Mismatch]:
         sizes = dict(zip(self._axis_terms, measured.sizes, strict=True))
@@ -66,7 +66,7 @@ class CaseFilters:
                 found += _misfits_of_axis(each, size)
             else:
                 variants = {term for term in measured.selection.terms if term.startswith("variant:")}
-                found += mismatches([each], size_terms(measured.axes) | variants, "")
+                found += mismatches([each], size_terms(measured.selection.case(measured.sizes).axes) | variants, "")
         return found
 
 

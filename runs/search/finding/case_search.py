@@ -12,7 +12,7 @@ from runs.search.finding.hits import Hit
 from runs.search.finding.nearest_cases import nearest_cases
 from runs.search.finding.nearness import cost_of, mismatches
 from runs.search.index import retrieval
-from runs.search.index.case_retrieval import MeasuredCase, Selection, has_a_group_with, sizes_wanted, usual_first
+from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, has_a_group_with, sizes_wanted, usual_first
 from runs.search.index.retrieval import GroupSummary
 from runs.search.index.shape_tree import ShapeTree
 from runs.search.reading.primitive_axes import axes_left_open, axis_filters
@@ -20,7 +20,7 @@ from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase
 
 _MOST_CONSIDERED = 400
 # The matching shapes of each selection that has any, in the order of the selections.
-_Found = dict[Selection, ShapeTree]
+_Found = dict[IndexedSelection, ShapeTree]
 
 
 class CaseSearch:
@@ -33,7 +33,7 @@ class CaseSearch:
         # No case has these, so they make every answer inexact, and favour none.
         self.unhonoured = mismatches(query.of_kind("word", "model", "unsupported"), set(), primitive.title)
 
-    def answer(self, selections: list[Selection], *, is_wide: bool = False, may_be_near: bool = True) -> Answer:
+    def answer(self, selections: list[IndexedSelection], *, is_wide: bool = False, may_be_near: bool = True) -> Answer:
         """`is_wide` also considers the matching cases that are not shown."""
         answer = Answer(self.query, self.counts, primitive=self.primitive)
         fitting = list(filter(self.filters.allow, selections))
@@ -54,20 +54,20 @@ class CaseSearch:
             answer.selections = [near[0].selection]
         return answer
 
-    def _exact(self, fitting: list[Selection], terms: list[str], is_wide: bool) -> _Found:
+    def _exact(self, fitting: list[IndexedSelection], terms: list[str], is_wide: bool) -> _Found:
         if not (is_wide or self.filters.gives_sizes):
             usual = self._matching(fitting[:1], terms)
             if any(len(shapes) > 1 for shapes in usual.values()):
                 return usual
         return self._matching(fitting, terms)
 
-    def _matching(self, selections: list[Selection], group_terms: list[str]) -> _Found:
+    def _matching(self, selections: list[IndexedSelection], group_terms: list[str]) -> _Found:
         return {each: shapes for each in selections if (shapes := self.filters.shapes_in(each, group_terms))}
 
-    def _preferred(self, found: _Found) -> Selection:
+    def _preferred(self, found: _Found) -> IndexedSelection:
         leaves_axes_open = bool(axes_left_open(self.primitive, self.query))
 
-        def drawbacks(selection: Selection) -> tuple[bool, bool]:
+        def drawbacks(selection: IndexedSelection) -> tuple[bool, bool]:
             """A selection with a single fitting shape would crown it, though the query fits more elsewhere."""
             shapes = found[selection]
             is_single = leaves_axes_open and len(shapes.with_sizes(self.default_sizes)) == 1
@@ -123,7 +123,7 @@ class CaseSearch:
 def _on_every_gpu(one: MeasuredCase, found: _Found) -> list[MeasuredCase]:
     """Every GPU that the query allows takes part in one case."""
     own = one.selection
-    others = [each for each in found if each is not own and each.key[1:] == own.key[1:]]
+    others = [each for each in found if each is not own and each.choices == own.choices]
     return [one, *(case for each in others for case in each.cases(found[each].with_sizes(one.sizes)))]
 
 

@@ -7,8 +7,9 @@ from runs.search.filters import Query
 from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.contenders import contenders_of_cases
 from runs.search.finding.leads import Lead, Leader, leaders_among, leads_of
-from runs.search.index.case_retrieval import MeasuredCase, Selection, figures_of
+from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, figures_of
 from runs.search.index.shape_tree import ShapeTree, Wanted, distance
+from runs.vocabulary.primitives import PRIMITIVES
 
 # Of more shapes, a sample is counted.
 MOST_COUNTED = 600
@@ -21,7 +22,7 @@ class LeadCount:
     examples: list[MeasuredCase]
 
 
-def cases_to_count(selection: Selection, shapes: ShapeTree, usual: Wanted) -> list[MeasuredCase]:
+def cases_to_count(selection: IndexedSelection, shapes: ShapeTree, usual: Wanted) -> list[MeasuredCase]:
     """The contested ones first, and among them the most usual."""
     chosen = dict(shapes.sample(MOST_COUNTED))
     if len(chosen) < len(shapes):
@@ -49,6 +50,6 @@ def _with_examples(leads: list[Lead], cases: list[MeasuredCase]) -> LeadCount:
 
 
 @until_next_write
-def count_of_whole(selection: Selection) -> LeadCount:
-    usual = CaseFilters(selection.primitive, Query()).usual_sizes
+def count_of_whole(selection: IndexedSelection) -> LeadCount:
+    usual = CaseFilters(PRIMITIVES[selection.primitive], Query()).usual_sizes
     return count_of(cases_to_count(selection, selection.shapes, usual))

@@ -10,7 +10,7 @@ from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.counting import cases_to_count
 from runs.search.finding.nearest_cases import nearest_cases
 from runs.search.index import facets
-from runs.search.index.case_retrieval import MeasuredCase, Selection, usual_first
+from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, usual_first
 from runs.search.index.retrieval import GroupSummary
 from runs.search.index.shape_tree import ShapeTree
 from runs.search.index.sql import among
@@ -69,12 +69,12 @@ def cases_beside(group: GroupSummary, filters: Sequence[Filter]) -> list[Measure
     case = group.case
     own = case and (case.primitive, group.gpu, case.dtype, case.pass_name, case.variant)
     for wanted, each, shapes in _matching(group.operation, filters):
-        if own == (each.primitive.slug, each.gpu, each.dtype, each.pass_name, each.variant):
+        if own == (each.primitive, each.device_name, *each.choices):
             return cases_to_count(each, shapes, wanted.usual_sizes)
     return []
 
 
-def _matching(slug: str, filters: Sequence[Filter]) -> Iterator[tuple[CaseFilters, Selection, ShapeTree]]:
+def _matching(slug: str, filters: Sequence[Filter]) -> Iterator[tuple[CaseFilters, IndexedSelection, ShapeTree]]:
     for primitive in large_operations()[slug]:
         wanted = _read_as(primitive, filters)
         terms = [f"ref:{slug}", *(each.term for each in wanted.of_group)]

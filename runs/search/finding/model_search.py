@@ -84,9 +84,9 @@ def _step(plan: AskedPlan, query: Query, counts: dict[str, int], naming: Naming 
         of_step.append(Filter.of("dtype", case.dtype))
     as_planned = in_axes_of(primitive, asked.changed(without=sizes, adding=of_step))
     # On the plan's GPU, unless the query leaves it open and only another has the step.
-    selections = sorted(usual_first(primitive), key=lambda each: each.gpu != plan.gpu.hardware.name)
+    selections = sorted(usual_first(primitive), key=lambda each: each.device_name != plan.gpu.hardware.name)
     if not query.of_kind("gpu", "generation", "vendor"):
-        on_its_gpu = [each for each in selections if each.gpu == plan.gpu.hardware.name]
+        on_its_gpu = [each for each in selections if each.device_name == plan.gpu.hardware.name]
     else:
         on_its_gpu = selections
     answer = CaseSearch(primitive, as_planned, counts).answer(on_its_gpu, may_be_near=False)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.nearness import cost_of, mismatches
-from runs.search.index.case_retrieval import MeasuredCase, Selection, has_a_group_with, with_group_terms
+from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, has_a_group_with, with_group_terms
 from runs.search.index.shape_tree import ShapeTree
 
 _NEAR_SELECTIONS = 3
@@ -18,11 +18,11 @@ class _Candidate(NamedTuple):
 
 
 def nearest_cases(
-    filters: CaseFilters, selections: list[Selection], group_terms: list[str], *, only_contested: bool = False
+    filters: CaseFilters, selections: list[IndexedSelection], group_terms: list[str], *, only_contested: bool = False
 ) -> list[MeasuredCase]:
     """Other shapes of the nearest selections, this shape anywhere, and wherever a group has the maker or the like."""
 
-    def shapes_in(selection: Selection) -> ShapeTree:
+    def shapes_in(selection: IndexedSelection) -> ShapeTree:
         return selection.contested_shapes if only_contested else selection.shapes
 
     costs = sorted((cost_of(filters.misfits_of_selection(each)), place) for place, each in enumerate(selections))

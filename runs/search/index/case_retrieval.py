@@ -9,68 +9,52 @@ from uuid import UUID
 from kernelindex.lib.db.prepared import fetch
 from runs.catalog_facts import until_next_write
 from runs.manifests.environment import Hardware
-from runs.models.fastest_known import fastest_known_id, selection_url
+from runs.models.selection import BaseSelection
 from runs.search.index import facets
 from runs.search.index.shape_tree import Mark, ShapeTree, Sizes, Wanted
 from runs.search.index.shapes import shapes_of
 from runs.search.index.sql import among, as_uuid
 from runs.vocabulary.gpus import DEFAULT_GPU
-from runs.vocabulary.primitives import PRIMITIVES, Primitive, selection_label
+from runs.vocabulary.primitives import Primitive, selection_label, variant_codes
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
-    """The shapes of a primitive on one GPU, in one dtype, pass and variant."""
+class IndexedSelection(BaseSelection):
+    """With what the index holds of it."""
 
-    primitive: Primitive
-    device: str
-    dtype: str
-    pass_name: str
-    variant: str
     groups: int
     # The ranked runs behind each group's leader.
     rivals: int
-    gpu: str
     terms: frozenset[str]
     shapes: ShapeTree
 
     @property
-    def key(self) -> tuple[str, str, str, str]:
-        return self.device, self.dtype, self.pass_name, self.variant
+    def choices(self) -> tuple[str, str, str]:
+        """What it shares with the same shapes on other GPUs."""
+        return self.dtype, self.pass_name, self.variant
 
     @cached_property
     def label(self) -> str:
-        return selection_label(self.dtype, self.pass_name, self.variant)
+        return selection_label(*self.choices)
+
+    @cached_property
+    def address(self) -> str:
+        return self.url()
 
     @cached_property
     def contested_shapes(self) -> ShapeTree:
         return self.shapes.with_marks(lambda mark: mark.is_contested)
 
-    def get_absolute_url(self) -> str:
-        return self._url
-
-    @cached_property
-    def _url(self) -> str:
-        return selection_url(self.primitive.slug, *self.key)
-
     def cases(self, shapes: Iterable[tuple[Sizes, Mark]]) -> list["MeasuredCase"]:
-        start = f"{self.primitive.slug}/{self.pass_name}/{self.dtype}/{self.variant}/"
-        return [
-            MeasuredCase(fastest_known_id(start + ",".join(map(str, sizes)), self.device), sizes, self, mark)
-            for sizes, mark in shapes
-        ]
+        return [MeasuredCase(self.id_of(sizes), sizes, self, mark) for sizes, mark in shapes]
 
 
 class MeasuredCase(NamedTuple):
     # Of its row in FastestKnown.
     id: int
     sizes: Sizes
-    selection: Selection
+    selection: IndexedSelection
     mark: Mark
-
-    @property
-    def axes(self) -> dict[str, int]:
-        return dict(zip(self.selection.primitive.axes, self.sizes, strict=True))
 
 
 class Figures(NamedTuple):
@@ -82,29 +66,30 @@ class Figures(NamedTuple):
     floor_share: float | None
 
 
-def usual_first(primitive: Primitive) -> list[Selection]:
+def usual_first(primitive: Primitive) -> list[IndexedSelection]:
     """Where a query leaves the choice: rivals, the usual pass, no variant, and then an H100 and bf16."""
     return _selections(primitive.slug)
 
 
 @until_next_write
-def _selections(slug: str) -> list[Selection]:
+def _selections(slug: str) -> list[IndexedSelection]:
     sql = """SELECT t.text, t.runs, t."groups", d.name, d.vendor, d.architecture FROM runs_term t
         JOIN runs_device d ON t.text LIKE t.kind || ':' || d.slug || %s WHERE t.kind = %s"""
     trees, found = shapes_of(slug), []
     for text, runs, groups, gpu, vendor, architecture in fetch(sql, ["/%", facets.selection_kind(slug)]):
         device, pass_name, dtype, variant = text.partition(":")[2].split("/")
-        if shapes := trees.get(key := (device, dtype, pass_name, variant)):
+        if shapes := trees.get((device, dtype, pass_name, variant)):
             terms = _gpu_terms(gpu, vendor, architecture) | facets.selection_terms(dtype, pass_name, variant)
-            found.append(Selection(PRIMITIVES[slug], *key, groups, runs - groups, gpu, terms, shapes))
+            found.append(
+                IndexedSelection(slug, device, gpu, dtype, pass_name, variant, groups, runs - groups, terms, shapes)
+            )
     return sorted(found, key=_how_unusual)
 
 
-def _how_unusual(each: Selection) -> tuple[object, ...]:
-    weight = (4 if each.device == DEFAULT_GPU else 1) * (2 if each.dtype == "bf16" else 1)
-    variants = len(each.variant.split("+")) if each.variant else 0
-    is_usual_pass = each.pass_name == each.primitive.usual_pass
-    return not each.rivals, not is_usual_pass, variants, -weight * (each.rivals or each.groups), each.key
+def _how_unusual(each: IndexedSelection) -> tuple[object, ...]:
+    weight = (4 if each.device_id == DEFAULT_GPU else 1) * (2 if each.dtype == "bf16" else 1)
+    variants = len(variant_codes(each.variant))
+    return not each.rivals, not each.has_usual_pass, variants, -weight * (each.rivals or each.groups), each.key
 
 
 @lru_cache(256)

@@ -15,7 +15,7 @@ from runs.vocabulary.dtypes import DTYPES
 from runs.vocabulary.generations import generation_of
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.mappings.reading import settings_of
-from runs.vocabulary.primitives import PrimitiveCase
+from runs.vocabulary.primitives import PrimitiveCase, variant_codes
 
 BRAND_WORDS = frozenset(
     """nvidia geforce rtx gtx quadro tesla blackwell amd instinct radeon intel arc pro graphics
@@ -88,7 +88,7 @@ def host_terms(machine: str) -> set[str]:
 
 def selection_terms(dtype: str, pass_name: str, variant: str) -> set[str]:
     """What a primitive's case has besides its sizes. An FP8 cache or FP8 activations count as that dtype too."""
-    codes = variant.split("+") if variant else []
+    codes = variant_codes(variant)
     dtypes = [dtype, *("fp8" for code in codes if code.startswith("fp8-"))]
     return {f"pass:{pass_name}", *(f"dtype:{name}" for name in dtypes if name), *(f"variant:{code}" for code in codes)}
 
