@@ -43,6 +43,7 @@ QUERIES = st.lists(
         ["LayerNorm", "torch.nn.LayerNorm", "F.layer_norm", "torch.nn.functional.layer_norm"],
         ["gpu:mi300x", "AMD MI300X"],
         ["gpu:gb200", "GB200"],
+        ["b60", "Intel(R) Arc(TM) Pro B60 Graphics", "Intel® Arc™ Pro B60"],
         ["gpu:h100", "8xh100", "H100 x 8", "h100s", "H-100"],
         ["2048", "2,048", "2k"],
         ["level1/71", "level 1, problem 71", "problem 71 of level 1", "L1-71", "KernelBench 1/71"],

@@ -1,10 +1,13 @@
 """What a search may claim, on one small invented catalog."""
 
+from unittest.mock import patch
+
 import pytest
 
-from runs.catalog.lifecycle import append_event
+from runs.catalog.lifecycle import append_event, retract
 from runs.models import Run
 from runs.publish import publish
+from runs.search.finding.large_operations import large_operations
 from runs.vocabulary.primitives import PrimitiveCase
 from tests.support.entries import make_entry
 from tests.support.primitives import gemm, make_case_entry
@@ -87,6 +90,38 @@ def test_no_answer_is_exact_if_a_word_was_not_honoured(client, extra):
         found = conforming(client.get("/api/v1/search", {"q": f"{query} {extra}"}), "/search")
         assert (found["answer"]["isExact"], found["groups"]["exact"]) == (False, []), query
         assert found["answer"]["lacks"], query
+
+
+def test_a_shape_that_nobody_measured_is_answered_by_its_neighbours(client):
+    found = conforming(client.get("/api/v1/search", {"q": "gemm h100 m=200 n=4096 k=4096"}), "/search")
+    assert found["answer"]["best"]["mismatches"][0]["observed"] == "m = 256"
+    assert (found["nearest"]["below"]["value"], found["nearest"]["above"]["value"]) == (128, 256)
+    assert "m = 256" in answer(client, "acme gemm h100 m=600 n=4096 k=4096")["subject"]
+
+
+def test_a_retracted_shape_is_no_longer_found(client):
+    retract(Run.objects.get(latency_ns=90_000), "Wrong")
+    found = answer(client, "gemm 512x4096x4096")
+    assert (found["isExact"], found["best"]["mismatches"][0]["observed"]) == (False, "m = 256")
+
+
+def test_leaders_of_a_sample_say_so(client):
+    with (
+        patch("runs.search.finding.counting.MOST_COUNTED", 1),
+        patch("runs.search.finding.case_search.MOST_COUNTED", 1),
+    ):
+        assert "Only some of the shapes were counted" in answer(client, "gemm h100")["notes"][0]
+
+
+@pytest.mark.parametrize("conditions", ["h100", "h100 zenith", "b200 acme", "h100 fp8"])
+def test_a_large_operation_is_answered_through_its_cases_as_a_small_one_is_by_its_groups(client, conditions):
+    slug = Run.objects.get(latency_ns=90_000).operation_id
+    by_groups = answer(client, f"operation:{slug} {conditions}")
+    with patch("runs.search.finding.large_operations._FEWEST_GROUPS", 1):
+        assert slug in large_operations()
+        by_cases = answer(client, f"operation:{slug} {conditions}")
+    for name in ("kind", "isExact", "lacks", "leaders"):
+        assert by_cases[name] == by_groups[name]
 
 
 def test_a_model_leads_to_its_plan_and_a_step_to_its_kernel(client):
