@@ -1,11 +1,12 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 from tests.support.liger import FakeLiger
-from tests.support.site import only_message
+from tests.support.site import only_message, wait_for
 from tests.support.sockets import closed_port, port_of, silent_listener
 
 pytestmark = pytest.mark.any_database
@@ -26,6 +27,16 @@ def test_the_stylesheet_is_served_compressed_and_cached_for_good(starter_server)
     assert plain.headers.get_content_type() == "text/css"
     assert gzip.decompress(compressed.body) == plain.body
     assert "immutable" in compressed.headers["Cache-Control"]
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux")
+def test_once_the_work_is_done_one_process_holds_the_site_and_none_pyarrow(starter_server):
+    wait_for(lambda: starter_server.get("/api/v1/exports/runs.parquet").status == 302, "the flat table")
+    wait_for(lambda: not starter_server.descendants("serving.worker"), "the background worker to end")
+    processes = [starter_server.process.pid, *starter_server.descendants("serving.web")]
+    libraries = [Path(f"/proc/{pid}/maps").read_text() for pid in processes]
+    assert ["pydantic" in each for each in libraries] == [False, False, True]
+    assert not any("pyarrow" in each for each in libraries)
 
 
 def test_debug_pages_are_off(starter_server):

@@ -22,8 +22,11 @@ MODULES = [
     "psycopg",
     "rapidfuzz",
     "requests",
+    "runs.citing.tables",
     "runs.manifests.entry",
+    "runs.search.reading.query",
     "sources.registry",
+    "tqdm",
 ]
 
 # Without it, reading a setting is an error.

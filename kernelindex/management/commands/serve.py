@@ -11,6 +11,11 @@ from kernelindex.ops.serving.supervisor import Plan, become_supervisor
 from runs.catalog.upgrade import upgrade_database
 from sources.imports.empty_catalog import fill_empty_catalog
 
+# Compressing these would take seconds. Nothing uses the REST framework's browsable pages or translations.
+_UNUSED_ASSETS = ["rest_framework", "i18n"]
+# Otherwise the admin links to their minified forms.
+_ASSETS_FOR_DEBUGGING = ["jquery.js", "select2.css", "select2.full.js", "xregexp.js"]
+
 
 class Command(BaseCommand):
     help = "Sets up the database, fills an empty catalog and serves the site until stopped."
@@ -47,8 +52,8 @@ class Command(BaseCommand):
 
     def _prepare(self, offline: bool) -> list[int]:
         upgrade_database()
-        # Nothing uses the REST framework's browsable pages or translations, and compressing their assets takes seconds.
-        call_command("collectstatic", interactive=False, verbosity=0, ignore_patterns=["rest_framework", "i18n"])
+        unused = _UNUSED_ASSETS if settings.DEBUG else _UNUSED_ASSETS + _ASSETS_FOR_DEBUGGING
+        call_command("collectstatic", interactive=False, verbosity=0, ignore_patterns=unused)
         first_imports = fill_empty_catalog(offline=offline, say=self._say)
         connections.close_all()
         return first_imports
