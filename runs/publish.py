@@ -166,7 +166,7 @@ class Publication:
         founding = [run for run in runs if run.group_id in new_keys]
         joining = [run for run in runs if run.group_id not in new_keys]
         implementations = {row.key: row for row in (wording.of(entry).implementation for entry in entries)}
-        self.touched_groups.update(self.ranker.rank_and_store(groups, founding, implementations))
+        self.ranker.rank_and_store(groups, founding, implementations)
         bulk.insert(Run, joining)
         self.touched_groups.update(run.group_id for run in joining)
         # These were ranked on less than is known by the end of the write.

@@ -1,6 +1,7 @@
 """Which of the files that entries bring are stored."""
 
 from collections.abc import Collection
+from functools import cache
 
 from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog.wording import owner_of
@@ -35,11 +36,17 @@ def files_to_add(entries: list[Entry]) -> dict[str, bytes]:
 
 
 def _named_by_others(digests: Collection[str], owner: str) -> set[str]:
-    others = Run.objects.exclude(owner=owner)
-
-    def named(column: str, **conditions: str) -> set[str]:
-        return set(others.filter(**{f"{column}__in": digests}, **conditions).values_list(column, flat=True).distinct())
-
-    found = set().union(*map(named, _NAMING_COLUMNS))
+    found, upstreams = set(), set()
+    for column in _NAMING_COLUMNS:
+        for digest, namer, source_kind in _runs_naming(column)(digests):
+            if namer != owner:
+                found.add(digest)
+                if column == _REFERENCE and source_kind == "upstream":
+                    upstreams.add(digest)
     # An upstream's problem is its own public text, and a run that was timed against it cannot be rerun without it.
-    return found - named(_REFERENCE, source__kind="upstream") if found else found
+    return found - upstreams
+
+
+@cache
+def _runs_naming(column: str) -> KeyedQuery:
+    return KeyedQuery(lambda: Run.objects.filter(Among(column)).values_list(column, "owner", "source__kind").distinct())

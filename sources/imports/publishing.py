@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -70,11 +70,15 @@ class Publishing:
         # By the workload's digest, the key of the case that `--set primitive` makes of it.
         self._stated_cases: dict[str, str] = {}
 
-    def next_piece(self, size: int) -> list[Entry]:
-        """Empty once fewer are left, which `finish` publishes."""
+    def next_piece(self, size: int) -> Iterable[Entry]:
+        """Empty once fewer than `size` are left, which `finish` publishes.
+
+        Each piece indexes its operations anew. So pieces grow to a quarter of what is published, or a large import
+        would take a time that grows with the square of its size.
+        """
         piece = list(islice(self._entries, size))
         if len(piece) == size:
-            return piece
+            return chain(piece, islice(self._entries, max(0, self.report.outcome.published // 4 - size)))
         self._entries = iter(piece)
         return []
 

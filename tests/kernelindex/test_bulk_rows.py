@@ -14,6 +14,7 @@ def test_a_keyed_query_gives_what_the_same_queryset_would(count):
     bulk.insert(Term, [bulk.new_row(Term, {"text": text, "kind": "word"}) for text in texts])
     query = KeyedQuery(lambda: Term.objects.filter(Among("text"), kind="word").values_list("text"))
     assert query.column(texts[:count]) == set(texts[:count])
+    assert {text for (text,) in query.stream(texts[:count])} == set(texts[:count])
 
 
 def test_a_keyed_query_takes_and_gives_values_of_their_python_types():

@@ -10,7 +10,7 @@ from sources.imports.empty_catalog import fill_empty_catalog, follow_first_impor
 from sources.models import Import, Upstream
 from tests.sources.test_scheduled_imports import ALL_RETIMED, follow, next_day
 from tests.support.kernelbench import FakeUpstream
-from tests.support.liger import FakeLiger
+from tests.support.liger import FakeLiger, row
 from tests.support.web import words
 from tests.support.work import work
 
@@ -54,6 +54,16 @@ def test_the_home_page_follows_a_first_import_past_the_page_cache(liger, client,
     assert "Liger-Kernel benchmarks Waiting" in waiting
     assert [f"{done} of 6 results" in page for done, page in zip((2, 4, 6), pieces, strict=True)] == [True] * 3
     assert FILLING not in before + words(client.get("/")) + words(client.get("/search?q=fft"))
+
+
+def test_pieces_grow_to_a_quarter_of_what_is_published(liger, monkeypatch):
+    monkeypatch.setattr("sources.imports.importing.PIECE_SIZE", 1)
+    liger.commit([row(f"kernel_{number}") for number in range(12)])
+    counts = []
+    between_pieces(monkeypatch, lambda: counts.append(Run.objects.count()))
+    fill_empty_catalog(offline=False, say=print)
+    work()
+    assert counts == [1, 2, 3, 4, 5, 6, 7, 8, 10, 12]
 
 
 def test_a_stopped_first_import_keeps_its_pieces_and_carries_on(liger, monkeypatch):

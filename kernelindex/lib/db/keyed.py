@@ -4,7 +4,7 @@ _runs_in = KeyedQuery(lambda: Run.objects.filter(Among("group")).values_list("id
 _runs_in(group_keys)
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,12 +20,20 @@ _CONDITION = "<among the keys>"
 _MOST_KEYS_SHOWN = 100
 # SQLite takes 32,766 parameters.
 _MOST_KEYS = 10_000
+_ROWS_AT_ONCE = 2000
 
 
 class _Keys(NamedTuple):
     """Holds their place among the parameters."""
 
     field: Any
+
+
+class _Compiled(NamedTuple):
+    sql: str
+    parameters: Sequence[Any]
+    key_field: Any
+    make_rows: Callable[[list[Any]], list[Any]]
 
 
 class Among(models.Func):
@@ -49,18 +57,18 @@ class KeyedQuery:
     def __call__(self, keys: Collection[Any]) -> list[Any]:
         if not keys:
             return []
-        sql, template, field, make_rows = self._compiled
-        connection = connections[DEFAULT_DB_ALIAS]
-        values: list[Any] = [value for (value,) in for_database([field], zip(keys))]
-        if connection.vendor == "postgresql" and len(values) > _MOST_KEYS_SHOWN:
-            array = f"{column_type(field)}[]"
-            condition, values = f"= ANY((SELECT %s::{array})::{array})", [values]
-        else:
-            condition = f"IN ({', '.join(['%s'] * len(values))})"
-        parameters = [value for each in template for value in (values if isinstance(each, _Keys) else [each])]
-        with connection.cursor() as cursor:
-            cursor.execute(sql.replace(_CONDITION, condition), parameters)
-            return make_rows(cursor.fetchall())
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            cursor.execute(*self._statement(keys))
+            return self._compiled.make_rows(cursor.fetchall())
+
+    def stream(self, keys: Collection[Any]) -> Iterator[Any]:
+        """As a queryset's `iterator`, for more rows than should be in memory at once."""
+        if not keys:
+            return
+        with connections[DEFAULT_DB_ALIAS].chunked_cursor() as cursor:
+            cursor.execute(*self._statement(keys))
+            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+                yield from self._compiled.make_rows(rows)
 
     def column(self, keys: Collection[Any]) -> set[Any]:
         """The values of a query that has one column."""
@@ -70,15 +78,26 @@ class KeyedQuery:
         """The models, by their primary key."""
         return {row.pk: row for row in self(keys)}
 
+    def _statement(self, keys: Collection[Any]) -> tuple[str, list[Any]]:
+        sql, template, field, _ = self._compiled
+        values: list[Any] = [value for (value,) in for_database([field], zip(keys))]
+        if connections[DEFAULT_DB_ALIAS].vendor == "postgresql" and len(values) > _MOST_KEYS_SHOWN:
+            array = f"{column_type(field)}[]"
+            condition, values = f"= ANY((SELECT %s::{array})::{array})", [values]
+        else:
+            condition = f"IN ({', '.join(['%s'] * len(values))})"
+        parameters = [value for each in template for value in (values if isinstance(each, _Keys) else [each])]
+        return sql.replace(_CONDITION, condition), parameters
+
     @cached_property
-    def _compiled(self) -> tuple[str, Sequence[Any], Any, Callable[[list[Any]], list[Any]]]:
+    def _compiled(self) -> _Compiled:
         query = self._build().query
         compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
         sql, template = compiler.as_sql()
         field = next(each.field for each in template if isinstance(each, _Keys))
         if query.values_select:
-            return sql, template, field, lambda rows: list(compiler.results_iter([rows]))
-        return sql, template, field, model_maker(compiler)
+            return _Compiled(sql, template, field, lambda rows: list(compiler.results_iter([rows])))
+        return _Compiled(sql, template, field, model_maker(compiler))
 
 
 def rows_by_key(model: type[M], keys: Collection[Any]) -> dict[Any, M]:

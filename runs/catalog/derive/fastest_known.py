@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from uuid import UUID
 
+from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, Columns, compare_by_key, deletions
 from kernelindex.lib.db.keyed import Among, KeyedQuery
+from kernelindex.lib.large_set import LargeSet
 from runs.models import ComparisonGroup, FastestKnown, Implementation, Run
 from runs.models.fastest_known import selection_id, sort_key_of
 from runs.models.run_queries import PAST_COMMIT
@@ -62,9 +64,14 @@ def fastest_known_among(
     return rows
 
 
-def all_fastest_known_ids() -> set[int]:
+def all_fastest_known_ids() -> Iterator[int]:
+    """Those that are stored, and those that a group names."""
     named = ComparisonGroup.objects.filter(fastest_known__isnull=False).values_list("fastest_known", flat=True)
-    return {*named, *FastestKnown.objects.values_list("id", flat=True)}
+    ids = LargeSet()
+    for rows in (named, FastestKnown.objects.values_list("id", flat=True)):
+        for batch in batched(rows.iterator()):
+            ids.update(map(str, batch))
+    return map(int, ids)
 
 
 def _as_rival(run: Run, implementations: Mapping[str, Implementation]) -> _Rival | None:

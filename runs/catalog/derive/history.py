@@ -24,6 +24,14 @@ _RUN_FLAGS: dict[str, EventKind] = {
     "is_vanished": "vanished",
     "is_cleared": "cleared",
 }
+_EVENTS_OF = {
+    Run: KeyedQuery(lambda: RunEvent.objects.filter(Among("subject"))),
+    Operation: KeyedQuery(lambda: OperationEvent.objects.filter(Among("subject"))),
+}
+_SUBJECTS = {
+    Run: KeyedQuery(lambda: Run.objects.filter(Among("id")).only("group", "history_json", *_RUN_FLAGS)),
+    Operation: KeyedQuery(lambda: Operation.objects.filter(Among("slug"))),
+}
 _GROUPS_NAMING = (
     KeyedQuery(lambda: Run.objects.filter(Among("implementation__source_file")).values_list("group")),
     KeyedQuery(lambda: Run.objects.filter(Among("samples_file")).values_list("group")),
@@ -49,12 +57,12 @@ def add_events(model: Subjects, events: Collection[tuple[Any, Event]]) -> set[st
 
 def history_changes(model: Subjects, keys: Collection[Any]) -> Iterator[Change]:
     histories: dict[Any, list[Event]] = defaultdict(list)
-    for stored in _EVENT_TABLES[model].objects.filter(subject_id__in=keys):
+    for stored in _EVENTS_OF[model](keys):
         histories[stored.subject_id].append(stored.event)
     flags = _RUN_FLAGS if model is Run else {}
-    for subject in model.objects.filter(pk__in=keys):
+    for subject in _SUBJECTS[model](keys):
         history = histories[subject.pk]
-        derived = {flag: in_force(history, state) is not None for flag, state in flags.items()}
+        derived = {flag: bool(history) and in_force(history, state) is not None for flag, state in flags.items()}
         yield from compare(subject, {"history_json": EVENTS.dump_json(history).decode() if history else "", **derived})
 
 

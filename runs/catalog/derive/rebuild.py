@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from kernelindex.lib.batches import batched, in_batches
 from kernelindex.lib.db.changes import Change, apply
+from kernelindex.lib.garbage import collecting_rarely
+from kernelindex.lib.large_set import LargeSet
 from runs.catalog.derive.columns import run_changes, shared_manifest_changes
 from runs.catalog.derive.fastest_known import all_fastest_known_ids, fastest_known_changes
 from runs.catalog.derive.history import history_changes, withholding_changes
@@ -20,8 +22,10 @@ from runs.models import ComparisonGroup, Implementation, Operation, Run
 
 def recompute_ranks() -> int:
     """Rebuild every derived value. Returns how many rows were out of date."""
-    with writing():
-        changed = {(type(change.row), change.row.pk) for changes in catalog_changes() for change in apply(changes)}
+    changed = LargeSet()
+    with writing(), collecting_rarely():
+        for changes in catalog_changes():
+            changed.update(f"{change.row._meta.label} {change.row.pk}" for change in apply(changes))
     return len(changed)
 
 

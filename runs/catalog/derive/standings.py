@@ -48,25 +48,23 @@ class Ranker:
 
     def rank_and_store(
         self, groups: Sequence[ComparisonGroup], runs: Sequence[Run], implementations: Mapping[str, Implementation]
-    ) -> list[str]:
-        """For new groups with their runs, none of which is stored yet. Each row is then written only once.
-
-        Returns the keys of the groups that compete with stored ones for a fastest known. Give them to `rank_stored`.
-        """
+    ) -> None:
+        """For new groups with their runs, none of which is stored yet. Each row is then written only once."""
         around = Surroundings(implementations, _available_files(runs, implementations))
         members = _by_group(runs)
         for group in groups:
             for row, columns in places_in(group, members[group.key], around):
                 vars(row).update(columns)
+        # These have rivals in stored groups.
         contested = stored_keys(FastestKnown, _fastest_known_ids(groups))
         uncontested = [group for group in groups if group.fastest_known_id not in contested]
         fastest = [
             bulk.new_row(FastestKnown, {"id": row_id, **columns})
             for row_id, columns in fastest_known_among(uncontested, runs, implementations).items()
         ]
-        self._note(groups, apply(Change("insert", row) for row in (*groups, *runs, *fastest)))
+        changes = apply(Change("insert", row) for row in (*groups, *runs, *fastest))
         self._shapes.note_new(uncontested, fastest)
-        return [group.key for group in groups if group.fastest_known_id in contested]
+        self._note(groups, changes + self._find_fastest_known(contested))
 
     def rank_stored(self, keys: Iterable[str]) -> None:
         for batch in batched(keys):
@@ -76,15 +74,17 @@ class Ranker:
                 changes = apply(_changes_in(groups))
                 # A group that is given another primitive leaves one fastest known, and joins another.
                 joined = {change.columns.get("fastest_known_id") for change in changes} - {None}
-                ids = _fastest_known_ids(groups) | joined
-                changes += apply(fastest_known_changes(ids))
-                self._shapes.note(ids, changes)
-                self._note(groups, changes)
+                self._note(groups, changes + self._find_fastest_known(_fastest_known_ids(groups) | joined))
 
     def finish(self) -> None:
         apply(self._moves.tally_changes())
         apply(self._shapes.changes())
         update_index(self._operations)
+
+    def _find_fastest_known(self, ids: Collection[int]) -> list[Change]:
+        changes = apply(fastest_known_changes(ids))
+        self._shapes.note(ids, changes)
+        return changes
 
     def _note(self, groups: Sequence[ComparisonGroup], changes: list[Change]) -> None:
         self._operations.update(group.operation_id for group in groups)

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from uuid import UUID
 
-from django.db.models import F, Window
+from django.db.models import F, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from kernelindex.lib.db.changes import Change, compare
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog import rows, voices
 from runs.hooks import TITLE_FINDERS
 from runs.manifests.base import Metadata
@@ -14,6 +15,12 @@ from runs.manifests.identity import make_name
 from runs.manifests.implementation import BASELINE_LABELS, ImplementationRevision
 from runs.models import Implementation, Run
 from runs.models.manifests import SITE, shown_row
+
+_outside_projects = KeyedQuery(lambda: _own_submissions().filter(project_slug=""))
+# A project has a run for every commit, so only its last is loaded.
+_AGE = Window(RowNumber(), partition_by="implementation", order_by=["is_off_main", "-published_at", "-id"])
+_last_of_projects = KeyedQuery(lambda: _own_submissions().exclude(project_slug="").annotate(age=_AGE).filter(age=1))
+_granted_licences = KeyedQuery(lambda: Implementation.objects.filter(Among("key")).only("granted_licence"))
 
 
 def missing_row_changes() -> Iterator[Iterable[Change]]:
@@ -53,12 +60,13 @@ def project_changes(implementations: list[Implementation], sites_marks: set[str]
 
 def licence_changes(keys: Collection[str]) -> Iterator[Change]:
     """The licence of an implementation's latest submission. A branch counts only while there is no other."""
-    runs = Run.objects.filter(implementation__in=keys, owner=F("implementation__owner")).exclude(owner=SITE)
-    runs = runs.only("implementation", "provenance_json", "published_at", "is_off_main")
-    # A project has a run for every commit, so only its last is loaded.
-    age = Window(RowNumber(), partition_by="implementation", order_by=["is_off_main", "-published_at", "-id"])
-    given = [*runs.filter(project_slug=""), *runs.exclude(project_slug="").annotate(age=age).filter(age=1)]
+    given = [*_outside_projects(keys), *_last_of_projects(keys)]
     given.sort(key=lambda run: (not run.is_off_main, run.provenance.submitted_at or run.published_at, run.id))
     licences = {run.implementation_id: run.provenance.licence or "" for run in given}
-    for row in Implementation.objects.filter(key__in=keys).only("granted_licence"):
+    for row in _granted_licences(keys):
         yield from compare(row, {"granted_licence": licences.get(row.key, "")})
+
+
+def _own_submissions() -> QuerySet[Run]:
+    runs = Run.objects.filter(Among("implementation"), owner=F("implementation__owner")).exclude(owner=SITE)
+    return runs.only("implementation", "provenance_json", "published_at", "is_off_main")

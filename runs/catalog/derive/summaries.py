@@ -2,10 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Max, Q
 
@@ -40,6 +39,14 @@ _led_groups_of = KeyedQuery(
         .filter(implementation__project__isnull=False)
         .values_list("operation", "implementation__project__slug")
         .annotate(Count("group", distinct=True))
+    )
+)
+_IS_SELECTED = Q(fastest_known_id__isnull=False, leader_id__isnull=False, metric_code=LATENCY.code)
+_groups_of = KeyedQuery(
+    lambda: ComparisonGroup.objects.filter(Among("operation")).values_list(
+        *("operation", "listed_count", "ranked_count", ExpressionWrapper(_IS_SELECTED, BooleanField()), "terms"),
+        *("workload__case_key", "workload__terms", "workload__label"),
+        *("environment__device", "environment__gpu", "environment__terms"),
     )
 )
 _workload_counts_of = KeyedQuery(
@@ -121,7 +128,7 @@ def _add_runs(summaries: dict[str, Summary], families: dict[str, str]) -> None:
 def _add_groups(summaries: dict[str, Summary]) -> None:
     # Many groups agree in all of this, which is then taken apart only once.
     kinds: set[tuple[str, str, str, str]] = set()
-    for slug, listed, ranked, is_selected, terms, case_key, *others in _groups_of(list(summaries)):
+    for slug, listed, ranked, is_selected, terms, case_key, *others in _groups_of.stream(summaries):
         summary, (workload_terms, label, device, gpu, environment_terms) = summaries[slug], others
         summary.shown.update(f"{label} {gpu}".split())
         if listed:
@@ -134,16 +141,6 @@ def _add_groups(summaries: dict[str, Summary]) -> None:
             counts.groups += 1
     for slug, primitive, terms, environment_terms in kinds:
         summaries[slug].facets.update(terms.split(), environment_terms.split(), _primitive_terms(primitive, terms))
-
-
-def _groups_of(slugs: list[str]) -> Iterator[tuple[Any, ...]]:
-    """A few at a time, which a keyed query would not give."""
-    is_selected = Q(fastest_known_id__isnull=False, leader_id__isnull=False, metric_code=LATENCY.code)
-    own = ("operation", "listed_count", "ranked_count", ExpressionWrapper(is_selected, BooleanField()), "terms")
-    of_workload = ("workload__case_key", "workload__terms", "workload__label")
-    of_environment = ("environment__device", "environment__gpu", "environment__terms")
-    groups = ComparisonGroup.objects.filter(operation__in=slugs)
-    return groups.values_list(*own, *of_workload, *of_environment).iterator()
 
 
 def _primitive_terms(primitive: str, group_terms: str) -> list[str]:
