@@ -33,6 +33,7 @@ from runs.models import (
     Workload,
 )
 from runs.models.manifests import SUITE_MARK
+from runs.models.run_queries import OF_A_PROJECT
 
 _WORDED: dict[str, Any] = {
     "implementation__project": Project,
@@ -95,7 +96,7 @@ def export_lines(runs: QuerySet[Run], *, artifacts: bool, users_words: bool = Tr
 
 def _other_senders_of(runs: QuerySet[Run]) -> QuerySet[Project]:
     """The projects that sent results, and under which none of the implementations is listed."""
-    senders = Project.objects.filter(slug__in=runs.filter(commit_sent_at__isnull=False).values("project_slug"))
+    senders = Project.objects.filter(slug__in=runs.filter(OF_A_PROJECT).values("project_slug"))
     listing = runs.exclude(implementation__project=None).values("implementation__project__digest")
     return Project.objects.filter(pk__in=senders.values("digest")).exclude(pk__in=listing)
 

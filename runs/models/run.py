@@ -20,15 +20,14 @@ from runs.models.catalog import DIGEST_LENGTH, Artifact, Device, Source
 from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
 from runs.models.manifests import Implementation, Operation, Project, StoredManifest, credit_of, parsed_as
-from runs.models.run_queries import RunQuerySet
+from runs.models.run_queries import OF_A_PROJECT, RunQuerySet
 from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.ranking import Contender, is_demoted
 from runs.policy.roofline import Roofline
 
 _HAS_SHARE = Q(floor_share__isnull=False)
-_OF_A_PROJECT = Q(commit_sent_at__isnull=False)
-_IS_OFF_MAIN = _OF_A_PROJECT & Q(is_off_main=True)
+_IS_OFF_MAIN = OF_A_PROJECT & Q(is_off_main=True)
 _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "spread_unknown", "host_clock")
 
 
@@ -151,9 +150,9 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["undated_key"], name="run_undated", condition=Q(undated_key__gt="")),
             models.Index(fields=["samples_file"], name="run_by_samples", condition=Q(samples_file__isnull=False)),
             models.Index(
-                fields=["project_slug", "history_key", "commit_sent_at"], name="run_by_case", condition=_OF_A_PROJECT
+                fields=["project_slug", "history_key", "commit_sent_at"], name="run_by_case", condition=OF_A_PROJECT
             ),
-            models.Index(fields=["project_slug", "commit"], name="run_by_commit", condition=_OF_A_PROJECT),
+            models.Index(fields=["project_slug", "commit"], name="run_by_commit", condition=OF_A_PROJECT),
             models.Index(
                 fields=["project_slug", "branch", "history_key", "commit_sent_at"],
                 name="run_by_branch",
@@ -164,7 +163,7 @@ class Run(StoredManifest, WithHistory):
             models.Index(
                 fields=["project_slug", "superseded_by", "history_key"],
                 name="run_latest_on_main",
-                condition=_OF_A_PROJECT & Q(is_off_main=False, superseded_by=None),
+                condition=OF_A_PROJECT & Q(is_off_main=False, superseded_by=None),
             ),
             models.Index(
                 fields=["project_slug", "superseded_by", "branch", "history_key", "commit_sent_at", "is_retracted"],

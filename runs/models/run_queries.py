@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DIGEST_START = re.compile(r"[0-9a-f]{12,64}")
 LISTED = Q(is_retracted=False, is_off_main=False, superseded_by=None)
+# The results that projects sent, which are those with a `project_slug`. Their indexes need this spelling.
+OF_A_PROJECT = Q(commit_sent_at__isnull=False)
 # A project's run that a later one has replaced.
-PAST_COMMIT = Q(commit_sent_at__isnull=False, superseded_by__isnull=False)
+PAST_COMMIT = OF_A_PROJECT & Q(superseded_by__isnull=False)
 MANIFEST_RELATIONS = (
     "source",
     "operation",
@@ -49,12 +51,11 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.filter(LISTED)
 
     def of_projects(self) -> Self:
-        """The results that projects sent. Their indexes serve only a query that has this condition."""
-        return self.filter(commit_sent_at__isnull=False)
+        return self.filter(OF_A_PROJECT)
 
     def held_for_review(self) -> Self:
         """Also a project's past commits and branches, which are left out of its history until they are cleared."""
-        still_counts = Q(superseded_by=None) | Q(commit_sent_at__isnull=False)
+        still_counts = Q(superseded_by=None) | OF_A_PROJECT
         return self.filter(still_counts, is_retracted=False, faster_than_possible=True, is_cleared=False)
 
     def named(self, *references: str) -> Self:

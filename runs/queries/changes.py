@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import Count, OuterRef, Q, Subquery
 
 from runs.models import Device, OperationTerm, Run, RunEvent, Source
-from runs.models.run_queries import RunQuerySet
+from runs.models.run_queries import OF_A_PROJECT, RunQuerySet
 from runs.vocabulary.models.tags import TAG_PREFIX
 
 
@@ -96,7 +96,7 @@ def corrections(start: datetime, most: int) -> list[Correction]:
     retracted = list(events.order_by("-at", "subject").values_list("subject", "at", "reason")[:most])
     replaced_at = Subquery(Run.objects.filter(id=OuterRef("supersedes")).values("published_at"))
     successors = Run.objects.filter(published_at__gte=start, supersedes__isnull=False, published_at__gt=replaced_at)
-    successors = successors.filter(project_slug="")
+    successors = successors.exclude(OF_A_PROJECT)
     superseded = list(successors.order_by("-published_at", "id").values_list("supersedes", "published_at", "id")[:most])
     runs: dict[Any, Run] = _with_names().in_bulk([row[0] for row in (*retracted, *superseded)])
     found = [Correction(runs[run_id], at, reason=reason) for run_id, at, reason in retracted]

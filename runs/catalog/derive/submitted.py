@@ -15,11 +15,12 @@ from runs.manifests.identity import make_name
 from runs.manifests.implementation import BASELINE_LABELS, ImplementationRevision
 from runs.models import Implementation, Run
 from runs.models.manifests import SITE, shown_row
+from runs.models.run_queries import OF_A_PROJECT
 
-_outside_projects = KeyedQuery(lambda: _own_submissions().filter(project_slug=""))
+_outside_projects = KeyedQuery(lambda: _own_submissions().exclude(OF_A_PROJECT))
 # A project has a run for every commit, so only its last is loaded.
 _AGE = Window(RowNumber(), partition_by="implementation", order_by=["is_off_main", "-published_at", "-id"])
-_last_of_projects = KeyedQuery(lambda: _own_submissions().exclude(project_slug="").annotate(age=_AGE).filter(age=1))
+_last_of_projects = KeyedQuery(lambda: _own_submissions().filter(OF_A_PROJECT).annotate(age=_AGE).filter(age=1))
 _granted_licences = KeyedQuery(lambda: Implementation.objects.filter(Among("key")).only("granted_licence"))
 
 

@@ -13,7 +13,7 @@ from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, compare
 from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.models import Run, RunEvent
-from runs.models.run_queries import PAST_COMMIT, RunQuerySet
+from runs.models.run_queries import OF_A_PROJECT, PAST_COMMIT, RunQuerySet
 from runs.policy.succession import Version, lines_of
 
 # A source, an owner and an external id.
@@ -29,7 +29,7 @@ _links_under = KeyedQuery(
     )
 )
 _names_of_commits = KeyedQuery(
-    lambda: Run.objects.filter(Among("external_id"), project_slug__gt="").values_list("external_id").distinct()
+    lambda: Run.objects.filter(Among("external_id"), OF_A_PROJECT).values_list("external_id").distinct()
 )
 _versions_under = KeyedQuery(
     lambda: (
@@ -66,7 +66,7 @@ def succession_changes(external_ids: Collection[str]) -> Iterator[Change]:
             for older, own, newer in zip([None, *ids], ids, [*ids[1:], None], strict=False):
                 yield from compare(runs[own], {"supersedes": older, "superseded_by": newer})
     if of_commits := _names_of_commits.column(names):
-        yield from _commit_succession_changes(Run.objects.filter(external_id__in=of_commits, project_slug__gt=""))
+        yield from _commit_succession_changes(Run.objects.filter(OF_A_PROJECT, external_id__in=of_commits))
 
 
 def _commit_succession_changes(runs: RunQuerySet) -> Iterator[Change]:
