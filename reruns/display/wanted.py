@@ -1,12 +1,14 @@
 """The runs that most need checking, by GPU, on /wanted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Window
 from django.db.models.functions import RowNumber
 
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from reruns.jobs.priorities import MOST_NEEDED_FIRST, leaders_to_check
 from reruns.kinds.plans import lasting_obstacle, missing_files
 from reruns.models import Runner
@@ -18,6 +20,16 @@ from runs.sections import WantedSection
 SHOWN_OF_EACH_GPU, SHOWN_OF_ONE_GPU = 5, 50
 # Only a run's manifests tell whether it can be measured, so this many of a GPU's are read.
 _READ_OF_EACH_GPU, _READ_OF_ONE_GPU = 50, 500
+_WITH_MANIFESTS = KeyedQuery(lambda: Run.objects.filter(Among("id")).with_manifests().select_related("device"))
+
+
+class _Candidate(NamedTuple):
+    id: UUID
+    gpu: str
+    # Among its GPU's, from 1.
+    number: int
+    # Where it is shown: an index of PLACES.
+    place: int | None
 
 
 @dataclass(frozen=True)
@@ -38,30 +50,38 @@ class WantedOnGpu:
 
 
 def _context(device: Device | None) -> list[WantedOnGpu]:
-    places = _first_of_each_gpu(device)
-    loaded = Run.objects.with_manifests().select_related("device").in_bulk(places)
-    runs = [run for run_id in places if (run := loaded.get(run_id)) and not lasting_obstacle(run)]
-    missing, shown = missing_files(runs), SHOWN_OF_ONE_GPU if device else SHOWN_OF_EACH_GPU
-    found: defaultdict[Device, list[WantedRun]] = defaultdict(list)
-    for run in runs:
-        if len(found[run.device]) > shown:
-            continue
-        if commands := commands_to_reproduce(run, missing.get(run.id, "")):
-            found[run.device].append(WantedRun(run, _why(run, places[run.id]), commands, run.id in missing))
+    candidates, shown = _first_of_each_gpu(device), SHOWN_OF_ONE_GPU if device else SHOWN_OF_EACH_GPU
+    # Nearly all can be measured, so the others are read only where these are too few.
+    found = _measurable([each for each in candidates if each.number <= shown + 1])
+    counts = Counter(each.run.device_id for each in found)
+    found += _measurable([each for each in candidates if each.number > shown + 1 and counts[each.gpu] <= shown])
+    by_gpu = defaultdict(list)
+    for each in found:
+        by_gpu[each.run.device].append(each)
     served = set(Runner.objects.working().values_list("model_key", flat=True))
     return [
         WantedOnGpu(gpu, wanted[:shown], len(wanted) > shown, wanted[0].run.group.environment.model_key in served)
-        for gpu, wanted in found.items()
-        if wanted
+        for gpu, wanted in by_gpu.items()
     ]
 
 
-def _first_of_each_gpu(device: Device | None) -> dict[UUID, int | None]:
-    """Their ids in order, each with the place where it is shown."""
+def _measurable(candidates: list[_Candidate]) -> list[WantedRun]:
+    places = {each.id: each.place for each in candidates}
+    loaded = _WITH_MANIFESTS.by_key(places)
+    runs = [run for run_id in places if (run := loaded.get(run_id)) and not lasting_obstacle(run)]
+    missing = missing_files(runs)
+    return [
+        WantedRun(run, _why(run, places[run.id]), commands, run.id in missing)
+        for run in runs
+        if (commands := commands_to_reproduce(run, missing.get(run.id, "")))
+    ]
+
+
+def _first_of_each_gpu(device: Device | None) -> list[_Candidate]:
     leaders = leaders_to_check().filter(device=device) if device else leaders_to_check()
     numbered = leaders.annotate(number=Window(RowNumber(), partition_by="device", order_by=MOST_NEEDED_FIRST))
     first = numbered.filter(number__lte=_READ_OF_ONE_GPU if device else _READ_OF_EACH_GPU)
-    return dict(first.values_list("id", "place"))
+    return [_Candidate(*row) for row in first.values_list("id", "device", "number", "place")]
 
 
 def _why(run: Run, place: int | None) -> str:

@@ -38,9 +38,13 @@ def leaders_to_check() -> QuerySet[Run]:
 
 
 def _checkable_leaders() -> RunQuerySet:
-    # Most operations have no reference to check against, and this spares reading their runs.
-    checkable = OperationRevision.objects.exclude(reference_file=None).values("operation")
-    return Run.objects.filter(MAY_BE_RERUN, operation__in=checkable, rank=1).exclude(source=RERUN_SOURCE)
+    return Run.objects.filter(MAY_BE_RERUN, operation__in=_checkable_operations(), rank=1).exclude(source=RERUN_SOURCE)
+
+
+@until_next_write
+def _checkable_operations() -> set[str]:
+    """Those with a reference to check against. Given a subquery instead, PostgreSQL would take them for large ones."""
+    return set(OperationRevision.objects.exclude(reference_file=None).values_list("operation", flat=True))
 
 
 @until_next_write

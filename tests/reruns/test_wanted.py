@@ -79,7 +79,7 @@ def test_with_the_starter_alone_the_commands_fetch_from_upstream_within_the_quer
 ):
     load_starter()
     for address in ("/wanted", H100):
-        with django_assert_max_num_queries(31):
+        with django_assert_max_num_queries(32):
             reply = client.get(address)
         download, measure = listed(reply)[0].splitlines()
         assert "https://github.com/ScalingIntelligence/KernelBench/" in download

@@ -263,9 +263,7 @@ def test_the_sitemap_lists_every_listed_run_and_operation(client):
     }
 
 
-# Of a first visit after a write, which also reads the facts that are then kept: one query for each primitive's shapes.
 BUDGETS = {
-    "/": 20,
     "/operations": 3,
     "/operations/liger-fused-neighborhood-attention": 7,
     "/operations/liger-fused-neighborhood-attention/cases": 4,
@@ -281,20 +279,14 @@ BUDGETS = {
     "/projects": 1,
     "/projects/{project}": 8,
     "/gpus": 1,
-    "/gpus/{device}": 15,
     "/sources": 5,
     "/sources/liger/speed-ups": 3,
     "/compare?{eight}": 2,
     "/runs/{run}/badge.svg": 1,
     "/sitemaps/runs-0.xml": 3,
-    "/primitives": 19,
     "/primitives/rmsnorm?gpu=a100": 17,
     "/primitives/rmsnorm?gpu=a100&tokens=2048&hidden=4096": 13,
-    "/api/v1/primitives": 19,
-    "/api/v1/primitives/rmsnorm": 10,
     "/models": 0,
-    "/leaderboards": 29,
-    "/api/v1/leaderboards": 28,
     "/api": 3,
     "/api/v1/models": 2,
     "/api/v1/models/llama-3.1-8b": 8,
@@ -329,6 +321,13 @@ def test_each_page_and_route_keeps_to_its_query_budget(client, django_assert_max
 
 
 BUDGETS_WITH_FACTS_KEPT = {
+    "/": 5,
+    "/primitives": 1,
+    "/api/v1/primitives": 1,
+    "/api/v1/primitives/rmsnorm": 6,
+    "/leaderboards": 2,
+    "/api/v1/leaderboards": 1,
+    "/gpus/nvidia-b200": 5,
     "/search?q=level1/71": 8,
     "/search?q=rmsnorm+h100": 5,
     "/search?q=rmsnorm+a100+bf16+2048x4096": 6,
@@ -344,7 +343,7 @@ BUDGETS_WITH_FACTS_KEPT = {
 
 
 @pytest.mark.parametrize(("path", "budget"), BUDGETS_WITH_FACTS_KEPT.items())
-def test_searches_and_plans_keep_to_their_query_budget(
+def test_each_page_that_reads_kept_facts_keeps_to_its_query_budget(
     client, django_assert_max_num_queries, django_capture_on_commit_callbacks, path, budget
 ):
     with django_capture_on_commit_callbacks(execute=True):

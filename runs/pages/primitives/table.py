@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
+from kernelindex.lib.web.paging import Page
 from kernelindex.lib.web.tables import Column, Format, Table, address_column
 from runs.display import warnings
 from runs.display.formatting import format_latency
@@ -15,7 +16,7 @@ from runs.models import FastestKnown, Run
 from runs.models.fastest_known import FastestKnownQuerySet
 from runs.pages.columns import RATIO
 from runs.queries.primitives.groups import Ranking, rankings_of, with_methods
-from runs.queries.primitives.shapes import SHAPES_PER_PAGE, WORDS, sortable
+from runs.queries.primitives.shapes import SHAPES_PER_PAGE, WORDS, load_runs, sortable
 from runs.vocabulary.primitives import Primitive
 
 _MOST_METHODS = 3
@@ -74,9 +75,18 @@ _COLUMNS = [
 ]
 
 
+class _ShapesTable(Table):
+    def page(self, size: int, cursor: str | None) -> Page[Any]:
+        """The site's page shows whole rankings, and takes the best runs from those."""
+        page = super().page(size, cursor)
+        if "format" in self.request.GET:
+            load_runs(page.rows)
+        return page
+
+
 def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQuerySet) -> Table:
     leader = request.GET.get("leader", "").strip()
-    return Table(
+    return _ShapesTable(
         request,
         file_stem=primitive.slug,
         rows=sortable(rows, leader),
@@ -90,10 +100,20 @@ def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQ
     )
 
 
+class Place(NamedTuple):
+    """A run in a cell."""
+
+    run: Run
+    # Its maker, or its title where the maker has another run there.
+    name: str
+    # Without those that its whole column has.
+    warnings: list[warnings.RunWarning]
+
+
 class ShapeRow(NamedTuple):
     fastest: FastestKnown
     # For each method, the groups that were timed by it.
-    cells: list[list[Ranking]]
+    cells: list[list[list[Place]]]
     # Groups that there is no room for.
     has_more: bool
 
@@ -123,6 +143,21 @@ def side_by_side(page: list[FastestKnown]) -> SideBySide:
     for row in page:
         # Where runs that may not lead have pushed it out of its ranking, it takes a query.
         row.best = runs.get(row.best_id) or row.best
-        cells = [[ranking for ranking in rankings[row.id] if method_key(ranking[0]) == key] for key in methods]
+        cells = [
+            [_places(ranking, method) for ranking in rankings[row.id] if method_key(ranking[0]) == key]
+            for key, method in methods.items()
+        ]
         rows.append(ShapeRow(row, cells, has_more=row.group_count > sum(map(len, cells))))
     return SideBySide(list(methods.values()), rows)
+
+
+def _places(ranking: Ranking, method: Method) -> list[Place]:
+    makers = [run.implementation.credited_maker for run in ranking]
+    return [
+        Place(
+            run,
+            name=run.implementation.title if makers.count(maker) > 1 else maker,
+            warnings=[each for each in warnings.warnings_of(run) if each not in method.caveats],
+        )
+        for run, maker in zip(ranking, makers, strict=True)
+    ]

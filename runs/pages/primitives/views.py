@@ -27,8 +27,8 @@ from runs.queries.primitives.groups import rankings_of
 from runs.queries.primitives.leaders import examples_of, leaders_among
 from runs.queries.primitives.limits import closest_of_other_variants, limits_of
 from runs.queries.primitives.narrowing import Shapes
-from runs.queries.primitives.shapes import on_gpus, with_listed_runs, with_peak_memory
-from runs.queries.primitives.sweeps import longest_sweep, neighbours_of, sweep_among
+from runs.queries.primitives.shapes import on_gpus, with_peak_memory
+from runs.queries.primitives.sweeps import longest_sweep, neighbours_of, sweep_among, sweep_of
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase, splits_a_loss, variant_label
 
 _MOST_GPUS = 16
@@ -49,9 +49,7 @@ def primitive_list(request: HttpRequest) -> HttpResponse:
 def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
     answer = Answer.to(slug, request.GET.dict())
     primitive, chosen = answer.question.primitive, answer.chosen
-    if "format" in request.GET and (
-        file := shapes_table(request, primitive, with_listed_runs(answer.exact_rows())).as_file()
-    ):
+    if "format" in request.GET and (file := shapes_table(request, primitive, answer.exact_rows()).as_file()):
         return file
     context: dict[str, Any] = {
         "primitive": primitive,
@@ -115,7 +113,7 @@ def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[s
     table, tallies = shapes_table(request, primitive, shapes.rows()), shapes.tallies()
     leaders = leaders_among(tallies)
     leads = examples_of(leaders[:_MOST_LEADERS], chosen)
-    sweep = sweep_among(primitive, shapes.tree)
+    sweep = sweep_among(primitive, shapes.tree) if shapes.axes else sweep_of(chosen)
     along = samples.timings_of_each_maker(Shapes.of(chosen, sweep.fixed)) if sweep else []
     # Then a second chart would only repeat the first.
     is_one_line = len({timing.case.key for timing in along}) == len(shapes)

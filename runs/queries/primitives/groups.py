@@ -16,6 +16,7 @@ from runs.models.run_queries import RunQuerySet
 
 # The first runs of one group, in its table's order.
 Ranking = list[Run]
+_TABLES = ("operation", "implementation", "group__workload", "group__environment")
 # What a run shows in a cell of a primitive's table, with what its roofline and its `method_key` need.
 _BRIEF = {
     "": ("rank", "position", "figure", "metric_code", "latency_ns", "peak_memory_bytes", *warnings.COLUMNS),
@@ -58,14 +59,17 @@ def _query(most_groups: int, most_runs: int, is_brief: bool) -> PreparedLookup[R
 
     def build(ids: Sequence[int]) -> RunQuerySet:
         runs = Run.objects.filter(group__fastest_known__in=ids, position__lte=most_runs)
-        runs = runs.select_related("operation", "implementation", "group__workload", "group__environment")
-        loaded = runs.only(*(table + name for table in _BRIEF for name in _BRIEF[table])) if is_brief else _whole(runs)
+        loaded = in_brief(runs) if is_brief else _whole(runs)
         return loaded.annotate(place=place).filter(place__lte=most_groups).order_by("place", "position")
 
     return PreparedLookup(build, int)
 
 
+def in_brief(runs: RunQuerySet, *more: str) -> RunQuerySet:
+    return runs.select_related(*_TABLES).only(*(table + name for table in _BRIEF for name in _BRIEF[table]), *more)
+
+
 def _whole(runs: RunQuerySet) -> RunQuerySet:
     texts = ("spec", "metadata", "implementation__spec", "implementation__metadata", "group__workload__spec")
-    related = runs.with_group().select_related("source", "group__protocol")
+    related = runs.with_group().select_related(*_TABLES, "source", "group__protocol")
     return related.defer("provenance_json", "group__workload__metadata", *texts)

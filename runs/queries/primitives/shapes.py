@@ -1,20 +1,23 @@
 """Sorting and filtering a primitive's shapes, the same on its page, in its files and in the API."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from kernelindex.lib.db.prepared import PreparedLookup, PreparedQuery
 from kernelindex.lib.web.paging import Page, page_of, with_unknown_last
 from kernelindex.lib.web.word_filter import WordFilter, text, whole_number
 from runs.models import FastestKnown, Run
 from runs.models.fastest_known import LEAD, SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size
 from runs.queries.figure_words import latency
+from runs.queries.primitives.groups import in_brief
 from runs.vocabulary.primitives import PrimitiveCase
 
 SHAPES_PER_PAGE = 16
 SORTS = {"shape": "sort_key", "latency_ns": "latency_ns", "lead": "lead_ratio", "floor_share": "floor_share"}
+_RUNS = KeyedQuery(lambda: in_brief(Run.objects.filter(Among("id")), "source", "evidence", "implementation__slug"))
 _ON_GPUS = PreparedLookup(
     lambda ids: FastestKnown.objects.filter(id__in=ids).with_rooflines().select_related("device"), int
 )
@@ -37,10 +40,11 @@ def sortable(rows: FastestKnownQuerySet, leader: str) -> QuerySet[FastestKnown]:
     return (rows.filter(maker=leader) if leader else rows).annotate(lead_ratio=LEAD)
 
 
-def with_listed_runs(rows: FastestKnownQuerySet) -> FastestKnownQuerySet:
-    """For files and the API. With joins, the database would read the runs of every shape in order to sort them."""
-    runs = Run.objects.for_lists()
-    return rows.prefetch_related(Prefetch("best", runs), Prefetch("runner_up", runs))
+def load_runs(rows: Sequence[FastestKnown]) -> None:
+    """Gives each row its best run and its runner-up, with what files and the API say of them."""
+    runs = _RUNS.by_key([run_id for row in rows for run_id in (row.best_id, row.runner_up_id) if run_id])
+    for row in rows:
+        row.best, row.runner_up = runs[row.best_id], runs.get(row.runner_up_id)
 
 
 def page_of_shapes(
@@ -48,10 +52,13 @@ def page_of_shapes(
 ) -> Page[FastestKnown]:
     """`sort` is a key of SORTS, with a - before it to reverse it."""
     sign, field = "-" if sort.startswith("-") else "", SORTS[sort.removeprefix("-")]
-    kept = sortable(with_listed_runs(rows), leader).filter(WORDS.condition(words))
+    kept = sortable(rows, leader).filter(WORDS.condition(words))
     if field == "sort_key":
-        return page_of(kept, [sign + field], cursor, size)
-    return with_unknown_last(page_of, kept, [sign + field, f"{sign}sort_key"], cursor, size)
+        page = page_of(kept, [sign + field], cursor, size)
+    else:
+        page = with_unknown_last(page_of, kept, [sign + field, f"{sign}sort_key"], cursor, size)
+    load_runs(page.rows)
+    return page
 
 
 def on_gpus(case: PrimitiveCase, device_ids: Iterable[str]) -> list[FastestKnown]:

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from runs.catalog_facts import until_next_write
+from runs.queries.fastest_known import Selection
+from runs.queries.primitives.narrowing import Shapes
 from runs.search.index.shape_tree import ShapeTree, Sizes
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive
 
@@ -19,6 +22,12 @@ _Line = tuple[int, Sizes]
 class Sweep:
     axis: str
     fixed: dict[str, int]
+
+
+@until_next_write
+def sweep_of(selection: Selection) -> Sweep | None:
+    shapes = Shapes.of(selection)
+    return sweep_among(shapes.primitive, shapes.tree)
 
 
 def sweep_among(primitive: Primitive, shapes: ShapeTree) -> Sweep | None:
@@ -42,12 +51,12 @@ def longest_sweep(primitive: Primitive, shapes: Collection[Sizes], through: Size
             lengths |= _lines_along(place, shapes, through)
 
     def merit(line: _Line) -> tuple[object, ...]:
-        sweep = _sweep_of(primitive, line)
+        sweep = _as_sweep(primitive, line)
         # A window or a split over GPUs is the less usual case.
         unusual = sum(size != AXIS_DEFAULTS.get(name, size) for name, size in sweep.fixed.items())
         return lengths[line] >= _FEWEST_ON_A_GOOD_LINE, -unusual, lengths[line], sweep.axis, line
 
-    return _sweep_of(primitive, max(lengths, key=merit)) if lengths else None
+    return _as_sweep(primitive, max(lengths, key=merit)) if lengths else None
 
 
 def _lines_along(place: int, shapes: Collection[Sizes], through: Sizes | None) -> dict[_Line, int]:
@@ -59,7 +68,7 @@ def _lines_along(place: int, shapes: Collection[Sizes], through: Sizes | None) -
     return {(place, others): length for others, length in lengths.items() if length > 1}
 
 
-def _sweep_of(primitive: Primitive, line: _Line) -> Sweep:
+def _as_sweep(primitive: Primitive, line: _Line) -> Sweep:
     place, others = line
     axis = primitive.axes[place]
     return Sweep(axis, dict(zip((name for name in primitive.axes if name != axis), others, strict=True)))
