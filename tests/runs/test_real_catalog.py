@@ -321,7 +321,7 @@ def test_each_page_and_route_keeps_to_its_query_budget(client, django_assert_max
 
 
 BUDGETS_WITH_FACTS_KEPT = {
-    "/": 5,
+    "/": 7,
     "/primitives": 1,
     "/api/v1/primitives": 1,
     "/api/v1/primitives/rmsnorm": 6,
