@@ -92,7 +92,7 @@ class BoundedPaginator(Paginator):  # type: ignore[type-arg]
         """Only keys are skipped, without the tables that a row is shown with."""
         page, rows = super().page(number), cast(QuerySet[Any], self.object_list)
         keys = list(cast(QuerySet[Any], page.object_list).values_list("pk", flat=True))
-        page.object_list = rows.filter(pk__in=keys)  # type: ignore[assignment]
+        page.object_list = rows.filter(pk__in=keys)
         return page
 
 

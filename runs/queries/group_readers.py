@@ -92,7 +92,7 @@ class PartReader(GroupReader):
             found = self._rows(Q(workload=workload))
         else:
             found = self._fitting(fits, terms, device) or self._on_usual_workload(device)
-        chosen = _part(found).choose(**wanted)
+        chosen = _part(found).choose((), **wanted)
         return chosen, not fits or bool(chosen and self._rows(fits & Q(key=chosen.key)))
 
     def around(self, group: GroupRow) -> OperationGroups:
