@@ -49,7 +49,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument(
         "--systems",
         nargs="*",
-        default=["h100_sxm"],
+        default=["h100_sxm", "a100_sxm"],
         metavar="SYSTEM",
         help="with --clones, the systems of aiconfigurator that make the large catalog; name none to skip it",
     )
