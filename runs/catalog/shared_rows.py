@@ -13,6 +13,7 @@ from runs.catalog.derive.columns import device_changes
 from runs.catalog.derive.overruling import leave_the_sites_projects
 from runs.catalog.wording import Wording, owner_of, speaks_for_the_site
 from runs.manifests.entry import Entry
+from runs.manifests.environment import ExecutionEnvironment
 from runs.models import (
     ComparisonGroup,
     Credit,
@@ -105,22 +106,27 @@ def new_groups(
 
 def take_over_environments(entries: list[Entry]) -> None:
     """The site describes those that it has, and their devices. A submitter's run keeps its own title for one."""
-    given = {entry.environment.digest: entry.environment for entry in entries if speaks_for_the_site(entry)}
+    given = {entry.environment.digest: _shared_environment(entry) for entry in entries if speaks_for_the_site(entry)}
     devices = {rows.device_slug(environment.spec.hardware) for environment in given.values()}
     submitted = _submitted_environments_of(devices)
     for row in submitted:
         if row.digest in given:
-            runs = Run.objects.filter(group__environment=row, environment_metadata="")
+            runs = Run.objects.filter(group__environment=row)
             if (metadata := rows.metadata_text(given[row.digest])) != row.metadata:
-                runs.update(environment_metadata=row.metadata)
+                runs.filter(environment_metadata="").update(environment_metadata=row.metadata)
+                runs.filter(environment_metadata=metadata).update(environment_metadata="")
             Environment.objects.filter(pk=row.pk).update(metadata=metadata, owner=SITE, is_borrowed=False)
     if submitted:
         apply(device_changes(Environment.objects.filter(device__in={row.device_id for row in submitted})))
 
 
+def _shared_environment(entry: Entry) -> ExecutionEnvironment:
+    return entry.shared_environment or entry.environment
+
+
 def _environment_columns(entry: Entry) -> Columns:
-    columns = rows.stored_text(entry.environment) | rows.environment_columns(entry.environment)
-    return columns | {"owner": owner_of(entry)}
+    environment = _shared_environment(entry)
+    return rows.stored_text(environment) | rows.environment_columns(environment) | {"owner": owner_of(entry)}
 
 
 def _insert_missing(model: type[models.Model], by_key: Mapping[str, T], columns_of: Callable[[T], Columns]) -> None:

@@ -46,6 +46,8 @@ class Entry:
     events: tuple[Event, ...] = ()
     operation_events: tuple[Event, ...] = ()
     notes: tuple[PublicNote, ...] = ()
+    # `environment` in the words that its catalog had for all its runs, where this run has words of its own.
+    shared_environment: ExecutionEnvironment | None = None
 
     def __post_init__(self) -> None:
         spec = self.run.spec

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from runs.catalog.lifecycle import retract
 from runs.catalog.verify import find_differences
 from runs.manifests.base import Metadata
+from runs.manifests.provenance import Provenance
 from runs.models import Run
 from runs.publish import publish
 from tests.support.commands import counts, imported, run_command
@@ -17,6 +18,10 @@ from tests.support.kernelbench import published_entries
 from tests.support.web import words
 
 pytestmark = pytest.mark.django_db
+
+
+def on_a_host_named(name, entry):
+    return replace(entry, environment=entry.environment.model_copy(update={"metadata": Metadata(name=name)}))
 
 
 def everything(client):
@@ -35,7 +40,7 @@ def test_an_export_restores_the_same_ids_digests_ranks_and_pages(client, tmp_pat
         retract(publish_run(50_000, "Wrong"), "It skipped the work")
         publish_run(300_000, "Full", samples=SAMPLES, software=FULL_SOFTWARE)
         twin = make_entry(400_000, "On a twin host")
-        publish([replace(twin, environment=twin.environment.model_copy(update={"metadata": Metadata(name="twin")}))])
+        publish([on_a_host_named("twin", twin)])
         assert stored(twin).environment.metadata.name == "twin"
         before = everything(client)
         run_command("export_catalog", tmp_path / name)
@@ -73,7 +78,7 @@ def test_runs_that_name_their_machine_differently_cost_no_more_queries(tmp_path,
     with CaptureQueriesContext(connection) as for_one_run:
         run_command("export_catalog", tmp_path / "c")
     twin = make_entry(400_000, "On a twin host")
-    publish([replace(twin, environment=twin.environment.model_copy(update={"metadata": Metadata(name="twin")}))])
+    publish([on_a_host_named("twin", twin)])
     with django_assert_num_queries(len(for_one_run)):
         run_command("export_catalog", tmp_path / "c")
 
@@ -89,3 +94,31 @@ def test_an_export_can_leave_out_operations_and_artifacts(tmp_path):
 def test_an_unwritable_export_is_a_clear_error(tmp_path):
     with pytest.raises(CommandError, match=r"cannot write .*No such file"):
         run_command("export_catalog", tmp_path / "missing" / "c.jsonl")
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_restored_environment_keeps_its_words_whichever_run_came_first(tmp_path, first):
+    entries = [on_a_host_named("one", make_entry(100_000, "One")), on_a_host_named("two", make_entry(200_000, "Two"))]
+    with then_an_empty_database():
+        publish([entries[first]])
+        publish([entries[1 - first]])
+        run_command("export_catalog", tmp_path / "before")
+    imported("manifests", tmp_path / "before")
+    run_command("export_catalog", tmp_path / "after")
+    assert (tmp_path / "after").read_text() == (tmp_path / "before").read_text()
+    assert [stored(entry).environment.metadata.name for entry in entries] == ["one", "two"]
+
+
+@pytest.mark.any_database
+def test_an_environment_that_the_site_took_over_from_a_submitter_is_restored_alike(tmp_path):
+    submitted = replace(make_entry(100_000, "Submitted"), provenance=Provenance(owner="a" * 32))
+    entries = [on_a_host_named("desk", submitted), on_a_host_named("lab", make_entry(200_000, "Imported"))]
+    with then_an_empty_database():
+        for entry in entries:
+            publish([entry])
+        run_command("export_catalog", tmp_path / "before")
+    imported("manifests", tmp_path / "before")
+    run_command("export_catalog", tmp_path / "after")
+    assert (tmp_path / "after").read_text() == (tmp_path / "before").read_text()
+    assert [stored(entry).environment.metadata.name for entry in entries] == ["desk", "lab"]

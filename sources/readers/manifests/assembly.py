@@ -86,8 +86,9 @@ class Assembly:
         named, source = self._named_by(run), self._take("Source", publication.source)
         if source is None:
             raise InconsistentEntry(f"its source {publication.source} is not in the file")
-        environment = named.environment
+        environment, shared_environment = named.environment, None
         if publication.environment_metadata:
+            shared_environment = environment
             environment = environment.model_copy(update={"metadata": publication.environment_metadata})
 
         def in_own_words(manifest: M) -> M:
@@ -105,6 +106,7 @@ class Assembly:
             implementation=in_own_words(named.implementation),
             protocol=named.protocol,
             environment=environment,
+            shared_environment=shared_environment,
             project=project_with(publication.project),
             sender=project_with(publication.sender),
             provenance=publication.provenance,
