@@ -81,7 +81,7 @@ def resolve(wanted: dict[str, Any]) -> Decision:
 def _as_text(wanted: dict[str, Any]) -> str:
     operation, environment = wanted.get("operation", {}), wanted.get("environment", {})
     name = operation.get("name", "")
-    is_slug = Operation.objects.filter(slug=name).exists()
+    is_slug = bool(name) and Operation.objects.filter(slug=name).exists()
     marked = {
         "operation": name if is_slug else "",
         "family": operation.get("family"),

@@ -1,13 +1,15 @@
 """A comparison group that a search has found, and the runs of it that are shown."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from kernelindex.lib.db.prepared import PreparedQuery
+from kernelindex.lib.db.prepared import PreparedLookup, PreparedQuery
 from runs.models import ComparisonGroup, Run
 from runs.search.filters import Query
 from runs.search.finding.contenders import Contender
@@ -43,12 +45,16 @@ class Hit:
         return case_of(self.summary), cost_of(self.mismatches)
 
 
-def _rows(shown: Q, keys: Sequence[str]) -> QuerySet[Run]:
-    runs = Run.objects.filter(shown, group__in=keys).for_lists().select_related("group__protocol")
-    return runs.order_by("position", "id")
+def _with_all_that_is_shown() -> QuerySet[Run]:
+    return Run.objects.for_lists().select_related("group__protocol")
 
 
-_LEADERS = PreparedQuery(lambda count, *keys: _rows(Q(position__lte=count), keys), int, *[str] * GROUPS_SHOWN)
+_LEADERS = PreparedQuery(
+    lambda count, *keys: _with_all_that_is_shown().filter(position__lte=count, group__in=keys),
+    int,
+    *[str] * GROUPS_SHOWN,
+)
+_BY_ID = PreparedLookup(lambda ids: _with_all_that_is_shown().filter(id__in=ids), UUID)
 
 
 def load_runs(hits: list[Hit], query: Query, count: int) -> list[Hit]:
@@ -56,14 +62,12 @@ def load_runs(hits: list[Hit], query: Query, count: int) -> list[Hit]:
     keys = [hit.summary.key for hit in hits]
     if not keys:
         return []
-    further_down = [each.id for hit in hits for each in hit.answering[:count] if each.position > count]
-    if further_down:
-        found = list(_rows(Q(position__lte=count) | Q(id__in=further_down), keys))
-    else:
-        # The prepared query takes a fixed number of keys, so the first fills the rest.
-        found = _LEADERS(count, *keys, *[keys[0]] * (GROUPS_SHOWN - len(keys)))
+    # The prepared query takes a fixed number of keys, so the first fills the rest.
+    found = _LEADERS(count, *keys, *[keys[0]] * (GROUPS_SHOWN - len(keys)))
+    further_down = {each.id for hit in hits for each in hit.answering[:count] if each.position > count}
+    found += _BY_ID(further_down - {run.id for run in found})
     runs = defaultdict(list)
-    for run in found:
+    for run in sorted(found, key=lambda run: run.position or inf):
         runs[run.group_id].append(run)
     for hit in hits:
         members = runs[hit.summary.key]
