@@ -19,7 +19,7 @@ from jinja2.runtime import Context as JinjaContext
 from kernelindex.lib.web.links import path_to, url_to, web_address
 from runs.citing.readers import comparison, fastest_known, ranking
 from runs.citing.tables import fingerprint
-from runs.display import commits, dates, figures, formatting, roofline, warnings
+from runs.display import commits, dates, figures, formatting, licences, roofline, warnings
 from runs.pages import glossary
 from runs.pages.compare import compare_url
 from runs.pages.history.charts import LOOKS
@@ -52,6 +52,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "intcomma": "{:,}".format,
     "known_statistic": figures.known_statistic,
     "latency": _or_dash(formatting.format_latency),
+    "licence_in_words": licences.licence_in_words,
     "memory": _or_dash(roofline.format_memory),
     "metric_title": figures.metric_title,
     "metric_with_unit": figures.metric_with_unit,

@@ -37,6 +37,12 @@ def level(run):
     return fresh(run).evidence
 
 
+def test_pages_say_that_the_site_states_no_licence_for_its_reruns(client):
+    FakeRunner().rerun(publish_measured())
+    for address in (Rerun.objects.get().run.get_absolute_url(), "/sources/reruns", "/"):
+        assert "measured by this site, which states no licence for these figures" in words(client.get(address))
+
+
 def test_two_runners_replicate_and_each_withdrawal_steps_back(client):
     run, one = publish_measured(), FakeRunner("one")
     assert "Verified it needs a rerun that confirms it" in words(client.get(run.get_absolute_url()))
