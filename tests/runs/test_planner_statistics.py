@@ -13,7 +13,7 @@ def believed_runs():
 
 
 @pytest.mark.postgresql
-def test_postgresql_learns_of_an_import_that_more_than_doubles_what_it_took_for_the_catalog(db, monkeypatch):
+def test_postgresql_learns_of_an_import_that_dwarfs_what_it_took_for_the_catalog(db, monkeypatch):
     monkeypatch.setattr(statistics, "_ROWS_THAT_MATTER", 2)
     with then_an_empty_database():
         publish_run()

@@ -1,7 +1,7 @@
 """Writing many rows. Django's own bulk methods spend longer building their SQL than all the rest of an import takes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -70,8 +70,11 @@ def column_type(field: Any) -> str:
 def for_database(fields: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
     """Rows of these fields' values, as the driver takes them."""
     connection = connections[DEFAULT_DB_ALIAS]
+    # Many rows share a value, which is then converted once.
     converted = [
-        (index, _holder(field).get_db_prep_save) for index, field in enumerate(fields) if _needs_converting(field)
+        (index, cache(partial(_holder(field).get_db_prep_save, connection=connection)))
+        for index, field in enumerate(fields)
+        if _needs_converting(field)
     ]
     if not converted:
         yield from rows
@@ -79,7 +82,7 @@ def for_database(fields: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Iterat
     for row in map(list, rows):
         for index, convert in converted:
             if row[index] is not None:
-                row[index] = convert(row[index], connection)
+                row[index] = convert(row[index])
         yield row
 
 

@@ -45,7 +45,7 @@ def compare_by_key(model: type[models.Model], expected: Mapping[Any, Columns]) -
         if key in stored:
             yield from compare(stored[key], columns)
         else:
-            yield Change("insert", model(pk=key, **columns))
+            yield Change("insert", bulk.new_row(model, {model._meta.pk.attname: key, **columns}))
 
 
 def deletions(model: type[models.Model], keys: Collection[Any]) -> Iterator[Change]:

@@ -6,6 +6,8 @@ from django.db import connection, models
 
 # Fewer rows than this are quick under any plan.
 _ROWS_THAT_MATTER = 400
+# PostgreSQL scales what it believes by a table's size on disk, which serves until the table has grown this much.
+_GROWTH_THAT_MATTERS = 10
 
 
 def refresh_if_outgrown(tables: Sequence[type[models.Model]], added: int) -> None:
@@ -19,5 +21,5 @@ def refresh_if_outgrown(tables: Sequence[type[models.Model]], added: int) -> Non
     with connection.cursor() as cursor:
         cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [names[0]])
         (believed,) = cursor.fetchone()
-        if added > 2 * believed:
+        if added > _GROWTH_THAT_MATTERS * believed:
             cursor.execute(f"ANALYZE {', '.join(names)}")
