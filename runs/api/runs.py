@@ -13,7 +13,7 @@ from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.models.manifests import find_stored
 from runs.queries import table_filters
-from runs.queries.filters import RunFilter
+from runs.queries.filters import ListedRunFilter
 from runs.queries.lookup import find_whole_run
 
 
@@ -55,7 +55,7 @@ class Manifest(TypedDict):
 
 class RunList(FilteredListView):
     queryset = Run.objects.none()
-    filterset_class = RunFilter
+    filterset_class = ListedRunFilter
     word_filter = table_filters.RUNS
 
     @route(

@@ -1,5 +1,6 @@
 """Tables of one operation's or implementation's runs. No index holds those in any order but their dates'."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from kernelindex.lib.web.tables import Column, Table
-from kernelindex.lib.web.word_filter import WordFilter
+from kernelindex.lib.web.word_filter import WordFilter, date
 from runs.models import Run
 from runs.pages.columns import OBSERVED
 
@@ -25,4 +26,7 @@ def table_by_workload(
         columns = [*columns, replace(OBSERVED, is_last_in_files=True)]
     if count > MOST_SORTED:
         columns = [column if column.key == OBSERVED.key else replace(column, sort="") for column in columns]
-    return Table(request, stem, runs, columns, "-observed", replace(words, is_for_long_list=True))
+    # A caller need not count past MOST_SORTED.
+    length = count if count <= MOST_SORTED else sys.maxsize
+    words = WordFilter([*words.matchers, date("observed_at")], lambda: length)
+    return Table(request, stem, runs, columns, "-observed", words)

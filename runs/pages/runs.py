@@ -16,17 +16,17 @@ from runs.pages.weak_problem import weakness_in_words
 from runs.policy import evidence
 from runs.queries import table_filters
 from runs.queries.files import failure_log, files_of
-from runs.queries.filters import RunFilter, filtered, in_words
+from runs.queries.filters import ListedRunFilter, filtered, in_words
 from runs.queries.lookup import find_whole_run
 from runs.queries.totals import largest
 from runs.sections import SECTIONS
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
-    runs = filtered(RunFilter, request.GET, Run.objects.listed()).for_lists()
+    runs = filtered(ListedRunFilter, request.GET, Run.objects.listed()).for_lists()
     shown = [columns.OPERATION, columns.IMPLEMENTATION, columns.GPU, columns.RESULT, columns.SHARE, columns.RANK]
     shown += [columns.OBSERVED, columns.WORKLOAD, *columns.IN_FILES]
-    chosen = in_words(RunFilter, request.GET)
+    chosen = in_words(ListedRunFilter, request.GET)
     table = Table(request, "runs", runs, shown, "-observed", table_filters.RUNS, other_filters=chosen)
     return table.respond("runs/runs.jinja", sources=largest(Source.objects.all(), "source"))
 

@@ -1,6 +1,6 @@
 """Filters that pages and API routes share."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import django_filters as filters
@@ -8,7 +8,8 @@ from django.db.models import Q, QuerySet
 
 from kernelindex.lib.web.paging import BadParameter
 from runs.manifests.run import STATUSES
-from runs.models import Device, Operation, Run
+from runs.models import Device, Implementation, Operation, Run, Term
+from runs.models.index import totals_of
 from runs.models.manifests import FROM_ITS_DESCRIBER, OperationQuerySet
 from runs.models.run_references import first_id_at
 from runs.policy import caveats, evidence
@@ -18,6 +19,7 @@ from runs.vocabulary.primitives import PRIMITIVES
 Rows = TypeVar("Rows", bound=QuerySet[Any])
 # Up to this many are found through their operations and then sorted. More are found sooner by walking the list.
 _FEW_RUNS = 3000
+_MANY_RUNS = 5000
 _NAMES = {"q": "search", "hardware": "GPU", "externalId": "external id", "comparisonKey": "comparison key"}
 
 
@@ -65,7 +67,14 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         return runs.filter(device__in=list(devices.values_list("slug", flat=True)))
 
     def of_project(self, runs: QuerySet[Run], name: str, slug: str) -> QuerySet[Run]:
-        return runs.filter(FROM_ITS_DESCRIBER, implementation__project__slug=slug)
+        own = runs.filter(FROM_ITS_DESCRIBER, implementation__project__slug=slug)
+        totals = totals_of(f"project:{slug}")
+        return own if totals.runs <= _MANY_RUNS else self.of_large_project(runs, slug, totals)
+
+    def of_large_project(self, runs: QuerySet[Run], slug: str, totals: Term) -> QuerySet[Run]:
+        """From the keys, PostgreSQL knows that it has many runs. From a join it expects few, and sorts them all."""
+        keys = Implementation.objects.filter(project__slug=slug).values_list("key", flat=True)
+        return runs.filter(FROM_ITS_DESCRIBER, implementation__in=list(keys))
 
     def observed_since(self, runs: QuerySet[Run], name: str, value: datetime) -> QuerySet[Run]:
         # Nothing is observed outside these years, and the ends of the calendar overflow on the way to UTC.
@@ -78,6 +87,16 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
     def with_caveat(self, runs: QuerySet[Run], name: str, value: str) -> QuerySet[Run]:
         return runs.filter(**{value: True})
+
+
+class ListedRunFilter(RunFilter):
+    """For runs that are all listed, and so are counted in the index."""
+
+    def of_large_project(self, runs: QuerySet[Run], slug: str, totals: Term) -> QuerySet[Run]:
+        """The list then starts at its newest run, and need not pass all newer ones of other projects."""
+        assert totals.last_observed_at
+        newer = first_id_at(totals.last_observed_at + timedelta(milliseconds=1))
+        return super().of_large_project(runs, slug, totals).filter(id__lt=newer)
 
 
 class OperationFilter(filters.FilterSet):  # type: ignore[misc]

@@ -16,7 +16,7 @@ from runs.search.index.facets import axis_name
 
 MOST_READ_WHOLE = 500
 _SAMPLE = 200
-_SAMPLE_FOR_MENUS = 1000
+_MOST_READ_OF_A_GPU = 1000
 # How many groups a condition is tried on, where no index serves it.
 _REACH = 3000
 _MOST_ROWS = 1200
@@ -97,8 +97,8 @@ class PartReader(GroupReader):
 
     def around(self, group: GroupRow) -> OperationGroups:
         alike = Q(workload__dtypes=group.dtypes)
-        found = {group, *self._rows(_with_any_of([group.axes])), *self._sample(group.device, alike, _SAMPLE_FOR_MENUS)}
-        if self._groups_by_device.get(group.device, 0) > _SAMPLE_FOR_MENUS:
+        found = {group, *self._rows(_with_any_of([group.axes])), *self._for_menus(group.device, alike)}
+        if self._has_many(group.device):
             found.update(self._neighbours(group.axes, self._on(group.device) & alike))
         devices = {each.device for each in found}
         gpus = {device: gpu for _, device, gpu in self._environments if device not in devices}
@@ -133,7 +133,7 @@ class PartReader(GroupReader):
         found = self._neighbours(axes, on_device)
         if any(group.axes == axes for group in found):
             return found
-        found += self._sample(device, condition & hint, _REACH if hint else _SAMPLE_FOR_MENUS)
+        found += self._sample(device, condition & hint, _REACH) if hint else self._for_menus(device, condition)
         visited = [axes]
         while found and len(visited) <= _MOST_STEPS and (best := pick(_part(found)).axes) not in visited:
             visited.append(best)
@@ -165,6 +165,12 @@ class PartReader(GroupReader):
             nearest_first = sorted(self._sizes_of(name), key=lambda size: (abs(size - own), size))
             others += [axes | {name: size} for size in nearest_first[:_MOST_SIZES_OF_AN_AXIS]]
         return self._rows(condition & _with_any_of(others))
+
+    def _for_menus(self, device: str, condition: Q) -> list[GroupRow]:
+        return self._sample(device, condition, _SAMPLE if self._has_many(device) else _MOST_READ_OF_A_GPU)
+
+    def _has_many(self, device: str) -> bool:
+        return self._groups_by_device.get(device, 0) > _MOST_READ_OF_A_GPU
 
     def _sample(self, device: str, condition: Q | None = None, size: int = _SAMPLE) -> list[GroupRow]:
         """Those that meet the condition, among about `size` groups of one GPU, or of all if none is given."""

@@ -1,7 +1,7 @@
 """What the rows of each table show, for `filter`. A page, its downloads and its API route share one of these."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ from kernelindex.lib.web.word_filter import (
     whole_number,
 )
 from runs.models import Device, OperationWords
+from runs.models.index import EVERYTHING, totals_of
 from runs.policy.evidence import MEANINGS
 from runs.queries.figure_words import floor_share, gain_over, latency, peak_memory, primary_figure
 from runs.queries.warning_words import operation_warning, warning_tags
@@ -58,6 +59,10 @@ def _workload(field: str) -> Matcher:
     return lambda word: any_of(*map(showing, _spellings(word)))
 
 
+def _listed_runs() -> int:
+    return totals_of(EVERYTHING).runs
+
+
 @dataclass(frozen=True, kw_only=True)
 class _CatalogFilter(WordFilter):
     """For a list of the whole catalog. OperationWords says which operations have a word in their `texts`."""
@@ -65,7 +70,7 @@ class _CatalogFilter(WordFilter):
     texts: Sequence[Matcher]
     # The path from a row to its operation.
     operation: str = "operation"
-    is_for_long_list: bool = True
+    length: Callable[[], int] | None = _listed_runs
 
     def matching(self, word: str) -> Q:
         return any_of(*(matcher(word) for matcher in self.texts), super().matching(word))

@@ -8,12 +8,13 @@ from dataclasses import replace
 import pytest
 
 from kernelindex.lib.web import tables, word_filter
+from runs.api import projects
 from runs.catalog.lifecycle import append_event
 from runs.display.formatting import format_latency, format_ratio
 from runs.display.warnings import KINDS, warnings_of
 from runs.models import Operation, Project, Run
 from runs.publish import publish
-from runs.queries import figure_words, table_filters
+from runs.queries import figure_words, filters, table_filters
 from runs.queries.warning_words import warning_tags
 from tests.support.entries import make_entry, publish_run
 from tests.support.passes import import_passes
@@ -190,7 +191,7 @@ def test_a_rare_word_is_found_at_once_however_far_down_its_row_is(client, monkey
 
 
 @pytest.mark.parametrize(
-    ("path", "queries"), [("/runs", 6), ("/records", 6), ("/implementations", 5), ("/api/v1/runs", 4)]
+    ("path", "queries"), [("/runs", 7), ("/records", 7), ("/implementations", 6), ("/api/v1/runs", 5)]
 )
 def test_a_filter_costs_the_same_queries_however_many_words_it_has(client, django_assert_num_queries, path, queries):
     for text in ("rope", "rope liger backward pass"):
@@ -228,3 +229,17 @@ def test_a_download_that_is_read_in_parts_has_each_row_once(client, monkeypatch)
     second = client.get(first["Link"].removeprefix("<").partition(">")[0])
     assert (len(first.json()), first.json() + second.json()) == (16, expected)
     assert "Link" not in second
+
+
+def test_a_large_project_has_the_same_runs_and_says_what_its_dossier_leaves_out(client, monkeypatch):
+    slug = Project.objects.get(name="Liger-Kernel").slug
+    expected = rows(client, "/runs", project=slug)
+    monkeypatch.setattr(filters, "_MANY_RUNS", 0)
+    assert rows(client, "/runs", project=slug) == expected != []
+    assert client.get(f"/api/v1/projects/{slug}").json()["truncated"] is False
+    monkeypatch.setattr(projects, "MOST_RUNS_READ", 0)
+    monkeypatch.setattr(projects, "_NEWEST_OF_EACH", 1)
+    dossier = client.get(f"/api/v1/projects/{slug}").json()
+    holders = [record["current"]["implementation"]["slug"] for record in dossier["records"]]
+    assert dossier["truncated"] is True
+    assert len(holders) == len(set(holders)) > 0

@@ -37,7 +37,7 @@ def catalog(django_db_setup, django_db_blocker, tmp_path_factory):
 def small_limits(monkeypatch):
     monkeypatch.setattr(operation_groups, "_MANY_GROUPS", 3)
     monkeypatch.setattr(group_readers, "MOST_READ_WHOLE", 3)
-    monkeypatch.setattr(group_readers, "_SAMPLE_FOR_MENUS", 2)
+    monkeypatch.setattr(group_readers, "_MOST_READ_OF_A_GPU", 2)
 
 
 def address_of(label, gpu="H100"):

@@ -13,8 +13,9 @@ from kernelindex.lib.web.paging import BadParameter, Page, Sieve, page_of
 M = TypeVar("M", bound=Model)
 MAX_LENGTH = 200
 MAX_WORDS = 32
-# How many rows of a long list one request looks through.
+# One request looks through a list of up to this many rows. Of a longer one it cannot see all, and stops much sooner.
 ROWS_SEARCHED = 50_000
+_ROWS_SEARCHED_OF_MORE = 12_000
 # For one part of a row: the condition under which it matches a word. It is an empty Q where it never does.
 Matcher = Callable[[str], Q]
 # Rows show these between values and in place of one, so a row that is pasted whole has them.
@@ -25,15 +26,16 @@ _DATE = re.compile(r"((?:19|2[0-9])[0-9]{2})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 @dataclass(frozen=True)
 class WordFilter:
     matchers: Sequence[Matcher]
-    # Then a page tries the words on only so many rows.
-    is_for_long_list: bool = False
+    # For a long list: gives the most rows that it can have. A page then tries the words on only so many.
+    length: Callable[[], int] | None = None
 
     def page(self, rows: QuerySet[M], text: str, order: Sequence[str], cursor: str | None, size: int) -> Page[M]:
         words = _words_of(text)
-        if not (words and self.is_for_long_list):
+        if not (words and self.length):
             return page_of(rows.filter(self.condition(text)), order, cursor, size)
         rows, condition = self.narrowed(rows, words)
-        return page_of(rows, order, cursor, size, Sieve(condition, ROWS_SEARCHED))
+        reach = ROWS_SEARCHED if self.length() <= ROWS_SEARCHED else min(ROWS_SEARCHED, _ROWS_SEARCHED_OF_MORE)
+        return page_of(rows, order, cursor, size, Sieve(condition, reach))
 
     def narrowed(self, rows: QuerySet[M], words: list[str]) -> tuple[QuerySet[M], Q]:
         """The rows to try, and the condition. A subclass can leave out what an index shows cannot match."""
