@@ -10,7 +10,7 @@ from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
 from runs.catalog_facts import reading_facts, until_next_write
 from runs.display.getting_code.directions import Directions, directions_to
-from runs.models import Implementation
+from runs.models import Implementation, Source
 from runs.queries.search import summaries
 from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
@@ -45,6 +45,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         "words": " ".join(answer.query.values_of("word")),
         # An import that is under way may yet bring what is lacking.
         "is_being_filled": not answer.is_exact and any(notice.context() for notice in HOME_NOTICES),
+        "sources": _credited_sources(answer),
         "more": _operations_with_more_groups(answer),
     }
     if answer.kind == "case":
@@ -55,6 +56,12 @@ def search_page(request: HttpRequest) -> HttpResponse:
     if context["is_being_filled"]:
         add_never_cache_headers(response)
     return response
+
+
+def _credited_sources(answer: Answer) -> list[Source]:
+    """They were loaded with the runs."""
+    sources = {hit.runs[0].source for hit in answer.hits + answer.contested}
+    return sorted((source for source in sources if source.credit), key=lambda source: source.slug)
 
 
 def _about_the_case(answer: Answer) -> dict[str, Any]:

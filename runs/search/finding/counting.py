@@ -11,8 +11,9 @@ from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, fig
 from runs.search.index.shape_tree import ShapeTree, Wanted, distance
 from runs.vocabulary.primitives import PRIMITIVES
 
-# Of more shapes, a sample is counted.
+# Of more shapes, only a sample is counted.
 MOST_COUNTED = 600
+_SAMPLE = 300
 _EXAMPLES = 3
 
 
@@ -24,9 +25,10 @@ class LeadCount:
 
 def cases_to_count(selection: IndexedSelection, shapes: ShapeTree, usual: Wanted) -> list[MeasuredCase]:
     """The contested ones first, and among them the most usual."""
-    chosen = dict(shapes.sample(MOST_COUNTED))
-    if len(chosen) < len(shapes):
-        chosen.update(shapes.nearest(usual, _EXAMPLES))
+    if len(shapes) <= MOST_COUNTED:
+        chosen = dict(iter(shapes))
+    else:
+        chosen = dict([*shapes.sample(_SAMPLE), *shapes.nearest(usual, _EXAMPLES)])
     cases = selection.cases(chosen.items())
     return sorted(cases, key=lambda each: (not each.mark.is_contested, round(distance(each.sizes, usual), 9), each.id))
 

@@ -7,7 +7,7 @@ from functools import cache
 from runs.search.answer import Answer
 from runs.search.filters import GPU_KINDS, NAME_KINDS, SIZE_KINDS, Query
 from runs.search.finding.contenders import contenders_in
-from runs.search.finding.counting import MOST_COUNTED, count_among_runs
+from runs.search.finding.counting import count_among_runs
 from runs.search.finding.hits import Hit
 from runs.search.finding.large_operations import cases_beside, large_operations
 from runs.search.finding.leads import leaders_among, leads_of
@@ -75,11 +75,12 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
     if operations := _several_meant(hits[0], query, counts):
         answer.kind, answer.operations = "operations", operations
         return answer
-    if len(cases := _cases_of_a_large_operation(hits[0], query)) > 1:
+    cases, matching = _cases_of_a_large_operation(hits[0], query)
+    if matching > 1:
         # A maker is held against everyone who measured the same case.
         operation = "" if query.of_kind("by") else hits[0].summary.operation
         answer.leaders = count_among_runs(cases, query, operation).leaders
-        answer.kind, answer.is_cut_short = "leaders" if answer.leaders else "case", len(cases) >= MOST_COUNTED
+        answer.kind, answer.is_cut_short = "leaders" if answer.leaders else "case", len(cases) < matching
         return answer
     series = _series(hits, query)
     shape_of: dict[str, Hashable] = {group.key: case_of(group) for group in series}
@@ -99,10 +100,10 @@ def answer_of(hits: list[Hit], query: Query, counts: dict[str, int]) -> Answer:
     return answer
 
 
-def _cases_of_a_large_operation(top: Hit, query: Query) -> list[MeasuredCase]:
+def _cases_of_a_large_operation(top: Hit, query: Query) -> tuple[list[MeasuredCase], int]:
     """Those that differ from this group only in their sizes, unless its sizes are what differs from the query."""
     if top.summary.operation not in large_operations() or any(each.field in SIZE_KINDS for each in top.mismatches):
-        return []
+        return [], 0
     terms = set(top.summary.terms)
     return cases_beside(top.summary, [each for each in query.filters if each.term in terms])
 

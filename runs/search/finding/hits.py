@@ -46,7 +46,7 @@ class Hit:
 
 
 def _with_all_that_is_shown() -> QuerySet[Run]:
-    return Run.objects.for_lists().select_related("group__protocol")
+    return Run.objects.for_lists().select_related("group__protocol", "source")
 
 
 _LEADERS = PreparedQuery(

@@ -64,14 +64,14 @@ def near_cases(slug: str, filters: Sequence[Filter]) -> list[MeasuredCase]:
     return found
 
 
-def cases_beside(group: GroupSummary, filters: Sequence[Filter]) -> list[MeasuredCase]:
-    """The matching cases in the selection of one of its groups, or a sample of them."""
+def cases_beside(group: GroupSummary, filters: Sequence[Filter]) -> tuple[list[MeasuredCase], int]:
+    """The matching cases in the selection of one of its groups, or a sample of them, and how many there are."""
     case = group.case
     own = case and (case.primitive, group.gpu, case.dtype, case.pass_name, case.variant)
     for wanted, each, shapes in _matching(group.operation, filters):
         if own == (each.primitive, each.device_name, *each.choices):
-            return cases_to_count(each, shapes, wanted.usual_sizes)
-    return []
+            return cases_to_count(each, shapes, wanted.usual_sizes), len(shapes)
+    return [], 0
 
 
 def _matching(slug: str, filters: Sequence[Filter]) -> Iterator[tuple[CaseFilters, IndexedSelection, ShapeTree]]:

@@ -18,8 +18,9 @@ TERM_COLUMNS = {
     **dict.fromkeys(["dtype", "shape", "axis", "size", "pass", "config"], "workload_terms"),
     **dict.fromkeys(["source", "trust", "by", "host", "figure"], "own_terms"),
 }
+# The groups must be read first. From a GPU, PostgreSQL would walk the groups of every operation on it.
 _GROUPS = """runs_comparisongroup g
-    JOIN runs_workload w ON w."key" = g.workload_id JOIN runs_environment e ON e.digest = g.environment_id"""
+    LEFT JOIN runs_workload w ON w."key" = g.workload_id LEFT JOIN runs_environment e ON e.digest = g.environment_id"""
 
 
 class GroupSummary(NamedTuple):
@@ -159,8 +160,8 @@ def _groups(column: str, values: Collection[str | int], terms: Sequence[str], mo
         return []
     is_asked_for, parameters = among(column, values)
     has_all, patterns = _in_one_group(terms)
-    sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} JOIN runs_operation o ON o.slug = g.operation_id
-        JOIN runs_operationrevision r ON r."key" = w.revision_id
+    sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} LEFT JOIN runs_operation o ON o.slug = g.operation_id
+        LEFT JOIN runs_operationrevision r ON r."key" = w.revision_id
         WHERE {is_asked_for} AND {has_all} LIMIT {most:d}"""
     return list(map(GroupSummary._make, fetch(sql, [*parameters, *patterns])))
 
@@ -170,6 +171,7 @@ def _in_one_group(terms: Sequence[str]) -> tuple[str, list[str]]:
     conditions, patterns = ["g.listed_count > 0"], []
     for term in terms:
         if name := TERM_COLUMNS.get(term.partition(":")[0]):
-            conditions.append(f"{_COLUMNS[name]} LIKE %s")
+            # Without coalesce, the condition would turn its outer join into one that may be read in any order.
+            conditions.append(f"coalesce({_COLUMNS[name]}, '') LIKE %s")
             patterns.append(f"% {term} %")
     return " AND ".join(conditions), patterns
