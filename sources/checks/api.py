@@ -25,7 +25,7 @@ from sources.checks.summary import summary_of
 from sources.checks.wording import note_on
 from sources.kit.reader import ReadError
 from sources.projects.finding import NoSuchProject
-from sources.submissions import drafts
+from sources.submissions.incoming_files import UploadRefused, accept_files
 
 _LARGEST_THRESHOLD = 1000
 
@@ -93,7 +93,7 @@ class TooLargeToCheck(APIException):
 
 _REFUSALS: dict[type[Exception], type[APIException]] = {
     ReadError: CannotCheck,
-    drafts.UploadRefused: CannotCheck,
+    UploadRefused: CannotCheck,
     TooLarge: TooLargeToCheck,
     NoSuchProject: NotFound,
 }
@@ -117,7 +117,7 @@ class Checks(APIView):
     def post(self, request: Request) -> Checked:
         if others := sorted(request.FILES.keys() - {"file"}):
             raise BadParameter(others[0][:40], "A check takes only results, in the field file.")
-        files = drafts.taken_in(request.FILES.getlist("file"), kernels=[])
+        files = accept_files(request.FILES.getlist("file"), kernels=[])
         settings = {key: str(value) for key, value in request.POST.items()}
         percent = _threshold_in(settings.pop("threshold", ""))
         return _as_json(compare(read_check(files, settings, _key_of(request)), percent / 100), percent)

@@ -22,6 +22,7 @@ from sources.models import Ownership, Submission
 from sources.projects.finding import project_of
 from sources.projects.trust import why_it_waits
 from sources.submissions import drafts, retraction, sending
+from sources.submissions.incoming_files import UploadRefused
 from sources.submissions.settings import marker_of
 
 _IDEMPOTENCY_KEY = OpenApiParameter(
@@ -197,7 +198,7 @@ class Submissions(SubmitterView):
             submission = drafts.upload(
                 self.key.user, files, kernels, answers, key_project=self.key_project, idempotency_key=idempotency_key
             )
-        except drafts.UploadRefused as refusal:
+        except UploadRefused as refusal:
             raise ValidationError({"file": str(refusal)}) from None
         return self.state_of(submission.id)
 

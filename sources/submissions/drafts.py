@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
@@ -16,11 +15,10 @@ from accounts.audit import require_good_standing
 from accounts.limits import Limit
 from accounts.models import User
 from kernelindex.lib.batches import batched
-from sources.kit.attachments import MAX_KERNEL_BYTES
-from sources.kit.files import MAX_CHARACTERS, PACKED_MAGIC
 from sources.models import Ownership, Submission, SubmittedFile
 from sources.models.submissions import DRAFT_STATES
 from sources.submissions.draft_reading import queue_reading, read_now_if_small
+from sources.submissions.incoming_files import accept_files, is_packed
 from sources.submissions.settings import columns_for
 
 State = Submission.State
@@ -31,11 +29,6 @@ TRUSTED_UPLOADS = Limit(
 READINGS = Limit("upload readings", 60, timedelta(hours=1), "You can change your answers {uses} times an hour.")
 DRAFT_LIFE = timedelta(days=7)
 _SMALL_BYTES = 64 * 2**10
-_NAME_BYTES = 150
-
-
-class UploadRefused(Exception):
-    pass
 
 
 class StateChanged(Exception):
@@ -53,7 +46,7 @@ def upload(
 ) -> Submission:
     """`key_project` is the project whose key sends it. An idempotency key that was used gives its submission again."""
     require_good_standing(user)
-    stored = taken_in(files, kernels)
+    stored = accept_files(files, kernels)
     submission = Submission(
         user=user,
         title=stored[0].name + (f" and {len(files) - 1} more" if len(files) > 1 else ""),
@@ -148,10 +141,6 @@ def where_it_stands(submission: Submission) -> str:
     return "it has been sent to the moderators" if state == State.PENDING else "it has not been sent"
 
 
-def is_packed(file: SubmittedFile) -> bool:
-    return bytes(file.content[:4]).startswith(PACKED_MAGIC)
-
-
 def forget_old_drafts() -> None:
     _delete(Submission.objects.filter(state__in=DRAFT_STATES, created_at__lt=timezone.now() - DRAFT_LIFE))
 
@@ -165,34 +154,3 @@ def shorten_old_previews() -> None:
         same = Submission.objects.filter(id=submission_id)
         preview = same.values_list("preview", flat=True).first() or {}
         same.update(preview={key: [] if isinstance(part, list) else part for key, part in preview.items()}, skipped=[])
-
-
-def taken_in(files: Sequence[UploadedFile], kernels: Sequence[UploadedFile]) -> list[SubmittedFile]:
-    """Checked and safely named, but not saved."""
-    _check(files, kernels)
-    return [
-        SubmittedFile(name=_name_of(file), is_kernel=file in kernels, content=file.read())
-        for file in (*files, *kernels)
-    ]
-
-
-def _check(files: Sequence[UploadedFile], kernels: Sequence[UploadedFile]) -> None:
-    if not files:
-        raise UploadRefused("Choose a file of results.")
-    if sum(file.size or 0 for file in (*files, *kernels)) > MAX_CHARACTERS:
-        raise UploadRefused(f"The files are larger than {MAX_CHARACTERS // 10**6} MB together, which is the limit.")
-    for kernel in kernels:
-        if not 0 < (kernel.size or 0) <= MAX_KERNEL_BYTES:
-            raise UploadRefused(f"{_name_of(kernel)}: a source file must not be empty, or larger than 1 MB.")
-    for uploads in (files, kernels):
-        if len(set(map(_name_of, uploads))) < len(uploads):
-            raise UploadRefused("Two of the files have the same name. Rename one.")
-
-
-def _name_of(file: UploadedFile) -> str:
-    """A name that is safe to write the file under. Letters, accents and digits of any script stay."""
-    name = "".join(
-        char if unicodedata.category(char)[0] in "LMN" or char in "._+=, -" else "_"
-        for char in unicodedata.normalize("NFC", file.name or "")
-    )
-    return name.encode()[-_NAME_BYTES:].decode(errors="ignore").lstrip(". ") or "file"

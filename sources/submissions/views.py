@@ -25,6 +25,7 @@ from sources.readers.kernelbench.own_files.eval_reader import SOURCE as EVALUATI
 from sources.registry import READERS
 from sources.submissions import decisions, drafts, retraction, sending
 from sources.submissions.forms import Answers, RetractionForm
+from sources.submissions.incoming_files import UploadRefused, is_packed
 from sources.submissions.settings import marker_of
 
 _SKIPPED_PER_PAGE = 100
@@ -51,7 +52,7 @@ def new_submission(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             return redirect(drafts.upload(user, request.FILES.getlist("file"), request.FILES.getlist("kernel"), {}))
-        except drafts.UploadRefused as refusal:
+        except UploadRefused as refusal:
             error = str(refusal)
     formats = [reader.title for reader in READERS.values() if reader.title]
     return render(request, "sources/submit/new.jinja", {"error": error, "formats": formats})
@@ -131,7 +132,7 @@ def submitted_file(request: HttpRequest, submission_id: UUID, file_id: int) -> H
     file = _visible_submission(request, submission_id).files.filter(id=file_id).first()
     if file is None:
         raise Http404("A submission's files are deleted once it is decided.")
-    if drafts.is_packed(file):
+    if is_packed(file):
         headers = {"Content-Disposition": content_disposition_header(True, file.name)}
         return HttpResponse(bytes(file.content), content_type="application/octet-stream", headers=headers)
     # Plain text, so that a browser never runs what a user wrote.
