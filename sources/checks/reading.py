@@ -73,7 +73,7 @@ def read_check(files: Sequence[SubmittedFile], given: Mapping[str, str], key: Ap
                 skipped.append(result)
             else:
                 results.append(_result_of(result, marker))
-    name = published.name if published else target.manifest.shown_name if target.manifest else target.project_slug
+    name = published.name if published else target.shown_name
     machine = settings[answers.MACHINE.key]
     latest = _latest_of_each_case(results)
     return CheckedFile(target.project_slug, name, target.main_branch, machine, marker.commit, latest, skipped)

@@ -33,6 +33,10 @@ class Target:
     manifest: SoftwareProject | None
     main_branch: str
 
+    @property
+    def shown_name(self) -> str:
+        return self.manifest.shown_name if self.manifest else self.project_slug
+
 
 def faults_in(settings: Mapping[str, str]) -> dict[str, str]:
     """By setting: why the commit or the branch cannot be used."""

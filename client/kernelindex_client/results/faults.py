@@ -28,13 +28,14 @@ def has_any(draft: SubmissionState, *counts: str) -> bool:
 def require_standing(submission: SubmissionState) -> None:
     """A job that runs again must not undo what a person has decided since."""
     if submission["state"] == "retracted":
-        code, fate = "retracted", "These results were published, and then retracted."
+        code = "retracted"
+        what_happened = "These results were published, and then retracted."
     elif submission["state"] == "rejected":
         code = "rejected"
-        fate = submission["error"] or f"A moderator has rejected these results: {submission['reason']}"
+        what_happened = submission["error"] or f"A moderator has rejected these results: {submission['reason']}"
     else:
         return
-    raise Refused(f"{_sentence(fate)} See {submission['url']} or, to send them anew, add --again.", code=code)
+    raise Refused(f"{_sentence(what_happened)} See {submission['url']} or, to send them anew, add --again.", code=code)
 
 
 def _missing_answers(draft: SubmissionState) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from runs.vocabulary.models.footprint import fitting_split
 from runs.vocabulary.models.listed import MODELS, Model
-from runs.vocabulary.models.setting import DEFAULT_BATCHES, Phase, Setting
+from runs.vocabulary.models.setting import DEFAULT_BATCHES, Setting
 from runs.vocabulary.models.steps import Step, steps_of
 from runs.vocabulary.primitives import PrimitiveCase
 
@@ -21,9 +21,9 @@ class Need(NamedTuple):
 
 
 @cache
-def needed_cases(memory_bytes: int | None, phase: Phase = "decode") -> tuple[Need, ...]:
+def needed_cases(memory_bytes: int | None) -> tuple[Need, ...]:
     """On a GPU with this much memory, which decides each model's split. Those of the most models come first."""
-    setting = Setting(phase=phase, batch=DEFAULT_BATCHES[phase])
+    setting = Setting(phase="decode", batch=DEFAULT_BATCHES["decode"])
     needs: dict[str, Need] = {}
     for model in MODELS.values():
         tp = fitting_split(model.sizes, setting, memory_bytes, model.usual_tp)

@@ -101,7 +101,12 @@ class _Planner:
             # A window that holds the whole context is no window.
             window = kind.window if kind.window < self.setting.length else 0
             is_chunked = window and traits.has_chunked_attention
-            name = "Chunked attention" if is_chunked else "Sliding-window attention" if window else "Attention"
+            if is_chunked:
+                name = "Chunked attention"
+            elif window:
+                name = "Sliding-window attention"
+            else:
+                name = "Attention"
             heads = {"heads": self.heads, "kv_heads": kind.kv_heads, "head_dim": kind.head_dim, "window": window}
             yield self._attend(name, "attention", heads, kind.layers, "chunked" if is_chunked else "")
         for kind in kinds:

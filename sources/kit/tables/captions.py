@@ -113,7 +113,8 @@ def read_caption(text: str) -> Caption:
     words = front + label
     units, suggested_unit = _units(front, label)
     # Triton puts one label after every line's name, so the name decides where it says anything.
-    told = _find(_TELLING, front) or _other_metric(_units(front, [])[0]) or _find(_TELLING, label)
+    units_in_name, _ = _units(front, label=[])
+    told = _find(_TELLING, front) or _other_metric(units_in_name) or _find(_TELLING, label)
     terms = [word for word in words if not (unit_named(word) or _TIME.fullmatch(word) or _FILLER.fullmatch(word))]
     ends = terms[-1:] + terms[:1]
     name = tuple(word for word in terms if not _VOCABULARY.fullmatch(word))

@@ -36,10 +36,17 @@ _RELEASED = {"": BF16, "fp8-block": "fp8_block", "mxfp4": "w4a16_mxfp4"}
 def default_cases(kind: Kind) -> frozenset[Case]:
     if kind is GEMM:
         return frozenset(_gemms())
-    cases_of = _experts if kind is MOE else _latent_attention if kind in (MLA_PREFILL, MLA_DECODE) else _attention
     return frozenset(
-        case for model in SELECTED_MODELS for tp in model.usual_tp for case in cases_of(kind, model.sizes, tp)
+        case for model in SELECTED_MODELS for tp in model.usual_tp for case in _cases_of(kind, model.sizes, tp)
     )
+
+
+def _cases_of(kind: Kind, model: Sizes, tp: int) -> Iterator[Case]:
+    if kind is MOE:
+        return _experts(kind, model, tp)
+    if kind in (MLA_PREFILL, MLA_DECODE):
+        return _latent_attention(kind, model, tp)
+    return _attention(kind, model, tp)
 
 
 def is_selected(table: str, case_id: str) -> bool:

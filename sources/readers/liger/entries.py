@@ -72,7 +72,7 @@ def entry_of(latency: Result, memory: Result | None, commit: Commit | None) -> E
         implementation=_implementation(benchmark, provider, latency.version),
         protocol=_PROTOCOL,
         environment=_environment(latency.gpu),
-        project=_PROJECTS.get(_words(provider)[0]),
+        project=_PROJECTS.get(_maker_of(provider)),
         source=SOURCE,
         benchmark=benchmark.kernel,
         external_id=latency.external_id,
@@ -128,7 +128,7 @@ def _implementation(benchmark: Benchmark, provider: str, liger_version: str) -> 
         entry_point = EntryPoint(language="python", symbol=provider)
     about = build.metadata("liger", benchmark.kernel, provider, title=_title_of(provider))
     # The table gives Liger's version in every row, and never that of a competitor.
-    if _words(provider)[0] != "liger":
+    if _maker_of(provider) != "liger":
         return build.implementation(about, _operation(benchmark), entry_point, is_baseline=provider in _BASELINES)
     return build.implementation(
         about, _operation(benchmark), entry_point, repository=UPSTREAM, version=liger_version, licence=SOURCE.licence
@@ -147,6 +147,10 @@ def _title_of(provider: str) -> str:
     if provider in _TITLES or maker not in _TITLES:
         return _TITLES.get(provider, provider)
     return f"{_TITLES[maker]} ({' '.join(variant)})"
+
+
+def _maker_of(provider: str) -> str:
+    return _words(provider)[0]
 
 
 def _words(provider: str) -> list[str]:

@@ -118,11 +118,17 @@ class Caller:
         signature = _signature_of(function)
         self.keywords = _passed_by_name(signature, problem.input_names)
         self.positional = len(problem.input_names) - len(self.keywords)
-        may_return, may_fill = (self._accepts(signature, extra) for extra in (0, len(problem.details["outputs"])))
-        self.way = self._try_both if may_return and may_fill else self._fill if may_fill else self._return
+        may_return = self._accepts(signature, destinations=0)
+        may_fill = self._accepts(signature, destinations=len(problem.details["outputs"]))
+        if may_return and may_fill:
+            self.convention = self._try_both
+        elif may_fill:
+            self.convention = self._fill
+        else:
+            self.convention = self._return
 
     def call(self, *inputs: Any) -> Any:
-        return self.way(inputs)
+        return self.convention(inputs)
 
     def _accepts(self, signature: inspect.Signature, destinations: int) -> bool:
         try:
@@ -155,7 +161,7 @@ class Caller:
             returned = None
             if not self._can_fill(inputs):
                 raise
-        self.way = self._fill if returned is None else self._return
+        self.convention = self._fill if returned is None else self._return
         return self._fill(inputs) if returned is None else returned
 
     def _can_fill(self, inputs: tuple[Any, ...]) -> bool:
