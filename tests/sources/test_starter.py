@@ -23,7 +23,7 @@ def entries_of(reader, location, ref=None):
 
 def test_every_example_has_an_exact_answer_with_rivals():
     load_starter()
-    in_the_readme = re.findall(r"[Tt]ype\s+“(.+?)”", (PROJECT / "README.md").read_text())
+    in_the_readme = re.findall(r"^\| `(.+?)` \|", (PROJECT / "README.md").read_text(), re.MULTILINE)
     assert in_the_readme
     for text in [*EXAMPLES, *in_the_readme]:
         answer = search(text)

@@ -30,7 +30,7 @@ STAFFED = Template("staffed", _make_staff, base=STARTER)
 
 @contextmanager
 def staffed_site(*arguments, env=None, offline=True):
-    """The starter catalog, served by two processes, with the users `root` and `mod` made as the README says."""
+    """The starter catalog, served by two processes, with the users `root` and `mod` made as the manual says."""
     options = ["--offline"] if offline else []
     with Site(env, database=STAFFED) as site, site.serving(*options, "--workers", "2", *arguments) as server:
         server.site = site
