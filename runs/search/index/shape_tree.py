@@ -145,11 +145,8 @@ class ShapeTree:
 
     def nearest(self, wanted: Wanted, count: int = 1, then: Wanted = ()) -> list[tuple[Sizes, Mark]]:
         """By `distance`, the nearest first. Of equally near shapes, the one that is nearer to `then`."""
-
-        def cost_of(axis: int, size: int) -> float:
-            return _apart(size, wanted[axis]) + _WEIGHT_OF_A_TIE_BREAK * _apart(size, then[axis] if then else None)
-
-        return self.cheapest(cost_of, count)
+        then = then or [None] * len(wanted)
+        return self.cheapest(lambda axis, size: _cost_of(size, wanted[axis], then[axis]), count)
 
     def cheapest(self, cost_of: Callable[[int, int], float], count: int = 1) -> list[tuple[Sizes, Mark]]:
         """By the sum of what each axis costs at its size. A shape with an infinite cost is left out."""
@@ -251,6 +248,12 @@ def overlaps(trees: Sequence[ShapeTree]) -> dict[tuple[int, ...], Overlap]:
 def distance(sizes: Sizes, wanted: Wanted) -> float:
     """In natural logarithms, so about 0.69 for each axis that is twice or half as long."""
     return sum(map(_apart, sizes, wanted))
+
+
+@lru_cache(2048)
+def _cost_of(size: int, wanted: int | None, then: int | None) -> float:
+    """The selections of a primitive have mostly the same sizes."""
+    return _apart(size, wanted) + _WEIGHT_OF_A_TIE_BREAK * _apart(size, then)
 
 
 def _apart(size: int, wanted: int | None) -> float:
