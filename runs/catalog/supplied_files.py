@@ -7,10 +7,13 @@ from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog.wording import owner_of
 from runs.manifests.entry import Entry
 from runs.manifests.identity import digest_of_bytes
-from runs.models import Artifact, Run
+from runs.models import Artifact, OperationRevision, Run
 
 _REFERENCE = "group__workload__revision__reference_file"
 _NAMING_COLUMNS = ("implementation__source_file", "samples_file", "logs_file", _REFERENCE)
+_references = KeyedQuery(
+    lambda: OperationRevision.objects.filter(Among("reference_file")).values_list("reference_file")
+)
 _with_content = KeyedQuery(
     lambda: Artifact.objects.filter(Among("digest"), content__isnull=False).values_list("digest")
 )
@@ -38,7 +41,9 @@ def files_to_add(entries: list[Entry]) -> dict[str, bytes]:
 def _named_by_others(digests: Collection[str], owner: str) -> set[str]:
     found, upstreams = set(), set()
     for column in _NAMING_COLUMNS:
-        for digest, namer, source_kind in _runs_naming(column)(digests):
+        # No index leads from a problem to its runs, and most files are no problem's.
+        wanted = _references.column(digests) if column == _REFERENCE else digests
+        for digest, namer, source_kind in _runs_naming(column)(wanted):
             if namer != owner:
                 found.add(digest)
                 if column == _REFERENCE and source_kind == "upstream":

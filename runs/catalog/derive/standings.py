@@ -73,7 +73,7 @@ class Ranker:
                 groups = _groups(group_keys)
                 changes = apply(_changes_in(groups))
                 # A group that is given another primitive leaves one fastest known, and joins another.
-                joined = {change.columns.get("fastest_known_id") for change in changes} - {None}
+                joined = {row_id for change in changes if (row_id := change.columns.get("fastest_known_id"))}
                 self._note(groups, changes + self._find_fastest_known(_fastest_known_ids(groups) | joined))
 
     def finish(self) -> None:
