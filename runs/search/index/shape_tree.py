@@ -8,7 +8,7 @@ import heapq
 import json
 import random
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from math import inf, log
@@ -160,7 +160,7 @@ class ShapeTree:
             costs.append({size: cost - least for size, cost in own.items()})
         found: list[tuple[Sizes, Mark]] = []
         paths: list[tuple[float, Sizes, _Node]] = [(0, (), self._root)]
-        visits: Counter[_Node] = Counter()
+        visits: dict[_Node, int] = defaultdict(int)
         while paths and len(found) < count and paths[0][0] < inf:
             cost, start, node = heapq.heappop(paths)
             visits[node] += 1

@@ -17,7 +17,7 @@ def among(column: str, values: Collection[Any]) -> tuple[str, list[Any]]:
     """A condition with its parameters. `values` must not be empty."""
     if connection.vendor != "postgresql":
         return f"{column} IN ({placeholders(values)})", [v.hex if isinstance(v, UUID) else v for v in values]
-    # PostgreSQL keeps a plan for each length of a list. For an array it keeps one, but not if the array is short.
+    # PostgreSQL keeps a plan for each length of a list. One plan serves all arrays, but it expects ten values.
     if len(values) <= _MOST_SPELLED_OUT:
         return f"{column} IN ({placeholders(values)})", list(values)
     return f"{column} = ANY(%s)", [list(values)]
