@@ -116,7 +116,10 @@ class PartReader(GroupReader):
         else:
             condition = Q(workload__dtypes=value)
             found = self._towards(group.axes, group.device, condition, Q(), pick)
-            found = found or self._rows(condition & _with_any_of([group.axes])) or self._sample("", condition)
+            if not found:
+                elsewhere = self._rows(condition & _with_any_of([group.axes])) or self._sample("", condition)
+                device = pick(_part(elsewhere)).device if elsewhere else ""
+                found = [*elsewhere, *self._towards(group.axes, device, condition, Q(), pick)] if device else []
         return pick(_part(found)) if found else None
 
     def near_sizes(self, group: GroupRow, changed: Axes, pick: Pick) -> OperationGroups:

@@ -83,6 +83,9 @@ def test_a_gpu_or_dtype_without_these_sizes_leads_to_its_nearest_and_says_so(cli
     assert shown(client, path + chips["NVIDIA B200"]) == ("B200", "k = 256 · m = 32 · bf16")
     assert shown(client, path + chips["fp16"]) == ("H100", "k = 64 · m = 32 · fp16")
     assert "k = 64, not k = 1024" in words(client.get(path + chips["fp16"]))
+    on_b200 = page(client.get(address_of("k = 256 · m = 32 · bf16", "B200")))
+    to_fp16 = on_b200.select("[aria-label=Dtype] a")[-1]["href"]
+    assert shown(client, path + to_fp16) == ("H100", "k = 64 · m = 32 · fp16")
     assert client.get(path + chips["fp16"].replace("fp16", "fp4")).status_code == 404
 
 
