@@ -55,7 +55,8 @@ ROUTES = [
 
 
 def measure_routes(server: Server, samples: list[dict[str, Any]]) -> dict[str, Timing]:
-    session, found = staff_session(), {}
+    session = staff_session()
+    found: dict[str, Timing] = {}
     floor_before = measure_floor(server)
     for routes in batched(ROUTES, _ROUTES_BETWEEN_FLOORS):
         times = {route: _p95(server, route, samples, session) for route in routes}

@@ -55,12 +55,14 @@ def parse_json(
     return value
 
 
-def check_value(value: Any) -> None:
+def check_value(value: Any, path: tuple[str, ...] = ()) -> None:
+    """`path` is where the value stands in its document."""
     try:
-        _check(value, 0)
+        _check(value, len(path))
     except _Fault as fault:
-        path = ".".join(fault.path[:3] if fault.cause == _TOO_DEEP else fault.path)
-        raise IntakeError(f"{path}: {fault.cause}" if fault.path else fault.cause) from None
+        keys = [*path, *fault.path]
+        place = ".".join(keys[:3] if fault.cause == _TOO_DEEP else keys)
+        raise IntakeError(f"{place}: {fault.cause}" if keys else fault.cause) from None
 
 
 class _Fault(Exception):
