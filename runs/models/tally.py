@@ -4,11 +4,9 @@ from django.db import models
 
 from runs.models.catalog import Device
 
-# The columns of FastestKnown that the shapes of one tally agree in. The first five make a selection.
-AGREEING = (
-    "primitive", "device_id", "dtype", "pass_name", "variant",
-    "maker", "runner_up_maker", "implementation_key", "weak_claims", "bound", "fits_cache",
-)  # fmt: skip
+SELECTION = ("primitive", "device_id", "dtype", "pass_name", "variant")
+# The columns of FastestKnown that the shapes of one tally agree in.
+AGREEING = (*SELECTION, "maker", "runner_up_maker", "implementation_key", "weak_claims", "bound", "fits_cache")
 # Sums are whole numbers of billionths, so that adding a shape and taking it away again leaves no trace.
 BILLION = 10**9
 

@@ -5,9 +5,12 @@ from typing import Any
 
 from django.db.models import Sum
 
+from kernelindex.lib.db.prepared import PreparedLookup
 from runs.catalog_facts import until_next_write
-from runs.models import Tally
+from runs.models import FastestKnown, Tally
 from runs.models.selection import BaseSelection
+
+with_runs_by_id = PreparedLookup(lambda ids: FastestKnown.objects.with_runs().filter(id__in=ids), int)
 
 
 @dataclass(frozen=True)

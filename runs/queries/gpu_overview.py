@@ -100,7 +100,7 @@ def samples_of(lines: Sequence[Line]) -> list[list[Drawn]]:
     samples = []
     for line, cases in zip(lines, tried, strict=True):
         # An id is a hash, so the lowest are a fair sample.
-        ids = [*sorted(cases.keys() & rows.keys())[:SAMPLE_SIZE], line.best and line.best.id]
+        ids = sorted(cases.keys() & rows.keys())[:SAMPLE_SIZE] + ([line.best.id] if line.best else [])
         samples.append([_drawn(cases[each], *rows[each]) for each in dict.fromkeys(ids) if each in rows])
     return samples
 

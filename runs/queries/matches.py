@@ -6,10 +6,10 @@ from math import inf, log
 from typing import Literal
 
 from kernelindex.lib.batches import batched
-from kernelindex.lib.db.prepared import PreparedLookup
 from runs.catalog_facts import reading_facts
 from runs.models import FastestKnown
 from runs.models.fastest_known import fastest_known_id
+from runs.queries.fastest_known import with_runs_by_id
 from runs.search.index.shape_tree import ShapeTree, Sizes
 from runs.search.index.shapes import shapes_of
 from runs.vocabulary.primitives import PrimitiveCase, variant_codes, variant_label
@@ -20,7 +20,6 @@ _OTHER_DTYPE = 3.0
 _SAME_WIDTH_DTYPE = 0.5
 _HALF_PRECISION = {"fp16", "bf16"}
 _FARTHEST = 7.0
-_WITH_RUNS = PreparedLookup(lambda ids: FastestKnown.objects.with_runs().filter(id__in=ids), int)
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def matches(cases: Sequence[PrimitiveCase], device_id: str) -> list[Match]:
     """For each case, its fastest known on this GPU, or else the nearest case's of the same pass."""
     nearest = [_nearest(case, device_id) for case in cases]
     ids = [fastest_known_id(near.key, device_id) if near else None for near in nearest]
-    rows = {row.id: row for batch in batched(filter(None, ids)) for row in _WITH_RUNS(batch)}
+    rows = {row.id: row for batch in batched(filter(None, ids)) for row in with_runs_by_id(batch)}
     return [Match(case, rows.get(id) if id else None) for case, id in zip(cases, ids, strict=True)]
 
 

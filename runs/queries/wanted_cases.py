@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from django.db.models import F, Q, Window
 from django.db.models.functions import RowNumber
 
+from kernelindex.lib.db.prepared import PreparedLookup
 from runs.catalog_facts import until_next_write
 from runs.models import Device, FastestKnown
 from runs.policy.roofline import LAUNCH_BOUND_NS, floor_of
@@ -30,6 +31,9 @@ _IS_LARGE = Q(pass_name="forward", floor_ns__gte=LAUNCH_BOUND_NS) | Q(floor_ns__
 _FLOOR_IS_TOO_LOW = Q(variant__contains="projections") | Q(Q(variant__contains=POWER_LAW), ~Q(case_key__endswith=",1"))
 # A fused loss's forward pass also works out the gradients, which its floor leaves out.
 _IS_HALF_A_LOSS = Q(primitive__in=LOSSES, pass_name="forward") & ~Q(variant__contains="no-grad")
+_WITH_RUNS_AND_GPU = PreparedLookup(
+    lambda ids: FastestKnown.objects.with_runs().select_related("device").filter(id__in=ids), int
+)
 
 
 class MeasuredElsewhere(NamedTuple):
@@ -48,8 +52,7 @@ def most_left_to_gain(device: Device | None) -> list[FastestKnown]:
         lambda row: row.device_id: SHOWN if device else _OF_ONE_GPU,
     }
     chosen = [row.id for row in _varied(farthest, limits)]
-    loaded = FastestKnown.objects.with_runs().select_related("device").filter(id__in=chosen)
-    return list(loaded.order_by("floor_share", "id"))
+    return sorted(_WITH_RUNS_AND_GPU(chosen), key=lambda row: chosen.index(row.id))
 
 
 @until_next_write

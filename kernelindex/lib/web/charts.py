@@ -234,7 +234,7 @@ class Plot:
 
     def placed(self, series: Series) -> list[Dot]:
         """Its dots, in percent."""
-        return [Dot(*self.place(dot.x, dot.y), *dot[2:]) for dot in series.dots]
+        return [Dot(self.x.percent(dot.x), self.y.percent_from_top(dot.y), *dot[2:]) for dot in series.dots]
 
     def line_through(self, corners: Iterable[Point]) -> str:
         """An SVG path in a box of 100 by 100."""

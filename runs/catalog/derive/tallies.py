@@ -14,7 +14,8 @@ from django.db.models import Max
 from kernelindex.lib.db.changes import Change, Columns, compare, compare_by_key, deletions
 from kernelindex.lib.db.keyed import rows_by_key
 from runs.models import FastestKnown, Tally
-from runs.models.tally import AGREEING, BILLION
+from runs.models.fastest_known import selection_id
+from runs.models.tally import AGREEING, BILLION, SELECTION
 
 # The values of AGREEING.
 _Key = tuple[Any, ...]
@@ -119,10 +120,10 @@ def _maxima_of(keys: Sequence[_Key]) -> Iterator[tuple[_Key, Columns]]:
     """In one query, which may find a few other tallies too."""
     if not keys:
         return
-    values_by_column = zip(AGREEING, map(set, zip(*keys, strict=True)), strict=True)
-    # A submitter's file can have more implementations than a query has room for.
-    alike = {f"{name}__in": values for name, values in values_by_column if name != "implementation_key"}
-    found = FastestKnown.objects.filter(**alike).values_list(*AGREEING)
+    named = list(map(_named, keys))
+    selections = {selection_id(*(each[name] for name in SELECTION)) for each in named}
+    alike = FastestKnown.objects.filter(selection__in=selections, maker__in={each["maker"] for each in named})
+    found = alike.values_list(*AGREEING)
     wanted = set(keys)
     for *key, best_share, last_sort_key in found.annotate(Max("floor_share"), Max("sort_key")):
         if tuple(key) in wanted:

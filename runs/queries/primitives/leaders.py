@@ -9,14 +9,13 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import Ln
 
-from kernelindex.lib.db.prepared import PreparedLookup, PreparedQuery
+from kernelindex.lib.db.prepared import PreparedQuery
 from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import LEAD, sizes_in
-from runs.models.tally import AGREEING, BILLION
-from runs.queries.fastest_known import Selection
+from runs.models.tally import AGREEING, BILLION, SELECTION
+from runs.queries.fastest_known import Selection, with_runs_by_id
 
-_OF_SELECTION = PreparedQuery(lambda *key: Tally.objects.filter(**dict(zip(AGREEING, key, strict=False))), *[str] * 5)
-_WITH_RUNS = PreparedLookup(lambda ids: FastestKnown.objects.filter(id__in=ids).with_runs(), int)
+_OF_SELECTION = PreparedQuery(lambda *key: Tally.objects.filter(**dict(zip(SELECTION, key, strict=True))), *[str] * 5)
 # What a sum of billionths is good for.
 _DIGITS = 7
 
@@ -106,5 +105,5 @@ def _example(tallies: Sequence[Tally]) -> str:
 def examples_of(leaders: Sequence[Leader], selection: Selection) -> list[Lead]:
     """An import may have changed the selection since its leaders were counted."""
     ids = [selection.id_of(sizes_in(each.example_sort_key)) for each in leaders]
-    found = {row.maker: row for row in _WITH_RUNS(ids)}
+    found = {row.maker: row for row in with_runs_by_id(ids)}
     return [Lead(leader, found[leader.maker]) for leader in leaders if leader.maker in found]

@@ -66,7 +66,8 @@ class Shapes:
 
 def with_axes(primitive: Primitive, axes: Mapping[str, int]) -> Q:
     """The condition on FastestKnown. The first axes of the primitive, if they are given, bound a scan of its index."""
-    conditions, prefix = [], ""
+    conditions: list[Exact[str]] = []
+    prefix = ""
     for place, name in enumerate(primitive.axes):
         start = place * SIZE_WIDTH
         if name in axes and len(prefix) == start:
