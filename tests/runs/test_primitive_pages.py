@@ -238,6 +238,13 @@ def test_sources_related_operations_and_the_list_of_runs_follow_the_mapping(clie
         assert len(client.get("/api/v1/runs?primitive=geglu").json()["runs"]) == 5
 
 
+@pytest.mark.any_database
+def test_a_few_shapes_of_a_large_selection_are_found_by_name_and_are_the_same(client):
+    scanned = text(page(client.get("/primitives/gemm?k=4096")).main)
+    with patch("runs.queries.primitives.narrowing._COST_OF_A_NAME", 1):
+        assert text(page(client.get("/primitives/gemm?k=4096")).main) == scanned
+
+
 def test_a_retracted_leader_leaves_the_page(client):
     retract(fastest_known(GEMM).best, "A mistake")
     assert "90.0 µs Oak is 2.22× as fast as the runner-up" in texts(page(client.get(ONE_SHAPE)), ".answer")[0]

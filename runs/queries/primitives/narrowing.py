@@ -51,7 +51,8 @@ class Shapes:
         return replace(self.selection, shapes=len(self), contested=len(contested))
 
     def rows(self) -> FastestKnownQuerySet:
-        if self.axes and len(self) <= min(self.selection.shapes / _COST_OF_A_NAME, _MOST_NAMED):
+        is_one_range = self.axes.keys() == set(self.primitive.axes[: len(self.axes)])
+        if not is_one_range and len(self) <= min(self.selection.shapes / _COST_OF_A_NAME, _MOST_NAMED):
             return self.selection.rows().filter(sort_key__in=[sort_key_of(sizes) for sizes, _ in self.tree])
         return self.selection.rows().filter(with_axes(self.primitive, self.axes))
 
