@@ -196,7 +196,8 @@ class ShapeTree:
 
         def position(node: _Node) -> int:
             if node not in position_of_node:
-                row = node.mark or (node.sizes, tuple([position(child) for child in node.children]))
+                children = tuple(map(position, node.children))
+                row = node.mark or (node.sizes, children)
                 position_of_node[node] = position_of_row.setdefault(row, len(position_of_row))
             return position_of_node[node]
 
