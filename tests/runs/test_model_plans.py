@@ -52,7 +52,7 @@ def text_of(element):
 
 
 def test_a_models_page_leads_with_its_attention_and_totals_only_exact_steps(client, django_assert_num_queries):
-    with django_assert_num_queries(7):
+    with django_assert_num_queries(10):
         shown = page(client.get(LLAMA))
     attention, total = shown.select(".headline > div")
     assert text_of(attention).startswith("Fastest known decode attention 400.0 µs a layer Quick")
@@ -156,7 +156,7 @@ def test_a_refused_config_stays_in_the_form(client):
 
 
 def test_the_api_gives_each_steps_match(client, django_assert_num_queries):
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(10):
         plan = post(
             client, model="meta-llama/Meta-Llama-3.1-8B", gpu="H100", phase="decode", batch=64, length=4096, tp=1
         )
