@@ -74,17 +74,18 @@ def copy_the_runs(number: int) -> None:
 
     from runs.models import Run
 
-    id_type = "uuid" if connection.vendor == "postgresql" else "text"
+    id_type, digest_type = ("uuid", "bytea") if connection.vendor == "postgresql" else ("text", "BLOB")
     digits = f"f{number:04x}"
+    digest_start = bytes.fromhex(f"{digits}0")
     changed = {
         '"id"': f"CAST('{digits}' || substr(CAST(id AS text), 6) AS {id_type})",
-        '"digest"': f"'sha256:{digits}' || substr(digest, 13)",
+        '"digest"': f"CAST(%s || substr(digest, 4) AS {digest_type})",
     }
     columns = [connection.ops.quote_name(str(field.column)) for field in Run._meta.concrete_fields]
     values = ", ".join(changed.get(column, column) for column in columns)
     originals = f"runs_run WHERE id < '{'f':0<32}'"
     with connection.cursor() as cursor:
-        cursor.execute(f"INSERT INTO runs_run ({', '.join(columns)}) SELECT {values} FROM {originals}")
+        cursor.execute(f"INSERT INTO runs_run ({', '.join(columns)}) SELECT {values} FROM {originals}", [digest_start])
         cursor.execute("ANALYZE")
 
 

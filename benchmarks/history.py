@@ -52,7 +52,7 @@ def add_past_commits(commits: int) -> None:
     new_id = "CAST(%(id)s || substr(CAST(id AS text), 9) AS uuid)" if is_postgresql else "%(id)s || substr(id, 9)"
     changed = {
         "id": new_id,
-        "digest": "'sha256:' || %(id)s || substr(digest, 16)",
+        "digest": f"CAST(%(digest)s || substr(digest, 5) AS {'bytea' if is_postgresql else 'BLOB'})",
         "commit": "%(commit)s",
         "commit_sent_at": "%(at)s",
         "published_at": "%(at)s",
@@ -72,7 +72,9 @@ def add_past_commits(commits: int) -> None:
             at = connection.ops.adapt_datetimefield_value(latest.commit_sent_at - timedelta(hours=age))
             parameters = {"id": f"{commits - age:08x}", "commit": rng.randbytes(20).hex(), "at": at}
             statement = f"INSERT INTO runs_run ({columns}) SELECT {values} FROM latest"
-            cursor.execute(statement, parameters | {"seed": rng.randrange(1, 1009)})
+            cursor.execute(
+                statement, parameters | {"seed": rng.randrange(1, 1009), "digest": (commits - age).to_bytes(4)}
+            )
         if is_postgresql:
             cursor.execute("ANALYZE")
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from runs.manifests.runner_result import FIRST_KIND
 from runs.models import Run
-from runs.models.catalog import DIGEST_LENGTH
+
+DIGEST_LENGTH = 71
 
 
 def _online_since() -> datetime:

@@ -80,7 +80,7 @@ def export_lines(runs: QuerySet[Run], *, artifacts: bool, users_words: bool = Tr
         notes = {key: own for read in NOTE_READERS for key, own in read([run.id for run in batch]).items()}
         words = _own_metadata(batch)
         groups = ComparisonGroup.objects.filter(key__in={run.group_id for run in batch})
-        of_suites = set(groups.filter(workload__spec__contains=SUITE_MARK).values_list("key", flat=True))
+        of_suites = {key for key, spec in groups.values_list("key", "workload__spec") if SUITE_MARK in spec}
         senders = Project.objects.filter(slug__in={run.project_slug for run in batch if run.project_slug})
         own_projects = {(project.slug, project.owner): project for project in senders}
         for run in batch:

@@ -56,7 +56,9 @@ def store_wording(wording: Wording) -> set[str]:
     for model in (Operation, OperationRevision, Project, Workload, Implementation):
         bulk.insert(model, [row for row in wording.added if isinstance(row, model)])
     for row in wording.reworded:
-        row.save(force_update=True)
+        # Packed anew, its spec could have other bytes, which the guard would refuse.
+        changeable = [field.name for field in row._meta.fields if field.name not in ("key", "digest", "spec")]
+        row.save(update_fields=changeable)
     groups: set[str] = set()
     paths = {
         Implementation: "implementation",

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from django.db.models import Exists, OuterRef
+
 from kernelindex.lib.batches import in_batches
 from runs.catalog.derive.columns import entries_of
 from runs.catalog.derive.rebuild import catalog_changes
@@ -11,13 +13,14 @@ from runs.hooks import CATALOG_CHECKS
 from runs.manifests.entry import InconsistentEntry
 from runs.manifests.identity import digest_of_bytes
 from runs.models import Artifact, Run, StoredManifest
+from runs.models.links import unchecked_keys
 from runs.models.manifests import SHARED_MANIFESTS
 
 
 def find_differences() -> Iterator[str]:
     """One line for each stored value that is not what it should be. Changes nothing."""
     with snapshot():
-        damage = list(_damaged_manifests())
+        damage = list(_broken_links()) or list(_damaged_manifests())
         yield from damage
         yield from _damaged_artifacts()
         # Ranks derived from damaged manifests would mean nothing.
@@ -25,6 +28,13 @@ def find_differences() -> Iterator[str]:
             yield from _stale_values()
             for check in CATALOG_CHECKS:
                 yield from check()
+
+
+def _broken_links() -> Iterator[str]:
+    for key in unchecked_keys():
+        is_stored = Exists(key.related_model._default_manager.filter(pk=OuterRef(key.attname)))
+        for row, target in key.model._default_manager.exclude(is_stored).values_list("pk", key.attname):
+            yield f"{key.model._meta.verbose_name} {row}: its {key.name} {target} is not stored"
 
 
 def _damaged_manifests() -> Iterator[str]:

@@ -4,11 +4,10 @@ from typing import Self
 
 from django.db import models
 
+from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to
 from runs.manifests.provenance import SourceInfo
 from runs.vocabulary.gpus import Gpu, find_gpu
-
-DIGEST_LENGTH = 71
 
 
 class CatalogState(models.Model):
@@ -88,7 +87,7 @@ class ArtifactQuerySet(models.QuerySet["Artifact"]):
 class Artifact(models.Model):
     """The contents of a file that a manifest names by digest: source text, samples or a log."""
 
-    digest = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
+    digest = DigestField(primary_key=True)
     # None for a withheld file that an export did not bring. The row keeps it withheld if it arrives later.
     content = models.BinaryField(null=True)
     # Derived: some run that names it is withheld. Other runs with the same file must not give it away.

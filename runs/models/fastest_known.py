@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from django.db import models
 from django.db.models.functions import Cast
 
+from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to
 from runs.models.catalog import Device
 from runs.vocabulary.primitives import PrimitiveCase
@@ -82,7 +83,7 @@ class FastestKnown(models.Model):
 
     id = models.BigIntegerField(primary_key=True)
     case_key = models.TextField()
-    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
+    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
     # Parts of the case, to filter by.
     primitive = models.TextField()
     pass_name = models.TextField()
@@ -93,15 +94,17 @@ class FastestKnown(models.Model):
     # The sizes in the order of the primitive's axes, each padded to one width.
     sort_key = models.TextField()
 
-    best = models.ForeignKey("runs.Run", models.DO_NOTHING, related_name="+", db_index=False)
+    best = models.ForeignKey("runs.Run", models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     maker = models.TextField()
     latency_ns = models.BigIntegerField()
     # These two are the best run's, copied so that leads are counted without reading runs.
-    implementation_key = models.TextField(default="")
+    implementation_key = DigestField(default="")
     # Those of its warnings that a count of leads must carry, as codes with spaces between.
     weak_claims = models.TextField(blank=True, default="")
     # The fastest run of any other maker.
-    runner_up = models.ForeignKey("runs.Run", models.DO_NOTHING, null=True, related_name="+", db_index=False)
+    runner_up = models.ForeignKey(
+        "runs.Run", models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
+    )
     runner_up_maker = models.TextField(blank=True)
     runner_up_ns = models.BigIntegerField(null=True)
     # Those with a run that may lead.

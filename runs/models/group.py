@@ -2,9 +2,9 @@ from typing import Self
 
 from django.db import models
 
+from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to
 from runs.manifests.metrics import LATENCY, Metric, metric_from_code
-from runs.models.catalog import DIGEST_LENGTH
 from runs.models.fastest_known import FastestKnown
 from runs.models.manifests import Environment, Operation, Protocol, Workload
 from runs.policy.roofline import Floor
@@ -20,11 +20,13 @@ class ComparisonGroupQuerySet(models.QuerySet["ComparisonGroup"]):
 class ComparisonGroup(models.Model):
     """The runs that may be ranked together: one workload, protocol, environment, metric and statistic."""
 
-    key = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
-    operation = models.ForeignKey(Operation, models.PROTECT, related_name="groups", db_index=False)
-    workload = models.ForeignKey(Workload, models.PROTECT, related_name="+", db_index=False)
-    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", db_index=False)
-    environment = models.ForeignKey(Environment, models.PROTECT, related_name="groups")
+    key = DigestField(primary_key=True)
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="groups", db_constraint=False, db_index=False)
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
+    environment = models.ForeignKey(
+        Environment, models.PROTECT, related_name="groups", db_constraint=False, db_index=False
+    )
     metric_code = models.TextField(default=LATENCY.code)
     statistic = models.TextField()
     is_strict = models.BooleanField()
@@ -51,6 +53,7 @@ class ComparisonGroup(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["operation", "workload"], name="group_by_workload"),
+            models.Index(fields=["environment"], name="group_by_environment"),
             models.Index(
                 fields=["fastest_known"], name="group_by_fastest_known", condition=models.Q(fastest_known__isnull=False)
             ),

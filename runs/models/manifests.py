@@ -11,6 +11,7 @@ from django.db import models
 from django.db.models.functions import Coalesce
 
 from accounts.models import DELETED_ACCOUNT
+from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to
 from runs.manifests.base import Manifest
 from runs.manifests.environment import ExecutionEnvironment
@@ -20,8 +21,9 @@ from runs.manifests.operation import OperationSpec
 from runs.manifests.protocol import BenchmarkProtocol
 from runs.manifests.suite import AnyWorkload, WorkloadSuite
 from runs.manifests.workload import WorkloadCase
-from runs.models.catalog import DIGEST_LENGTH, Artifact, Credit, Device
+from runs.models.catalog import Artifact, Credit, Device
 from runs.models.history import WithHistory
+from runs.models.packed_text import PackedTextField
 from runs.policy.makers import credited_maker
 from runs.policy.roofline import Floor, floor_of
 from runs.policy.work import Work
@@ -55,8 +57,8 @@ def _load(text: str) -> Any:
 class StoredManifest(models.Model):
     manifest: "cached_property[Any]"
 
-    digest = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
-    # The exact text that the digest covers. jsonb would respell large numbers.
+    digest = DigestField(primary_key=True)
+    # The exact text that the digest covers. jsonb would respell large numbers. The large tables pack these two.
     spec = models.TextField()
     metadata = models.TextField()
 
@@ -99,8 +101,8 @@ class WordedManifest(OwnedManifest):
     is_personal: ClassVar[bool] = False
 
     # The digest, for the first row that has it.
-    key = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
-    digest = models.CharField(max_length=DIGEST_LENGTH)
+    key = DigestField(primary_key=True)
+    digest = DigestField()
 
     class Meta:
         abstract = True
@@ -200,7 +202,11 @@ class OperationRevision(WordedManifest):
 
 
 class Workload(WordedManifest):
-    revision = models.ForeignKey(OperationRevision, models.PROTECT, related_name="+", db_index=False)
+    spec = PackedTextField()
+    metadata = PackedTextField()
+    revision = models.ForeignKey(
+        OperationRevision, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
     label = models.TextField()
     sort_key = models.TextField()
     axes_json = models.TextField()
@@ -251,6 +257,8 @@ class Implementation(WordedManifest):
     manifest = parsed_as(ImplementationRevision)
     is_personal = True
 
+    spec = PackedTextField()
+    metadata = PackedTextField()
     slug = models.CharField(max_length=100, unique=True)
     title = models.TextField()
     sort_key = models.TextField(default="")

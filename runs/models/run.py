@@ -9,6 +9,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to
 from runs.manifests.base import Metadata
 from runs.manifests.entry import Entry
@@ -16,10 +17,11 @@ from runs.manifests.environment import ExecutionEnvironment
 from runs.manifests.metrics import LATENCY, Metric, metric_from_code
 from runs.manifests.provenance import Provenance
 from runs.manifests.run import BenchmarkRun
-from runs.models.catalog import DIGEST_LENGTH, Artifact, Device, Source
+from runs.models.catalog import Artifact, Device, Source
 from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
 from runs.models.manifests import Implementation, Operation, Project, StoredManifest, credit_of, parsed_as
+from runs.models.packed_text import PackedTextField
 from runs.models.run_queries import OF_A_PROJECT, RunQuerySet
 from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
@@ -28,7 +30,7 @@ from runs.policy.roofline import Roofline
 
 _HAS_SHARE = Q(floor_share__isnull=False)
 _IS_OFF_MAIN = OF_A_PROJECT & Q(is_off_main=True)
-_RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "spread_unknown", "host_clock")
+_RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "host_clock")
 
 
 class Run(StoredManifest, WithHistory):
@@ -37,19 +39,23 @@ class Run(StoredManifest, WithHistory):
     has_source: bool
 
     id = models.UUIDField(primary_key=True)
-    digest = models.CharField(max_length=DIGEST_LENGTH)
-    group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="runs", db_index=False)
-    operation = models.ForeignKey(Operation, models.PROTECT, related_name="runs", db_index=False)
-    implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="runs", db_index=False)
-    source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_index=False)
+    digest = DigestField()
+    spec = PackedTextField()
+    metadata = PackedTextField()
+    group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="runs", db_constraint=False, db_index=False)
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="runs", db_constraint=False, db_index=False)
+    implementation = models.ForeignKey(
+        Implementation, models.PROTECT, related_name="runs", db_constraint=False, db_index=False
+    )
+    source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_constraint=False, db_index=False)
     published_at = models.DateTimeField()
-    provenance_json = models.TextField()
+    provenance_json = PackedTextField()
     # Two hosts can have one environment digest under different titles. Set where this run's differs from the
     # stored one.
     environment_metadata = models.TextField(blank=True)
 
     # Copied out of the manifests and the provenance by runs.catalog.rows.
-    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
+    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
     owner = models.TextField(blank=True)
     external_id = models.TextField(blank=True)
     machine = models.TextField(blank=True)
@@ -74,7 +80,7 @@ class Run(StoredManifest, WithHistory):
     logs_file = models.ForeignKey(
         Artifact, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
     )
-    undated_key = models.TextField(blank=True)
+    undated_key = DigestField(blank=True)
     # Its id on the TypeScript site, and our id of the run that it replaced there.
     former_id = models.UUIDField(null=True)
     stated_predecessor = models.UUIDField(null=True)
@@ -147,8 +153,8 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["status", "id"], name="run_failed", condition=~Q(status="passed")),
             models.Index(fields=["evidence", "id"], name="run_checked", condition=~Q(evidence="reported")),
             models.Index(fields=["former_id"], name="run_by_former_id", condition=Q(former_id__isnull=False)),
-            models.Index(fields=["undated_key"], name="run_undated", condition=Q(undated_key__gt="")),
             models.Index(fields=["samples_file"], name="run_by_samples", condition=Q(samples_file__isnull=False)),
+            models.Index(fields=["logs_file"], name="run_by_logs", condition=Q(logs_file__isnull=False)),
             models.Index(
                 fields=["project_slug", "history_key", "commit_sent_at"], name="run_by_case", condition=OF_A_PROJECT
             ),

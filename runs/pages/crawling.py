@@ -5,6 +5,7 @@ from html import escape
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 
+from kernelindex.lib.db.digests import digests_beginning
 from kernelindex.lib.web.links import path_to, url_to
 from runs.catalog_facts import until_next_write
 from runs.models import Device, OperationRevision, Project, Run, Source
@@ -55,7 +56,7 @@ def sitemap_of_runs(request: HttpRequest, number: int) -> HttpResponse:
     count = _part_count()
     if number >= count:
         raise Http404("The sitemap has no such part.")
-    in_part = {"digest__gte": _first_digest(number, count), "digest__lt": _first_digest(number + 1, count)}
+    in_part = {"digest__range": _digests_in_part(number, count)}
     revisions = OperationRevision.objects.filter(**in_part, operation__run_count__gt=0)
     paths = [path_to("operation", slug) for slug in sorted(set(revisions.values_list("operation", flat=True)))]
     for key, project, case in Run.objects.listed().filter(**in_part).values_list("id", "project_slug", "history_key"):
@@ -80,5 +81,8 @@ def _part_count() -> int:
     return 1 + totals_of(EVERYTHING).runs // _RUNS_PER_PART
 
 
-def _first_digest(part: int, count: int) -> str:
-    return f"sha256:{part * 16**6 // count:06x}" if part < count else "sha256:g"
+def _digests_in_part(part: int, count: int) -> tuple[str, str]:
+    first, next_parts_first = part * 16**6 // count, (part + 1) * 16**6 // count
+    lowest, _ = digests_beginning(f"{first:06x}")
+    _, highest = digests_beginning(f"{next_parts_first - 1:06x}")
+    return lowest, highest

@@ -6,6 +6,7 @@ from django.db.models import F, Min, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
+from kernelindex.lib.db.digests import LowestDigest
 from kernelindex.lib.web.tables import COUNT, Column, Table, address_column
 from runs.display import facts
 from runs.models import ComparisonGroup, Operation, Run, Source
@@ -178,5 +179,5 @@ def _revisions(operation: Operation, groups: OperationGroups) -> list[Any]:
     if groups.is_part or has_one or any(group.variant for group in groups.all):
         return []
     runs = Run.objects.filter(operation=operation).values(revision=F("group__workload__revision"))
-    revisions = runs.annotate(first=Min("observed_at"), key=Min("group"), label=Min("group__workload__label"))
+    revisions = runs.annotate(first=Min("observed_at"), key=LowestDigest("group"), label=Min("group__workload__label"))
     return list(revisions.order_by("-first")[:_REVISIONS_SHOWN])

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 
+from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
 from runs.catalog_facts import reading_facts, until_next_write
@@ -23,7 +24,7 @@ from runs.sections import HOME_NOTICES
 from runs.vocabulary.primitives import variant_label
 
 _WITH_ITS_CODE = PreparedQuery(
-    lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(key=key), str
+    lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(key=key), Digest
 )
 _IMPLEMENTATION_OF_RUN = PreparedQuery(lambda run_id: Implementation.objects.filter(runs=run_id).only("slug"), UUID)
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.charts import Bar
 from runs.display import warnings
@@ -57,7 +58,7 @@ def _around(group: str, first: int, last: int, own: UUID, baseline: UUID) -> Que
     return members.only(*_COLUMNS).in_table_order()
 
 
-_AROUND = PreparedQuery(_around, str, int, int, UUID, UUID)
+_AROUND = PreparedQuery(_around, Digest, int, int, UUID, UUID)
 
 
 def _bar(run: Run, axis: float) -> Bar | None:

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from django.db.models import QuerySet
 
+from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedLookup
 from runs.display import warnings
 from runs.manifests.metrics import Metric
@@ -39,7 +40,7 @@ def _leaders(groups: Sequence[str]) -> QuerySet[Run]:
     return shown.only("figure", "metric_code", *names, *warnings.COLUMNS).order_by("position", "group")
 
 
-_LEADERS = PreparedLookup(_leaders, str)
+_LEADERS = PreparedLookup(_leaders, Digest)
 
 
 def sweep_through(group: GroupRow, groups: OperationGroups) -> Sweep | None:

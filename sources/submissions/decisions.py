@@ -109,13 +109,15 @@ def publish_submission(submission_id: str) -> None:
     if submission is None:
         return
     ids: list[UUID] = []
-    undated_keys: list[str] = []
+    # By undated key.
+    external_ids: dict[str, str] = {}
 
     def entries_of(results: Iterable[object]) -> Iterator[Entry]:
         for result in results:
             if isinstance(result, Entry):
                 ids.append(result.run.id)
-                undated_keys.append(undated_key(result))
+                if key := undated_key(result):
+                    external_ids[key] = result.run.external_id
                 yield result
 
     try:
@@ -130,7 +132,7 @@ def publish_submission(submission_id: str) -> None:
             # Another job may have published the same commit meanwhile.
             marker = marker_of(submission)
             outcome = publish(map(marker.in_its_commits_place, entries) if marker else entries)
-            _link_runs(submission, ids, list(filter(None, undated_keys)))
+            _link_runs(submission, ids, external_ids)
             if submission.is_self_approved:
                 disclose_own_case(Run, submission.runs.values_list("id", flat=True), "Approved for publication")
             counts = f"Its runs: {len(ids):,}. New among them: {outcome.published:,}."
@@ -142,13 +144,14 @@ def publish_submission(submission_id: str) -> None:
         _fail(submission_id, f"Its files can no longer be read as they were previewed: {error}")
 
 
-def _link_runs(submission: Submission, ids: list[UUID], undated_keys: list[str]) -> None:
+def _link_runs(submission: Submission, ids: list[UUID], external_ids: dict[str, str]) -> None:
     """Its runs are all that its files hold, also those that an earlier submission published under another date."""
     for batch in batched(ids):
         submission.runs.add(*Run.objects.filter(id__in=batch).only("id"))
-    undated = Run.objects.filter(undated_key__gt="", is_retracted=False)
-    for keys in batched(undated_keys):
-        submission.runs.add(*undated.filter(undated_key__in=keys).only("id"))
+    for keys in batched(external_ids):
+        # An undated key covers the external id, which has the index.
+        namesakes = Run.objects.filter(external_id__in={external_ids[key] for key in keys}, is_retracted=False)
+        submission.runs.add(*namesakes.filter(undated_key__in=keys).only("id"))
 
 
 def _give_up(cause: str, submission_id: str) -> None:

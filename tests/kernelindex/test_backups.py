@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 
+from kernelindex.lib.db.digests import digest_text
 from tests.support.site import MIGRATED, Site, only_message, succeeds
 from tests.support.visits import Visitor, api
 
@@ -65,7 +66,7 @@ def test_from_sqlite_to_this_database_and_through_a_backup_every_row_comes_back(
             assert "Mine é" in someone.open("/account")[1]
             [(cited,)] = new.rows("SELECT id FROM runs_citedtable")
             assert "Has retracted results" in server.get(f"/cited/{cited}").body.decode()
-            run = new.rows("SELECT digest FROM runs_run")[0][0]
+            run = digest_text(new.rows("SELECT digest FROM runs_run")[0][0])
             assert (
                 "After the restore"
                 in someone.open(f"/runs/{run}/notes/new", kind="reproduced", body="After the restore")[1]

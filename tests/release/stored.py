@@ -2,13 +2,16 @@
 
 import json
 from contextlib import contextmanager
+from functools import partial
 
+from django.apps import apps
 from django.conf import global_settings
 from django.contrib.contenttypes.models import ContentType
 from django.db import connection, connections
 from django.test import override_settings
 
 from kernelindex.environment import database_from
+from kernelindex.lib.db.encoded_text import EncodedTextField
 from reruns.models import Rerun
 from runs.models import Run
 
@@ -51,12 +54,27 @@ def catalog():
 
 def tables():
     """By table: its rows, each a dict by column."""
-    found = {}
+    found, decoders = {}, _decoders()
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names(cursor):
             cursor.execute(f'SELECT * FROM "{table}"')
             columns = [column[0] for column in cursor.description]
-            found[table] = [dict(zip(columns, map(_plain, row), strict=True)) for row in cursor.fetchall()]
+            readers = [decoders.get((table, column), _plain) for column in columns]
+            found[table] = [
+                {column: read(value) for column, read, value in zip(columns, readers, row, strict=True)}
+                for row in cursor.fetchall()
+            ]
+    return found
+
+
+def _decoders():
+    """By table and column, for those that a release stored as text and that are bytes today."""
+    found = {}
+    for field in (field for model in apps.get_models() for field in model._meta.fields):
+        stored_as = field.target_field if field.is_relation else field
+        if isinstance(stored_as, EncodedTextField):
+            decode = partial(stored_as.from_db_value, expression=None, connection=None)
+            found[field.model._meta.db_table, field.column] = decode
     return found
 
 

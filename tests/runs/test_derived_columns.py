@@ -13,6 +13,7 @@ from runs.catalog.derive.rebuild import recompute_ranks
 from runs.catalog.lifecycle import append_event, retract
 from runs.catalog.verify import find_differences
 from runs.models import Confirmation, FastestKnown, Operation, OperationTerm, Run, Tally, Term
+from runs.models.links import unchecked_keys
 from runs.models.manifests import OwnedManifest
 from runs.publish import publish
 from tests.support.entries import manifest, publish_run
@@ -84,7 +85,7 @@ def contents():
 
 def wrong_value(row, field):
     value = getattr(row, field.attname)
-    if field.is_relation and field.db_constraint:
+    if field.is_relation and (field.db_constraint or field in unchecked_keys()):
         return field.related_model.objects.exclude(pk=value).order_by("pk").first().pk
     if isinstance(field, models.BooleanField):
         return not value

@@ -49,6 +49,21 @@ def test_a_spec_that_was_altered_behind_the_guard_is_found(text, finding):
     assert finding in difference
 
 
+@pytest.mark.parametrize("column", ["metadata", "provenance_json"])
+def test_a_packed_value_that_is_cut_short_is_found(column):
+    run = publish_run()
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE runs_run SET {column} = substr({column}, 1, length({column}) - 1)")
+    [difference] = find_differences()
+    assert run.digest in difference or str(run.id) in difference
+
+
+def test_a_row_that_names_a_missing_one_is_found():
+    run, missing = publish_run(), "sha256:" + "0" * 64
+    Run.objects.update(implementation=missing)
+    assert list(find_differences()) == [f"run {run.id}: its implementation {missing} is not stored"]
+
+
 def test_an_altered_artifact_is_found():
     publish_run()
     Artifact.objects.update(content=b"other")

@@ -8,6 +8,8 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, models
 
+from kernelindex.lib.db.digests import Digest, digest_bytes
+
 M = TypeVar("M", bound=models.Model)
 _UNLIKELY_NUMBER = 2_000_000_000
 _FROM_NUMBER: dict[type, Callable[[int], Any]] = {
@@ -15,6 +17,7 @@ _FROM_NUMBER: dict[type, Callable[[int], Any]] = {
     float: float,
     str: str,
     UUID: lambda number: UUID(int=number),
+    Digest: lambda number: f"sha256:{number:064x}",
 }
 
 
@@ -63,7 +66,7 @@ class PreparedQuery(Generic[M]):
 
     def __call__(self, *arguments: str | float | UUID) -> list[M]:
         sql, parameters, stand_ins, make_models = self._compiled
-        argument_for = dict(zip(stand_ins, map(_as_parameter, arguments), strict=True))
+        argument_for = dict(zip(stand_ins, map(_as_parameter, self._types, arguments), strict=True))
         return make_models(fetch(sql, [argument_for.get(value, value) for value in parameters]))
 
     @cached_property
@@ -72,13 +75,15 @@ class PreparedQuery(Generic[M]):
         arguments = [_FROM_NUMBER[kind](_UNLIKELY_NUMBER + place) for place, kind in enumerate(self._types)]
         compiler: Any = self.build(*arguments).query.get_compiler(DEFAULT_DB_ALIAS)
         sql, parameters = compiler.as_sql()
-        stand_ins = list(map(_as_parameter, arguments))
+        stand_ins = list(map(_as_parameter, self._types, arguments))
         assert set(stand_ins) <= set(parameters), "an argument did not reach the query as it was"
         make_rows = _tuple_maker(compiler) if compiler.query.values_select else model_maker(compiler)
         return sql, parameters, stand_ins, make_rows
 
 
-def _as_parameter(value: Any) -> Any:
+def _as_parameter(kind: type, value: Any) -> Any:
+    if kind is Digest:
+        return digest_bytes(value)
     return value.hex if isinstance(value, UUID) and connections[DEFAULT_DB_ALIAS].vendor != "postgresql" else value
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedQuery
 from runs.display.getting_code.directions import Directions, directions_to
 from runs.display.looks import looks_of
@@ -36,7 +37,7 @@ _MOST_LEADERS = 8
 _MOST_GROUPS_OF_A_SHAPE = 12
 _MOST_RUNS_OF_A_GROUP = 20
 _WITH_ITS_CODE = PreparedQuery(
-    lambda key: Implementation.objects.filter(key=key).select_related("project", "revision", "source_file"), str
+    lambda key: Implementation.objects.filter(key=key).select_related("project", "revision", "source_file"), Digest
 )
 _WORDS = {"axes_words": axes_words, "choice_words": choice_words, "short_gpu_name": short_gpu_name}
 

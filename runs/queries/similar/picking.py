@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedLookup
 from runs.display import warnings
 from runs.models import Run
@@ -51,7 +52,7 @@ def _good_runs(groups: Sequence[str]) -> QuerySet[Run]:
     )
 
 
-_GOOD_RUNS = PreparedLookup(_good_runs, str)
+_GOOD_RUNS = PreparedLookup(_good_runs, Digest)
 _WHOLE_RUNS = PreparedLookup(
     lambda ids: Run.objects.with_manifests().with_files().with_source_flag().filter(id__in=ids), UUID
 )

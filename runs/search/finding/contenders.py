@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from kernelindex.lib.db.digests import digest_bytes, digest_text
 from kernelindex.lib.db.prepared import fetch
 from runs.manifests.metrics import LATENCY, metric_from_code
 from runs.policy.ranking import is_demoted
@@ -33,7 +34,7 @@ class Contender(NamedTuple):
 
 def contenders_in(keys: Collection[str], query: Query) -> list[Contender]:
     """Those with the evidence and the figure that the query asks for, the best first."""
-    return _contenders(*among("g.key", keys), query) if keys else []
+    return _contenders(*among("g.key", list(map(digest_bytes, keys))), query) if keys else []
 
 
 def contenders_of_cases(ids: Collection[int], query: Query, operation: str = "") -> list[Contender]:
@@ -64,7 +65,9 @@ def _contenders(of_groups: str, parameters: list[Any], query: Query) -> list[Con
         if evidence in levels and (memory or not needs_memory) and not is_demoted(less_work, doubts.split()):
             figures = (metric_from_code(metric).time_of(figure), memory, share)
             terms = makers.maker_terms(maker, title, model)
-            found.append(Contender(as_uuid(id), group, case_id, position, *figures, maker, bool(owner), terms))
+            found.append(
+                Contender(as_uuid(id), digest_text(group), case_id, position, *figures, maker, bool(owner), terms)
+            )
     return sorted(found, key=lambda each: (each.peak_memory_bytes if needs_memory else each.time, each.position))
 
 

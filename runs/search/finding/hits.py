@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedLookup, PreparedQuery
 from runs.models import ComparisonGroup, Run
 from runs.search.filters import Query
@@ -52,7 +53,7 @@ def _with_all_that_is_shown() -> QuerySet[Run]:
 _LEADERS = PreparedQuery(
     lambda count, *keys: _with_all_that_is_shown().filter(position__lte=count, group__in=keys),
     int,
-    *[str] * GROUPS_SHOWN,
+    *[Digest] * GROUPS_SHOWN,
 )
 _BY_ID = PreparedLookup(lambda ids: _with_all_that_is_shown().filter(id__in=ids), UUID)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from kernelindex.lib.db.digests import digest_text
 from kernelindex.lib.db.prepared import fetch
 from runs.search.index.facets import case_terms
 from runs.search.index.sql import among, placeholders
@@ -27,6 +28,7 @@ class GroupSummary(NamedTuple):
     """What a search needs to know of a comparison group."""
 
     key: str
+    workload: str
     operation: str
     title: str
     family: str
@@ -36,7 +38,6 @@ class GroupSummary(NamedTuple):
     ranked: int
     metric_code: str
     leading_figure: float | None
-    workload: str
     variant: str
     sort_key: str
     hardware_terms: str
@@ -163,7 +164,8 @@ def _groups(column: str, values: Collection[str | int], terms: Sequence[str], mo
     sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} LEFT JOIN runs_operation o ON o.slug = g.operation_id
         LEFT JOIN runs_operationrevision r ON r."key" = w.revision_id
         WHERE {is_asked_for} AND {has_all} LIMIT {most:d}"""
-    return list(map(GroupSummary._make, fetch(sql, [*parameters, *patterns])))
+    rows = fetch(sql, [*parameters, *patterns])
+    return [GroupSummary(digest_text(key), digest_text(workload), *others) for key, workload, *others in rows]
 
 
 def _in_one_group(terms: Sequence[str]) -> tuple[str, list[str]]:
