@@ -17,9 +17,10 @@ from runs.queries.credits import credited_sources
 from runs.queries.fastest_known import Selection
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import Coverage, coverage_of_primitives
-from runs.queries.primitives.leaders import Leader, examples_of, leaders_among
+from runs.queries.primitives.leaders import examples_of
 from runs.queries.primitives.question import ALL_AXES
 from runs.queries.primitives.shapes import SORTS, page_of_shapes
+from runs.search.finding.tallied_leaders import Leader, leaders_among
 from runs.vocabulary.primitives import PASSES, Primitive
 
 _MOST_LEADERS = 50

@@ -171,7 +171,7 @@ def _leading_maker(leader: Leader, reply: Reply) -> LeadingMaker:
     counted = reply.warnings_about(leader).items()
     return {
         "maker": leader.maker,
-        "shapes": len(leader.leads),
+        "shapes": leader.shapes,
         "contested": leader.contested,
         "lead": leader.margin,
         "floorFraction": leader.floor_share,

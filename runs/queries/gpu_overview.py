@@ -14,10 +14,10 @@ from runs.display import warnings
 from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import selection_id
 from runs.queries.fastest_known import Selection, selections
-from runs.queries.primitives.leaders import leaders_among
 from runs.queries.primitives.limits import mean_share_of
 from runs.queries.primitives.narrowing import Shapes
 from runs.queries.thin_runs import STANDING, standing_of
+from runs.search.finding.tallied_leaders import leaders_among
 from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase
 
 SAMPLE_SIZE = 30

@@ -11,7 +11,7 @@ from runs.models import FastestKnown
 from runs.publish import publish
 from runs.queries.fastest_known import selections
 from runs.queries.matches import Match, matches
-from runs.queries.primitives.leaders import leaders_among, tallies_of
+from runs.search.finding.tallied_leaders import leaders_among, tallies_of
 from runs.vocabulary.primitives import PrimitiveCase
 from sources.imports.importing import import_source
 from tests.support.aiconfigurator import write_table

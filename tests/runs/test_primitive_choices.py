@@ -16,10 +16,10 @@ from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import floor_of
 from runs.policy.work import work_of_case
 from runs.queries.fastest_known import Selection
-from runs.queries.primitives.leaders import Leader
 from runs.queries.primitives.question import ALL_AXES, CHOICES, Question
 from runs.queries.primitives.samples import Timing
 from runs.queries.primitives.sweeps import Sweep, longest_sweep, sweep_among
+from runs.search.finding.tallied_leaders import Leader
 from runs.search.index.shape_tree import EMPTY, Mark
 from runs.vocabulary.primitives import PRIMITIVES, splits_a_loss
 from tests.support.primitive_pages import decode, geglu

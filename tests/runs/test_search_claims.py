@@ -5,7 +5,8 @@ from unittest.mock import patch
 import pytest
 
 from runs.catalog.lifecycle import append_event, retract
-from runs.models import Run
+from runs.catalog_facts import forget_facts
+from runs.models import ComparisonGroup, MeasuredShapes, OperationTerm, Run
 from runs.publish import publish
 from runs.search.finding.large_operations import large_operations
 from runs.vocabulary.primitives import PrimitiveCase
@@ -105,12 +106,39 @@ def test_a_retracted_shape_is_no_longer_found(client):
     assert (found["isExact"], found["best"]["mismatches"][0]["observed"]) == (False, "m = 256")
 
 
-def test_leaders_of_a_sample_say_so(client):
+@pytest.fixture
+def small_samples():
+    forget_facts()
     with (
-        patch("runs.search.finding.counting.MOST_COUNTED", 1),
+        patch.multiple("runs.search.finding.counting", MOST_COUNTED=1, _SAMPLE=1, _EXAMPLES=1),
         patch("runs.search.finding.case_search.MOST_COUNTED", 1),
     ):
-        assert "Only some of the shapes were counted" in answer(client, "gemm h100")["notes"][0]
+        yield
+    forget_facts()
+
+
+def test_wins_in_a_whole_selection_are_exact_though_only_a_sample_is_read(client, small_samples):
+    found = answer(client, "gemm h100")
+    leaders = [(each["maker"], each["shapes"], each["contested"], each["lead"]) for each in found["leaders"]]
+    assert leaders == [("Acme", 2, 2, pytest.approx(4)), ("Zenith", 2, 1, pytest.approx(1.2))]
+    assert found["notes"][0].startswith("Wins are counted over all shapes")
+
+
+def test_leaders_of_a_sample_say_so(client, small_samples):
+    assert "Only some of the shapes were counted" in answer(client, "gemm h100 zenith")["notes"][0]
+
+
+@pytest.mark.parametrize("conditions", ["a100", "a100 bf16", "a100 fp8"])
+def test_a_large_operation_s_group_without_a_case_is_found(client, conditions):
+    slug = Run.objects.get(latency_ns=90_000).operation_id
+    publish([make_case_entry(gemm(64), 77_000, "Acme", gpu="NVIDIA A100")])
+    ComparisonGroup.objects.filter(runs__latency_ns=77_000).update(fastest_known=None)
+    MeasuredShapes.objects.filter(selection__contains="a100").delete()
+    OperationTerm.objects.filter(term__startswith="selection-gemm:nvidia-a100").delete()
+    with patch.multiple("runs.search.finding.large_operations", _FEWEST_GROUPS=1, _LEAST_SHARE_OF_CASES=0.5):
+        assert slug in large_operations()
+        found = answer(client, f"operation:{slug} {conditions}")
+    assert (found["best"]["primary"]["value"], found["isExact"]) == (77_000, "fp8" not in conditions)
 
 
 @pytest.mark.parametrize("conditions", ["h100", "h100 zenith", "b200 acme", "h100 fp8"])

@@ -9,7 +9,7 @@ from runs.catalog.lifecycle import retract
 from runs.models import Run, Tally
 from runs.publish import publish
 from runs.queries.fastest_known import selections
-from runs.queries.primitives.leaders import leaders_among, tallies_in, tallies_of
+from runs.search.finding.tallied_leaders import leaders_among, tallies_in, tallies_of
 from tests.support.primitives import gemm, make_case_entry
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from runs.display.formatting import format_ratio
 from runs.policy.ranking import DRIFT_PERCENT
-from runs.queries.primitives.leaders import Leader
+from runs.search.finding.tallied_leaders import Leader
 
 _MOST_NAMED = 3
 

@@ -25,11 +25,12 @@ from runs.queries.primitives import samples
 from runs.queries.primitives.answer import Answer
 from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of
 from runs.queries.primitives.groups import rankings_of
-from runs.queries.primitives.leaders import examples_of, leaders_among
+from runs.queries.primitives.leaders import examples_of
 from runs.queries.primitives.limits import closest_of_other_variants, limits_of
 from runs.queries.primitives.narrowing import Shapes
 from runs.queries.primitives.shapes import on_gpus, with_peak_memory
 from runs.queries.primitives.sweeps import longest_sweep, neighbours_of, sweep_among, sweep_of
+from runs.search.finding.tallied_leaders import leaders_among
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase, splits_a_loss, variant_label
 
 _MOST_GPUS = 16

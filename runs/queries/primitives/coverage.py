@@ -8,8 +8,8 @@ from runs.catalog_facts import until_next_write
 from runs.models import Operation, OperationTerm, Source, Tally
 from runs.models.index import pairs_of
 from runs.queries.fastest_known import Selection, selections
-from runs.queries.primitives.leaders import Leader, leaders_among
 from runs.queries.primitives.narrowing import Shapes
+from runs.search.finding.tallied_leaders import Leader, leaders_among
 from runs.search.index.shape_tree import overlaps
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 

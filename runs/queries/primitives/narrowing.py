@@ -12,7 +12,7 @@ from django.db.models.lookups import Exact
 from runs.models import Tally
 from runs.models.fastest_known import SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size, sort_key_of
 from runs.queries.fastest_known import Selection
-from runs.queries.primitives.leaders import tallies_in, tallies_of
+from runs.search.finding.tallied_leaders import tallies_in, tallies_of
 from runs.search.index.shape_tree import EMPTY, ShapeTree, Sizes
 from runs.search.index.shapes import shapes_of
 from runs.vocabulary.primitives import PRIMITIVES, Primitive, PrimitiveCase

@@ -32,4 +32,11 @@ def warnings_by_maker(leaders: list[Leader]) -> WarningsByMaker:
 
 @until_next_write
 def of_whole(selection: IndexedSelection) -> WarningsByMaker:
-    return warnings_by_maker(count_of_whole(selection).leaders)
+    leaders = count_of_whole(selection).leaders
+    found = warnings_by_maker(leaders)
+    for leader in leaders:
+        exact = leader.tallied_warnings
+        own = {each: count for each, count in found.get(leader.maker, {}).items() if each.code not in exact}
+        tallied = {warnings.RunWarning(code, *warnings.KINDS[code], reason=""): exact[code] for code in exact}
+        found[leader.maker] = Counter(tallied | own)
+    return found

@@ -140,7 +140,7 @@ def _of_leaders(answer: Answer) -> str:
     leaders = answer.leaders
     # Where nobody gave the memory that was asked for, the leads are of time.
     memory = answer.query.asks_for_memory and any(each.peak_memory_bytes for each in leaders)
-    shapes, contested = sum(len(each.leads) for each in leaders), sum(each.contested for each in leaders)
+    shapes, contested = sum(each.shapes for each in leaders), sum(each.contested for each in leaders)
     if not leaders:
         return "No run of these shapes can be called the fastest; their warnings say why."
     if not contested:
@@ -209,7 +209,9 @@ def notes_on(answer: Answer) -> list[str]:
         notes.append("Some kernels of this loss compute its gradients in the forward pass, so one pass can mislead.")
     if answer.were_never_compared:
         notes.append("These makers were never timed side by side, so each is shown by itself.")
-    if answer.is_cut_short:
+    if answer.is_cut_short and answer.counts_whole_selection:
+        notes.append("Wins are counted over all shapes, but shares of the floor and most warnings over a sample.")
+    elif answer.is_cut_short:
         notes.append("Only some of the shapes were counted. The primitive's page has them all.")
     return notes
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from runs.catalog_facts import until_next_write
+from runs.models.fastest_known import sizes_in
 from runs.search.filters import Query
+from runs.search.finding import tallied_leaders
 from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.contenders import contenders_of_cases
 from runs.search.finding.leads import Lead, Leader, leaders_among, leads_of
@@ -11,7 +13,7 @@ from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, fig
 from runs.search.index.shape_tree import ShapeTree, Wanted, distance
 from runs.vocabulary.primitives import PRIMITIVES
 
-# Of more shapes, only a sample is counted.
+# Of more shapes, only a sample is read.
 MOST_COUNTED = 600
 _SAMPLE = 300
 _EXAMPLES = 3
@@ -34,17 +36,21 @@ def cases_to_count(selection: IndexedSelection, shapes: ShapeTree, usual: Wanted
 
 
 def count_of(cases: list[MeasuredCase]) -> LeadCount:
+    return _with_examples(leaders_among(_leads_in(cases)), cases)
+
+
+def _leads_in(cases: list[MeasuredCase]) -> list[Lead]:
     figures = figures_of(cases)
-    return _with_examples([Lead(each.id, *figures[each.id]) for each in cases if each.id in figures], cases)
+    return [Lead(each.id, *figures[each.id]) for each in cases if each.id in figures]
 
 
 def count_among_runs(cases: list[MeasuredCase], query: Query, operation: str = "") -> LeadCount:
     """For a query that picks runs, or with the runs of one operation. A maker is held against everyone's."""
-    return _with_examples(leads_of(contenders_of_cases([each.id for each in cases], query, operation), query), cases)
+    leads = leads_of(contenders_of_cases([each.id for each in cases], query, operation), query)
+    return _with_examples(leaders_among(leads), cases)
 
 
-def _with_examples(leads: list[Lead], cases: list[MeasuredCase]) -> LeadCount:
-    leaders = leaders_among(leads)
+def _with_examples(leaders: list[Leader], cases: list[MeasuredCase]) -> LeadCount:
     # A program that reads only the first example should find the same leader there.
     won = {lead.shape for leader in leaders[:1] for lead in leader.leads if lead.margin}
     first = [each for each in cases if each.id in won][:1]
@@ -53,5 +59,19 @@ def _with_examples(leads: list[Lead], cases: list[MeasuredCase]) -> LeadCount:
 
 @until_next_write
 def count_of_whole(selection: IndexedSelection) -> LeadCount:
+    """Wins are those of all its shapes, however many."""
     usual = CaseFilters(PRIMITIVES[selection.primitive], Query()).usual_sizes
-    return count_of(cases_to_count(selection, selection.shapes, usual))
+    cases = cases_to_count(selection, selection.shapes, usual)
+    if len(cases) == len(selection.shapes):
+        return count_of(cases)
+    totals = tallied_leaders.leaders_among(tallied_leaders.tallies_in(selection))
+    # The sample may have missed all of a maker's shapes.
+    for total in totals:
+        example = selection.cases(selection.shapes.with_sizes(sizes_in(total.example_sort_key)))
+        cases += [each for each in example if each not in cases]
+    sampled = {leader.maker: leader.leads for leader in leaders_among(_leads_in(cases))}
+    leaders = [
+        Leader(each.maker, sampled.get(each.maker, []), each.shapes, each.contested, each.lead, each.warnings)
+        for each in totals
+    ]
+    return _with_examples(leaders, cases)

@@ -1,7 +1,8 @@
 """An operation that sweeps a primitive has too many groups to try, so it is read through that primitive's cases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from kernelindex.lib.db.prepared import fetch
 from runs.catalog_facts import until_next_write
@@ -9,7 +10,7 @@ from runs.search.filters import Filter, Query
 from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.counting import cases_to_count
 from runs.search.finding.nearest_cases import nearest_cases
-from runs.search.index import facets
+from runs.search.index import facets, retrieval
 from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, usual_first
 from runs.search.index.retrieval import GroupSummary
 from runs.search.index.shape_tree import ShapeTree
@@ -18,29 +19,55 @@ from runs.search.reading.primitive_axes import in_axes_of
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
 _FEWEST_GROUPS = 300
-# Its other groups cannot be found by a search, so there must be few.
+# Its other groups are kept in memory, so there must be few.
 _LEAST_SHARE_OF_CASES = 0.95
 _EXAMPLES = 8
 
 
+class LargeOperation(NamedTuple):
+    # Those that it has cases of.
+    primitives: list[Primitive]
+    # No case leads to a group that has no primitive, no leader or no latency.
+    groups_without_a_case: int
+
+
 @until_next_write
-def large_operations() -> dict[str, list[Primitive]]:
-    """By slug, with the primitives that it has cases of."""
+def large_operations() -> dict[str, LargeOperation]:
+    """By slug."""
     kinds = {facets.selection_kind(slug): primitive for slug, primitive in PRIMITIVES.items()}
     is_of_a_selection, parameters = among("t.kind", kinds)
     sql = f"""SELECT o.slug, o.group_count, t.kind, sum(own."groups") FROM runs_term t
         JOIN runs_operationterm own ON own.term = t.text JOIN runs_operation o ON o.slug = own.operation_id
         WHERE {is_of_a_selection} AND o.group_count >= %s GROUP BY o.slug, o.group_count, t.kind ORDER BY t.kind"""
-    primitives = defaultdict(list)
-    shares: dict[str, float] = defaultdict(float)
+    primitives, totals = defaultdict(list), {}
+    with_a_case: Counter[str] = Counter()
     for slug, all_groups, kind, groups in fetch(sql, [*parameters, _FEWEST_GROUPS]):
         primitives[slug].append(kinds[kind])
-        shares[slug] += groups / all_groups
-    return {slug: own for slug, own in primitives.items() if shares[slug] >= _LEAST_SHARE_OF_CASES}
+        totals[slug] = all_groups
+        with_a_case[slug] += groups
+    return {
+        slug: LargeOperation(primitives[slug], total - with_a_case[slug])
+        for slug, total in totals.items()
+        if with_a_case[slug] >= max(total * _LEAST_SHARE_OF_CASES, total - retrieval.MOST_GROUPS)
+    }
 
 
-def has_a_case(slug: str, filters: Sequence[Filter]) -> bool:
-    return next(_matching(slug, filters), None) is not None
+def other_groups(slug: str, filters: Sequence[Filter] = ()) -> list[GroupSummary]:
+    """Those that no case leads to, and that meet the filters of a group."""
+    if not large_operations()[slug].groups_without_a_case:
+        return []
+    wanted = {each.term for each in filters if each.kind in retrieval.TERM_COLUMNS}
+    return [group for group in _groups_without_a_case(slug) if wanted.issubset(group.terms)]
+
+
+@until_next_write
+def _groups_without_a_case(slug: str) -> list[GroupSummary]:
+    """Kept, since finding these few reads all of the operation's groups."""
+    return retrieval.groups_without_a_case(slug)
+
+
+def has_a_group(slug: str, filters: Sequence[Filter]) -> bool:
+    return next(_matching(slug, filters), None) is not None or bool(other_groups(slug, filters))
 
 
 def matching_cases(slug: str, filters: Sequence[Filter]) -> list[MeasuredCase]:
@@ -55,7 +82,7 @@ def matching_cases(slug: str, filters: Sequence[Filter]) -> list[MeasuredCase]:
 
 def near_cases(slug: str, filters: Sequence[Filter]) -> list[MeasuredCase]:
     found = []
-    for primitive in large_operations()[slug]:
+    for primitive in large_operations()[slug].primitives:
         wanted = _read_as(primitive, filters)
         selections = usual_first(primitive)
         terms = [f"ref:{slug}", *(each.term for each in wanted.of_group)]
@@ -75,7 +102,7 @@ def cases_beside(group: GroupSummary, filters: Sequence[Filter]) -> tuple[list[M
 
 
 def _matching(slug: str, filters: Sequence[Filter]) -> Iterator[tuple[CaseFilters, IndexedSelection, ShapeTree]]:
-    for primitive in large_operations()[slug]:
+    for primitive in large_operations()[slug].primitives:
         wanted = _read_as(primitive, filters)
         terms = [f"ref:{slug}", *(each.term for each in wanted.of_group)]
         for selection in filter(wanted.allow, usual_first(primitive)):

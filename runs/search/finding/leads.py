@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import geometric_mean, median
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from uuid import UUID
 
 from runs.policy.makers import credited_maker
@@ -30,15 +30,19 @@ class Lead(NamedTuple):
 @dataclass(frozen=True)
 class Leader:
     maker: str
+    # Of very many shapes, only those of a sample.
     leads: list[Lead]
+    shapes: int
+    contested: int
+    # A geometric mean over the contested shapes.
+    margin: float | None
+    # Where its figures come from tallies: how many of its leading runs have each warning that those count, by code.
+    tallied_warnings: Mapping[str, int] = field(default_factory=dict)
 
-    @cached_property
-    def contested(self) -> int:
-        return sum(lead.margin is not None for lead in self.leads)
-
-    @cached_property
-    def margin(self) -> float | None:
-        return mean_of(lead.margin for lead in self.leads)
+    @classmethod
+    def of(cls, maker: str, leads: list[Lead]) -> Self:
+        margins = [lead.margin for lead in leads if lead.margin is not None]
+        return cls(maker, leads, len(leads), len(margins), mean_of(margins))
 
     @cached_property
     def floor_share(self) -> float | None:
@@ -61,8 +65,8 @@ def leaders_among(leads: Iterable[Lead]) -> list[Leader]:
     by_maker = defaultdict(list)
     for lead in leads:
         by_maker[lead.maker].append(lead)
-    leaders = [Leader(maker, own) for maker, own in by_maker.items()]
-    return sorted(leaders, key=lambda leader: (-leader.contested, -len(leader.leads), leader.maker))
+    leaders = [Leader.of(maker, own) for maker, own in by_maker.items()]
+    return sorted(leaders, key=lambda leader: (-leader.contested, -leader.shapes, leader.maker))
 
 
 def leads_of(contenders: list[Contender], query: Query, shapes: Mapping[str, Hashable] | None = None) -> list[Lead]:
@@ -73,11 +77,11 @@ def leads_of(contenders: list[Contender], query: Query, shapes: Mapping[str, Has
     for each in contenders:
         name = name_of(each.terms)
         if name or not only_named:
-            field = fields[shapes[each.group] if shapes else each.case_id]
-            field.setdefault(credited_maker(name or each.maker, each.is_submitted), each)
+            rivals = fields[shapes[each.group] if shapes else each.case_id]
+            rivals.setdefault(credited_maker(name or each.maker, each.is_submitted), each)
     leads = []
-    for shape, field in fields.items():
-        (maker, best), *others = field.items()
+    for shape, rivals in fields.items():
+        (maker, best), *others = rivals.items()
         behind = {name: _measure(each, by_memory) / _measure(best, by_memory) for name, each in others}
         named = next((behind[name] for name, each in others if name_of(each.terms)), None)
         margin = next(iter(behind.values()), None)

@@ -1,9 +1,9 @@
 """The operations and groups that meet some filters, however large the operations are."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 
 from runs.search.filters import Filter
-from runs.search.finding.large_operations import has_a_case, large_operations, matching_cases, near_cases
+from runs.search.finding.large_operations import has_a_group, large_operations, matching_cases, near_cases, other_groups
 from runs.search.index import retrieval
 from runs.search.index.retrieval import GroupSummary, OperationSummary
 
@@ -32,7 +32,7 @@ def operations_listed(
 def _passes(slug: str, filters: Sequence[Filter]) -> bool:
     """The index says that it has each term. Only of a small operation does it say that one group has them all."""
     of_groups = [each for each in filters if each.kind in retrieval.TERM_COLUMNS]
-    return len(of_groups) < 2 or slug not in large_operations() or has_a_case(slug, of_groups)
+    return len(of_groups) < 2 or slug not in large_operations() or has_a_group(slug, of_groups)
 
 
 def matching_groups(slugs: Collection[str], filters: Sequence[Filter], most: int) -> list[GroupSummary]:
@@ -40,7 +40,7 @@ def matching_groups(slugs: Collection[str], filters: Sequence[Filter], most: int
     large = large_operations().keys() & slugs
     cases = {case.id for slug in large for case in matching_cases(slug, filters)}
     of_small = retrieval.groups_of(set(slugs) - large, _terms(filters), most)
-    return of_small + [each for each in retrieval.groups_of_cases(cases, _terms(filters)) if each.operation in large]
+    return of_small + _with_other_groups(retrieval.groups_of_cases(cases, _terms(filters)), large, filters)
 
 
 def groups_to_judge(slugs: Collection[str], filters: Sequence[Filter], most: int) -> list[GroupSummary]:
@@ -48,7 +48,14 @@ def groups_to_judge(slugs: Collection[str], filters: Sequence[Filter], most: int
     large = large_operations().keys() & slugs
     cases = {case.id for slug in large for case in near_cases(slug, filters)}
     of_small = retrieval.groups_of(set(slugs) - large, most=most)
-    return of_small + [each for each in retrieval.groups_of_cases(cases) if each.operation in large]
+    return of_small + _with_other_groups(retrieval.groups_of_cases(cases), large, [])
+
+
+def _with_other_groups(of_cases: list[GroupSummary], large: Set[str], filters: Sequence[Filter]) -> list[GroupSummary]:
+    """These operations' own groups of some cases, and then those that no case leads to."""
+    own = [each for each in of_cases if each.operation in large]
+    others = [each for slug in sorted(large) for each in other_groups(slug, filters)]
+    return list({each.key: each for each in own + others}.values())
 
 
 def _terms(filters: Sequence[Filter]) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kernelindex.lib.db.digests import digest_text
 from kernelindex.lib.db.prepared import fetch
+from runs.manifests.metrics import LATENCY
 from runs.search.index.facets import case_terms
 from runs.search.index.sql import among, placeholders
 from runs.vocabulary.primitives import PrimitiveCase
@@ -156,14 +157,22 @@ def groups_of_cases(ids: Collection[int], terms: Sequence[str] = ()) -> list[Gro
     return _groups("g.fastest_known_id", ids, terms, MOST_GROUPS)
 
 
-def _groups(column: str, values: Collection[str | int], terms: Sequence[str], most: int) -> list[GroupSummary]:
+def groups_without_a_case(operation: str) -> list[GroupSummary]:
+    """Those that no selection counts."""
+    is_left_out = f"(g.fastest_known_id IS NULL OR g.leader_id IS NULL OR g.metric_code <> '{LATENCY.code}')"
+    return _groups("g.operation_id", [operation], (), MOST_GROUPS, is_left_out)
+
+
+def _groups(
+    column: str, values: Collection[str | int], terms: Sequence[str], most: int, condition: str = "TRUE"
+) -> list[GroupSummary]:
     if not values:
         return []
     is_asked_for, parameters = among(column, values)
     has_all, patterns = _in_one_group(terms)
     sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} LEFT JOIN runs_operation o ON o.slug = g.operation_id
         LEFT JOIN runs_operationrevision r ON r."key" = w.revision_id
-        WHERE {is_asked_for} AND {has_all} LIMIT {most:d}"""
+        WHERE {is_asked_for} AND {has_all} AND {condition} LIMIT {most:d}"""
     rows = fetch(sql, [*parameters, *patterns])
     return [GroupSummary(digest_text(key), digest_text(workload), *others) for key, workload, *others in rows]
 
