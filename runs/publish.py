@@ -51,6 +51,7 @@ _JOINED_TABLES = (
     Artifact,
     FastestKnown,
 )
+_BEARING_ONLY_ON_RANKS = {"supersedes", "superseded_by", "provenance_json"}
 
 
 @dataclass
@@ -146,9 +147,10 @@ class Publication:
 
     def _store_words(self, entries: list[Entry]) -> Wording:
         wording = Wording(entries)
-        self.touched_groups.update(shared_rows.store_wording(wording))
+        self._touch_beyond_ranks(shared_rows.store_wording(wording))
         # First, since it finds the pages that it empties through their runs.
         if wording.overruled:
+            self.ranker.index.reads_everything = True
             move_to_the_sites_rows(wording.overruled)
         # A workload that has another primitive now may hold its runs for review, or release them.
         if reworded := [row.key for row in wording.reworded if isinstance(row, Workload)]:
@@ -212,7 +214,7 @@ class Publication:
 
     def _store_events(self, entries: list[Entry]) -> None:
         events = [(entry.run.id, event) for entry in entries for event in entry.events]
-        self.touched_groups.update(add_events(Run, events))
+        self._touch_beyond_ranks(add_events(Run, events))
 
     def _store_operation_events(self, entries: list[Entry], wording: Wording) -> None:
         events = {
@@ -234,7 +236,15 @@ class Publication:
     def _apply(self, changes: Iterable[Change]) -> list[Run]:
         applied = apply(changes)
         self.touched_groups.update(cast(Run, change.row).group_id for change in applied if _may_move_ranks(change))
+        if any(change.columns.keys() - _BEARING_ONLY_ON_RANKS for change in applied):
+            self.ranker.index.reads_everything = True
         return [cast(Run, change.row) for change in applied]
+
+    def _touch_beyond_ranks(self, groups: set[str]) -> None:
+        """For groups in which the index may have to show more than new ranks."""
+        self.touched_groups.update(groups)
+        if groups:
+            self.ranker.index.reads_everything = True
 
 
 def _may_move_ranks(change: Change) -> bool:

@@ -87,7 +87,7 @@ def update_confirmations(reruns: QuerySet[Rerun]) -> None:
     groups = dict(reruns.values_list("run", "original__group"))
     for rerun_ids in batched(groups):
         apply(confirmation_changes(rerun_ids))
-    rank_groups(set(groups.values()))
+    rank_groups(set(groups.values()), only_ranks_move=True)
 
 
 def verdict_changes(runs: list[Run]) -> Iterator[Change]:

@@ -55,7 +55,7 @@ def _append(
             ]
             groups |= add_events(model, events)
             changed += [key for key, _ in events]
-        rank_groups(groups)
+        rank_groups(groups, only_ranks_move=kind not in ("vanished", "reappeared"))
     return changed
 
 

@@ -18,6 +18,8 @@ class OperationTerm(models.Model):
     last_observed_at = models.DateTimeField(null=True)
     # Only for a project.
     implementations = models.PositiveIntegerField(default=0)
+    # How often its listed groups give the term. It tells a write that the last is gone, without reading the others.
+    mentions = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["operation", "term"], name="term_once")]

@@ -9,7 +9,7 @@ from kernelindex.lib.batches import batched
 from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Change, Columns, apply, compare, compare_by_key, deletions
 from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key
-from runs.catalog.derive.summaries import Counts, Summary, summaries_of
+from runs.catalog.derive.summaries import Counts, Summary, model_terms_of, summaries_of, workload_counts_of
 from runs.models import Operation, OperationTerm, OperationWords, Term
 from runs.models.index import EVERYTHING
 from runs.search.index.facets import as_text
@@ -30,8 +30,20 @@ def update_index(slugs: Iterable[str]) -> None:
     """Inside a catalog write, after ranking."""
     terms: set[str] = set()
     for batch in batched(slugs, 100):
-        changed = [change.row for change in apply(operation_changes(batch))]
-        terms.update(row.term for row in changed if isinstance(row, OperationTerm))
+        terms |= terms_changed_by(apply(operation_changes(batch)))
+    update_totals(terms)
+
+
+def terms_changed_by(changes: Iterable[Change]) -> set[str]:
+    """Those whose totals they bear on."""
+    return {
+        change.row.term
+        for change in changes
+        if isinstance(change.row, OperationTerm) and change.columns.keys() != {"mentions"}
+    }
+
+
+def update_totals(terms: Iterable[str]) -> None:
     for batch in batched(terms):
         apply(term_changes(batch))
 
@@ -39,30 +51,32 @@ def update_index(slugs: Iterable[str]) -> None:
 def operation_changes(slugs: Collection[str]) -> Iterator[Change]:
     operations = rows_by_key(Operation, slugs)
     summaries = summaries_of(operations.values())
+    model_terms, workload_counts = model_terms_of(slugs), workload_counts_of(slugs)
     stored: dict[str, dict[str, OperationTerm]] = defaultdict(dict)
     for row in _terms_of(slugs):
         stored[row.operation_id][row.term] = row
     for slug, operation in operations.items():
         summary = summaries[slug]
-        for term, distance in _distances(operation, summary).items():
-            columns = {"distance": distance, **vars(summary.counts.get(term) or Counts())}
+        # An operation without a listed run has no terms.
+        terms = [*summary.facets, *summary.counts, *model_terms[slug]]
+        for term, distance in distances(operation, terms).items() if summary.counts else ():
+            counts = summary.counts.get(term) or Counts()
+            columns = {"distance": distance, "mentions": summary.facets[term], **vars(counts)}
             if row := stored[slug].pop(term, None):
                 yield from compare(row, columns)
             else:
                 yield Change("insert", bulk.new_row(OperationTerm, {"operation_id": slug, "term": term, **columns}))
         yield from (Change("delete", row) for row in stored[slug].values())
         total = summary.counts.get(EVERYTHING) or Counts()
-        sizes = {"run_count": total.runs, "group_count": total.groups, "workload_count": summary.workload_count}
+        sizes = {"run_count": total.runs, "group_count": total.groups, "workload_count": workload_counts.get(slug, 0)}
         yield from compare(operation, sizes)
     yield from compare_by_key(OperationWords, {slug: _words(operations[slug], summaries[slug]) for slug in operations})
 
 
-def _distances(operation: Operation, summary: Summary) -> dict[str, int]:
-    """By term. An operation without a listed run has none."""
-    if not summary.counts:
-        return {}
-    distances = dict.fromkeys([*summary.facets, *summary.counts], title_length(operation.title))
-    return distances | title_terms(operation.slug, operation.title, operation.family, operation.reference)
+def distances(operation: Operation, terms: Iterable[str]) -> dict[str, int]:
+    """Of these terms, and those of its title."""
+    own = title_terms(operation.slug, operation.title, operation.family, operation.reference)
+    return dict.fromkeys(terms, title_length(operation.title)) | own
 
 
 def _words(operation: Operation, summary: Summary) -> Columns:

@@ -11,7 +11,7 @@ from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Change, apply, compare
 from kernelindex.lib.db.keyed import Among, KeyedQuery, stored_keys
 from runs.catalog.derive.fastest_known import fastest_known_among, fastest_known_changes
-from runs.catalog.derive.index import update_index
+from runs.catalog.derive.index_update import IndexUpdate
 from runs.catalog.derive.places import Surroundings, places_in
 from runs.catalog.derive.shapes import ShapeUpdate
 from runs.catalog.derive.succession import arrivals_of
@@ -31,9 +31,13 @@ _implementations = KeyedQuery(lambda: Implementation.objects.filter(Among("key")
 _available = KeyedQuery(lambda: Artifact.objects.available().filter(Among("digest")).values_list("digest"))
 
 
-def rank_groups(keys: Iterable[str]) -> None:
-    """Bring these groups, their fastest known and their operations' index up to date, inside a catalog write."""
+def rank_groups(keys: Iterable[str], *, only_ranks_move: bool = False) -> None:
+    """Bring these groups, their fastest known and their operations' index up to date, inside a catalog write.
+
+    `only_ranks_move` promises that nothing else that the index holds has changed, which spares reading it all again.
+    """
     ranker = Ranker()
+    ranker.index.reads_everything = not only_ranks_move
     ranker.rank_stored(keys)
     ranker.finish()
 
@@ -42,7 +46,7 @@ class Ranker:
     """Ranks the groups of one write. `finish` derives what rests on many of them, so that it is done once."""
 
     def __init__(self) -> None:
-        self._operations: set[str] = set()
+        self.index = IndexUpdate()
         self._moves = Moves()
         self._shapes = ShapeUpdate()
 
@@ -62,32 +66,33 @@ class Ranker:
             bulk.new_row(FastestKnown, {"id": row_id, **columns})
             for row_id, columns in fastest_known_among(uncontested, runs, implementations).items()
         ]
-        changes = apply(Change("insert", row) for row in (*groups, *runs, *fastest))
+        with self.index.following(groups):
+            changes = apply(Change("insert", row) for row in (*groups, *runs, *fastest))
         self._shapes.note_new(uncontested, fastest)
-        self._note(groups, changes + self._find_fastest_known(contested))
+        self._note(changes + self._find_fastest_known(contested))
 
     def rank_stored(self, keys: Iterable[str]) -> None:
         for batch in batched(keys):
             followers = [cast(Run, change.row) for changes_of in BEFORE_RANKING for change in apply(changes_of(batch))]
             for group_keys in batched({*batch, *(run.group_id for run in followers)}):
                 groups = _groups(group_keys)
-                changes = apply(_changes_in(groups))
+                with self.index.following(groups):
+                    changes = apply(_changes_in(groups))
                 # A group that is given another primitive leaves one fastest known, and joins another.
                 joined = {row_id for change in changes if (row_id := change.columns.get("fastest_known_id"))}
-                self._note(groups, changes + self._find_fastest_known(_fastest_known_ids(groups) | joined))
+                self._note(changes + self._find_fastest_known(_fastest_known_ids(groups) | joined))
 
     def finish(self) -> None:
         apply(self._moves.tally_changes())
         apply(self._shapes.changes())
-        update_index(self._operations)
+        self.index.finish()
 
     def _find_fastest_known(self, ids: Collection[int]) -> list[Change]:
         changes = apply(fastest_known_changes(ids))
         self._shapes.note(ids, changes)
         return changes
 
-    def _note(self, groups: Sequence[ComparisonGroup], changes: list[Change]) -> None:
-        self._operations.update(group.operation_id for group in groups)
+    def _note(self, changes: list[Change]) -> None:
         self._moves.note(changes)
         for take_note in AFTER_RANKING:
             take_note(changes)

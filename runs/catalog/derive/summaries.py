@@ -1,10 +1,11 @@
 """What the index holds of each operation, gathered in one pass over its runs and one over its groups."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Max, Q
 
@@ -14,41 +15,62 @@ from runs.manifests.metrics import LATENCY
 from runs.models import ComparisonGroup, Implementation, Operation, OperationRevision, Run
 from runs.models.index import EVERYTHING
 from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
-from runs.models.run_queries import LISTED
 from runs.search.index.facets import selection_term
 from runs.vocabulary.models.tags import TAG_PREFIX, tagged_models
 
-# An operation can have 100,000s of runs, so the database adds up those that are alike before anything is joined.
-_alike_runs_of = KeyedQuery(
-    lambda: (
-        Run.objects.filter(Among("operation"))
-        .values_list("operation", "implementation", "device", "source", "owner", "machine", "is_vanished")
-        .annotate(
-            runs=Count("id", filter=LISTED),
-            # A group is counted where its first row is.
-            groups=Count("id", filter=LISTED & Q(position=1)),
-            latest=Max("observed_at", filter=LISTED),
-        )
-    )
-)
-# A project's groups are those that it leads, alone or level with another.
-_led_groups_of = KeyedQuery(
-    lambda: (
-        Run.objects.listed()
-        .filter(Among("operation"), FROM_ITS_DESCRIBER, rank=1, group__leader_id__isnull=False)
-        .filter(implementation__project__isnull=False)
-        .values_list("operation", "implementation__project__slug")
-        .annotate(Count("group", distinct=True))
-    )
-)
+# Listed when its group was last ranked. The index then changes only as groups are ranked, and can follow that.
+IN_ITS_TABLE = Q(position__isnull=False)
 _IS_SELECTED = Q(fastest_known_id__isnull=False, leader_id__isnull=False, metric_code=LATENCY.code)
-_groups_of = KeyedQuery(
-    lambda: ComparisonGroup.objects.filter(Among("operation")).values_list(
-        *("operation", "listed_count", "ranked_count", ExpressionWrapper(_IS_SELECTED, BooleanField()), "terms"),
-        *("workload__case_key", "workload__terms", "workload__label"),
-        *("environment__device", "environment__gpu", "environment__terms"),
-    )
-)
+
+
+class Kind(NamedTuple):
+    """Runs that agree in these columns have the same terms."""
+
+    operation: str
+    implementation: str
+    device: str
+    source: str
+    owner: str
+    machine: str
+    is_vanished: bool
+
+
+class _Queries:
+    """For the runs and the groups that have a key in these columns."""
+
+    def __init__(self, of_run: str, of_group: str) -> None:
+        # An operation can have 100,000s of runs, so the database adds up those of a kind before anything is joined.
+        self.kinds = KeyedQuery(
+            lambda: (
+                Run.objects.filter(Among(of_run))
+                .values_list(*Kind._fields)
+                .annotate(
+                    runs=Count("id", filter=IN_ITS_TABLE),
+                    # A group is counted where its first row is.
+                    groups=Count("id", filter=Q(position=1)),
+                    latest=Max("observed_at", filter=IN_ITS_TABLE),
+                )
+            )
+        )
+        # A project's groups are those that it leads, alone or level with another.
+        self.led_groups = KeyedQuery(
+            lambda: (
+                Run.objects.filter(Among(of_run), FROM_ITS_DESCRIBER, rank=1, group__leader_id__isnull=False)
+                .filter(implementation__project__isnull=False)
+                .values_list("operation", "implementation__project__slug")
+                .annotate(Count("group", distinct=True))
+            )
+        )
+        self.groups = KeyedQuery(
+            lambda: ComparisonGroup.objects.filter(Among(of_group)).values_list(
+                *("operation", "listed_count", "ranked_count", ExpressionWrapper(_IS_SELECTED, BooleanField())),
+                *("terms", "workload__case_key", "workload__terms", "workload__label"),
+                *("environment__device", "environment__gpu", "environment__terms"),
+            )
+        )
+
+
+_BY_OPERATION, _BY_GROUP = _Queries("operation", "operation"), _Queries("group", "key")
 _workload_counts_of = KeyedQuery(
     lambda: (
         ComparisonGroup.objects.filter(Among("operation"), listed_count__gt=0)
@@ -80,67 +102,97 @@ class Counts:
 
 @dataclass
 class Summary:
-    # These three are of its listed runs. The terms with a count, and those without.
+    # Of its listed runs: the terms with a count, and how often groups mention those without.
     counts: dict[str, Counts] = field(default_factory=lambda: defaultdict(Counts))
-    facets: set[str] = field(default_factory=set)
-    workload_count: int = 0
+    facets: Counter[str] = field(default_factory=Counter)
+    # When each kind of listed run was last observed.
+    latest: dict[Kind, datetime] = field(default_factory=dict)
+    # By a project's term, the keys of its implementations with a listed run.
+    implementations: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # The words that its rows show. From all runs, since the history of records shows some that are no longer listed.
     shown: set[str] = field(default_factory=set)
 
 
 def summaries_of(operations: Collection[Operation]) -> dict[str, Summary]:
     """By slug."""
-    summaries = {operation.slug: Summary() for operation in operations}
-    _add_runs(summaries, {operation.slug: operation.family for operation in operations})
-    _add_groups(summaries)
-    for slug, count in _workload_counts_of(summaries):
-        summaries[slug].workload_count = count
-    for slug, metadata in _sites_metadata_of(summaries):
-        summaries[slug].facets.update(TAG_PREFIX + name for name in tagged_models(json.loads(metadata).get("labels")))
+    return _summaries(operations, _BY_OPERATION, [operation.slug for operation in operations])
+
+
+def summary_of_groups(operation: Operation, keys: Collection[str]) -> Summary:
+    """As if the operation had no others."""
+    return _summaries([operation], _BY_GROUP, keys)[operation.slug]
+
+
+def last_observed_by_term(operation: Operation) -> dict[str, datetime | None]:
+    summary = Summary()
+    _add_runs({operation.slug: summary}, [operation], _BY_OPERATION.kinds([operation.slug]))
+    return {term: counts.last_observed_at for term, counts in summary.counts.items()}
+
+
+def workload_counts_of(slugs: Collection[str]) -> dict[str, int]:
+    return dict(_workload_counts_of(slugs))
+
+
+def model_terms_of(slugs: Collection[str]) -> dict[str, set[str]]:
+    terms = defaultdict(set)
+    for slug, metadata in _sites_metadata_of(slugs):
+        terms[slug].update(TAG_PREFIX + name for name in tagged_models(json.loads(metadata).get("labels")))
+    return terms
+
+
+def _summaries(operations: Collection[Operation], queries: _Queries, keys: Collection[str]) -> dict[str, Summary]:
+    summaries: dict[str, Summary] = defaultdict(Summary)
+    _add_runs(summaries, operations, queries.kinds(keys))
+    if any(summary.implementations for summary in summaries.values()):
+        for slug, project, count in queries.led_groups(keys):
+            if counts := summaries[slug].counts.get(f"project:{project}"):
+                counts.groups = count
+    _add_groups(summaries, queries.groups.stream(keys))
     return summaries
 
 
-def _add_runs(summaries: dict[str, Summary], families: dict[str, str]) -> None:
-    alike = _alike_runs_of(summaries)
-    keys = {implementation for _, implementation, *_ in alike}
+def _add_runs(summaries: dict[str, Summary], operations: Collection[Operation], kinds: list[Any]) -> None:
+    families = {operation.slug: operation.family for operation in operations}
+    keys = {implementation for _, implementation, *_ in kinds}
     implementations = {key: columns for batch in batched(keys) for key, *columns in _implementations(batch)}
-    of_projects = defaultdict(set)
-    for slug, implementation, device, source, owner, machine, is_vanished, runs, groups, latest in alike:
-        title, version, describer, project = implementations[implementation]
-        summaries[slug].shown.update(title.split(), version.split(), f"at {machine}".split() if machine else [])
+    for *columns, runs, groups, latest in kinds:
+        slug, implementation, device, source, owner, machine, is_vanished = kind = Kind(*columns)
+        summary, (title, version, describer, project) = summaries[slug], implementations[implementation]
+        summary.shown.update(title.split(), version.split(), f"at {machine}".split() if machine else [])
         if not runs:
             continue
+        summary.latest[kind] = latest
         terms = [EVERYTHING, f"device:{device}", f"source:{source}"]
-        terms += [f"source-device:{source}/{device}", f"device-family:{device}/{families[slug]}"]
+        terms += [f"source-device:{source}/{device}", f"device-family:{device}/{families.get(slug)}"]
         terms += [f"vanished:{source}"] if is_vanished else []
         # As FROM_ITS_DESCRIBER.
         if project and owner in (SITE, describer):
-            terms += [f"project:{project}", f"project-device:{project}/{device}", f"project-source:{project}/{source}"]
-            of_projects[slug, project].add(implementation)
+            terms += [f"project-device:{project}/{device}", f"project-source:{project}/{source}"]
+            counts, own = summary.counts[f"project:{project}"], summary.implementations[f"project:{project}"]
+            own.add(implementation)
+            counts.add(runs, 0, latest)
+            counts.implementations = len(own)
         for term in terms:
-            summaries[slug].counts[term].add(runs, groups, latest)
-    led = {(slug, project): count for slug, project, count in _led_groups_of({slug for slug, _ in of_projects})}
-    for (slug, project), own in of_projects.items():
-        counts = summaries[slug].counts[f"project:{project}"]
-        counts.implementations, counts.groups = len(own), led.get((slug, project), 0)
+            summary.counts[term].add(runs, groups, latest)
 
 
-def _add_groups(summaries: dict[str, Summary]) -> None:
+def _add_groups(summaries: dict[str, Summary], groups: Iterable[Any]) -> None:
     # Many groups agree in all of this, which is then taken apart only once.
-    kinds: set[tuple[str, str, str, str]] = set()
-    for slug, listed, ranked, is_selected, terms, case_key, *others in _groups_of.stream(summaries):
+    alike: Counter[tuple[str, str, str, str]] = Counter()
+    for slug, listed, ranked, is_selected, terms, case_key, *others in groups:
         summary, (workload_terms, label, device, gpu, environment_terms) = summaries[slug], others
         summary.shown.update(f"{label} {gpu}".split())
         if listed:
             summary.facets.update(workload_terms.split())
-            kinds.add((slug, case_key.partition("/")[0], terms, environment_terms))
+            alike[slug, case_key.partition("/")[0], terms, environment_terms] += 1
         # So that a search can pick a primitive's GPU, dtype and pass without reading its cases.
         if is_selected:
             counts = summary.counts[selection_term(case_key, device)]
             counts.runs += ranked
             counts.groups += 1
-    for slug, primitive, terms, environment_terms in kinds:
-        summaries[slug].facets.update(terms.split(), environment_terms.split(), _primitive_terms(primitive, terms))
+    for (slug, primitive, terms, environment_terms), count in alike.items():
+        for term in (*terms.split(), *environment_terms.split(), *_primitive_terms(primitive, terms)):
+            summaries[slug].facets[term] += count
 
 
 def _primitive_terms(primitive: str, group_terms: str) -> list[str]:
