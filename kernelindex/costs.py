@@ -38,6 +38,8 @@ _COSTLY_PAGES = re.compile(
     r"|/cite|(/api/v1)?/cited/[^/]+"
     r"|(/api/v1)?/(leaderboards|evaluations)(/.+)?"
 )
+# The rows of these tables have no index for most orders.
+_SORTED_WHOLE = re.compile(r"/implementations/[^/]+|/operations/[^/]+/cases")
 # These store a session or an address, and the first also waits for GitHub.
 _LINKS_THAT_WRITE = ("/accounts/github/login/callback/", "/accounts/password/reset/key/", "/accounts/confirm-email/")
 
@@ -55,6 +57,8 @@ def work_of(method: str, path: str, query: str) -> Work:
         return Work.READ if path in _API_QUESTIONS + _PLANS else Work.WRITE
     if path.startswith(_LINKS_THAT_WRITE):
         return Work.WRITE
+    if _SORTED_WHOLE.fullmatch(path) and asks_for("sort", query):
+        return Work.COSTLY
     is_download = asks_for("format", query) and not path.startswith("/api/")
     return Work.COSTLY if is_download or _COSTLY_PAGES.fullmatch(path) else Work.READ
 

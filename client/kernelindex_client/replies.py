@@ -1123,6 +1123,7 @@ class OperationDossier(TypedDict):
     implementations: list[ImplementationSummary]
     coverage: Coverage
     sources: list[Credit]
+    truncated: bool
 
 
 class FoundModel(TypedDict):

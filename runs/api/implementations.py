@@ -1,6 +1,6 @@
 from typing import Literal, NotRequired
 
-from django.db.models import F
+from django.db.models import F, Q
 from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict
@@ -15,11 +15,12 @@ from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
 from runs.models.run_queries import RunQuerySet
 from runs.policy.evidence import MEANINGS
 from runs.queries.lookup import find_implementation
-from runs.queries.newest_runs import newest_of_each
+from runs.queries.newest_runs import newest_of_each, rough_count
 from runs.search.index.facets import LEVELS
 
 _MOST = 50
-MOST_RUNS_READ = 5000
+MOST_READ_WHOLE = 25_000
+_NEWEST_READ = 5000
 Syntax = Literal["python", "cpp", "text"]
 _SYNTAXES: dict[str, Syntax] = {"python": "python", "triton": "python", "cuda": "cpp", "cuda_cpp": "cpp", "cpp": "cpp"}
 
@@ -54,7 +55,8 @@ class ImplementationDossier(TypedDict):
     """`bestResults` has at most 50 runs, the best rank first. Each is ranked in its own group.
 
     Runs that others have submitted are among them, and count towards no other field. `truncated` says that it has
-    over 5,000 runs, and that `bestResults` and `standing` are of the newest 5,000.
+    over 25,000 runs, and that only the newest 5,000 were read: for `bestResults`, `standing`, `trust`, `limitations`,
+    `provenance` and `support.hardware`.
     """
 
     illustrative: bool
@@ -87,8 +89,9 @@ class ImplementationDetail(CatalogView):
 
 
 def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
-    newest, is_cut = newest_of_each([row.key], MOST_RUNS_READ)
-    manifest, listed = row.manifest, Run.objects.listed().filter(newest)
+    is_cut = rough_count(row, MOST_READ_WHOLE + 1) > MOST_READ_WHOLE
+    read = newest_of_each([row.key], _NEWEST_READ)[0] if is_cut else Q(implementation=row)
+    manifest, listed = row.manifest, Run.objects.listed().filter(read)
     own = listed.filter(FROM_ITS_DESCRIBER)
     spec, licensing, support = manifest.spec, manifest.spec.licensing, manifest.spec.support
     anyones = _best_of(listed)

@@ -11,7 +11,8 @@ from runs.display.figures import metric_title
 from runs.manifests.operation import Argument, OperationBody
 from runs.models import Operation, OperationRevision, Run, Workload
 from runs.models.index import EVERYTHING
-from runs.queries.operation_groups import GroupRow, OperationGroups
+from runs.queries.group_readers.whole import GroupReader
+from runs.queries.operation_groups import MOST_WORKLOADS_OFFERED, GroupRow, OperationGroups
 from runs.queries.sweeps import sweep_through
 
 _MOST = 200
@@ -88,7 +89,8 @@ class Coverage(TypedDict):
 class OperationDossier(TypedDict):
     """`records` and `implementations` are of the chosen group. Each list has at most 200 items.
 
-    Past 500 groups, `workloads` has those whose sizes are near the chosen one's, and a sample of the rest.
+    `truncated` says that it has over 25,000 groups. Then the default group is the most usual of a sample, and
+    `workloads` has those whose sizes are near the chosen one's, and a sample of the rest.
     """
 
     illustrative: bool
@@ -103,17 +105,18 @@ class OperationDossier(TypedDict):
     implementations: list[json_types.ImplementationSummary]
     coverage: Coverage
     sources: list[json_types.Credit]
+    truncated: bool
 
 
-def operation_dossier(operation: Operation, group: GroupRow, groups: OperationGroups, matching: Q) -> OperationDossier:
+def operation_dossier(operation: Operation, group: GroupRow, reader: GroupReader, matching: Q) -> OperationDossier:
     """`matching` picks the runs of the group's ranking."""
+    groups = reader.around(group)
     revision = OperationRevision.objects.get(pk=group.revision).manifest
     ranking = Run.objects.filter(matching, group=group.key, position__isnull=False).order_by("position")
     runs = list(ranking.for_results()[:_MOST])
     same_workload = [other.key for other in groups.listed if other.workload == group.workload][:_MOST]
     leaders = Run.objects.filter(group__in=same_workload, position=1).for_lists().order_by("device", "group")
-    offered = sorted(groups.listed, key=lambda other: _sizes_apart(other, group)) if groups.is_part else groups.listed
-    keys = list(dict.fromkeys([group.workload, *(other.workload for other in offered)]))[:_MOST]
+    keys = list(dict.fromkeys([group.workload, *reader.workloads_offered(group, groups)]))[:MOST_WORKLOADS_OFFERED]
     workloads = Workload.objects.filter(pk__in=keys).order_by("sort_key", "digest")
     return {
         "illustrative": False,
@@ -139,11 +142,8 @@ def operation_dossier(operation: Operation, group: GroupRow, groups: OperationGr
         "implementations": as_json.implementation_summaries(runs),
         "coverage": _coverage(operation),
         "sources": as_json.credits_for(runs),
+        "truncated": reader.uses_samples,
     }
-
-
-def _sizes_apart(group: GroupRow, other: GroupRow) -> int:
-    return len(group.axes.items() - other.axes.items())
 
 
 def _coverage(operation: Operation) -> Coverage:

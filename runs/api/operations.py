@@ -78,4 +78,4 @@ class OperationDetail(CatalogView):
         matching = table_filters.RUNS_OF_A_GROUP.condition(asked["filter"])
         # With no listed run, any of its groups still says what the operation is.
         group = group or OperationGroups.of(operation).all[0]
-        return operation_dossier(operation, group, reader.around(group), matching)
+        return operation_dossier(operation, group, reader, matching)

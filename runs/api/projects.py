@@ -19,7 +19,7 @@ from runs.queries.totals import devices_of
 from runs.sections import CLAIM_FINDERS
 
 _MOST = 50
-MOST_RUNS_READ = 15_000
+MOST_READ_WHOLE = 50_000
 _NEWEST_OF_EACH = 100
 
 
@@ -33,7 +33,8 @@ class ProjectStats(TypedDict):
 class ProjectDossier(TypedDict):
     """`implementations` has the first 50 by slug, and `records` the newest 50 that those hold.
 
-    `truncated` says that it has over 15,000 runs, and that both are of each implementation's newest 100.
+    `truncated` says that it has over 50,000 runs, and that only each implementation's newest 100 were read for
+    those two, `sources` and the licences.
     """
 
     illustrative: bool
@@ -90,7 +91,7 @@ def _runs_read(project: Project, run_count: int) -> tuple[RunQuerySet, bool]:
     """Those of its first implementations, and whether older ones are left out."""
     keys = list(project.implementations.order_by("slug").values_list("key", flat=True)[:_MOST])
     chosen, is_cut = Q(implementation__in=keys), False
-    if run_count > MOST_RUNS_READ:
+    if run_count > MOST_READ_WHOLE:
         chosen, is_cut = newest_of_each(keys, _NEWEST_OF_EACH)
     return Run.objects.listed().filter(FROM_ITS_DESCRIBER, chosen), is_cut
 

@@ -11,7 +11,7 @@ from runs.api.filtered_list import FilteredListView, FilteredPaging
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.queries import table_filters
-from runs.queries.filters import RunFilter
+from runs.queries.filters import HolderFilter
 
 _HISTORY_LENGTH = 20
 
@@ -47,7 +47,7 @@ class RecordPage(json_types.Listing):
 
 class RecordList(FilteredListView):
     queryset = Run.objects.none()
-    filterset_class = RunFilter
+    filterset_class = HolderFilter
     word_filter = table_filters.RECORDS
 
     @route("Standing records, newest first", query=FilteredPaging)

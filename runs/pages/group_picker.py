@@ -9,7 +9,7 @@ from django.http import QueryDict
 
 from runs.models import Run
 from runs.pages.size_picker import Menu, SizePicker, sizes_changed
-from runs.queries.group_readers import GroupReader
+from runs.queries.group_readers.whole import GroupReader
 from runs.queries.operation_groups import GroupRow, OperationGroups, differences, short_labels
 
 

@@ -8,9 +8,10 @@ from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation, Project, Run
 from runs.pages import columns
 from runs.pages.highlighting import listing_of
-from runs.pages.long_tables import MOST_SORTED, table_by_workload
+from runs.pages.long_tables import MOST_SORTED_UNASKED, table_by_workload
 from runs.queries import table_filters
 from runs.queries.lookup import find_implementation
+from runs.queries.newest_runs import rough_count
 from runs.queries.totals import largest
 
 
@@ -38,11 +39,6 @@ def implementation_list(request: HttpRequest) -> HttpResponse:
     return table.respond("runs/implementations.jinja", projects=largest(Project.objects.all(), "project"))
 
 
-def _rough_count(implementation: Implementation) -> int:
-    """With its retracted runs and branches, so that only an index is read, and no further than matters."""
-    return implementation.runs.filter(superseded_by=None).values("id")[: MOST_SORTED + 1].count()
-
-
 def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
     implementation = find_implementation(slug)
     shown = [
@@ -56,7 +52,7 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
         *columns.IN_FILES,
     ]
     runs = Run.objects.listed().filter(implementation=implementation).for_lists()
-    count = _rough_count(implementation)
+    count = rough_count(implementation, MOST_SORTED_UNASKED + 1)
     table = table_by_workload(request, implementation.slug, runs, count, shown, table_filters.RUNS_OF_AN_IMPLEMENTATION)
     return table.respond(
         "runs/implementation.jinja",

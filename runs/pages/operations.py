@@ -9,7 +9,7 @@ from django.shortcuts import render
 from kernelindex.lib.db.digests import LowestDigest
 from kernelindex.lib.web.tables import COUNT, Column, Table, address_column
 from runs.display import facts
-from runs.models import ComparisonGroup, Operation, Run, Source
+from runs.models import ComparisonGroup, Operation, OperationRevision, Run, Source
 from runs.models.index import totals_by_value
 from runs.pages import columns
 from runs.pages.charts import sweep_chart
@@ -165,7 +165,7 @@ def _group_terms(text: str) -> list[str]:
 def _leaders_of_other_groups(chosen: GroupRow, groups: OperationGroups) -> list[list[Run]]:
     """All the others if they are few, and else those that timed this workload on this GPU in another way."""
     others = [group for group in groups.listed if group.key != chosen.key]
-    if len(others) > _OTHER_GROUPS_SHOWN:
+    if groups.is_part or len(others) > _OTHER_GROUPS_SHOWN:
         others = [group for group in others if (group.workload, group.device) == (chosen.workload, chosen.device)]
     leaders: dict[str, list[Run]] = {group.key: [] for group in others[:_OTHER_GROUPS_SHOWN]}
     for run in Run.objects.filter(group__in=leaders, position__lte=_RUNS_OF_OTHERS).for_lists().in_table_order():
@@ -175,8 +175,14 @@ def _leaders_of_other_groups(chosen: GroupRow, groups: OperationGroups) -> list[
 
 def _revisions(operation: Operation, groups: OperationGroups) -> list[Any]:
     """The texts that the problem has had, newest first, if it has had several."""
-    has_one = len({group.revision for group in groups.all}) == 1
-    if groups.is_part or has_one or any(group.variant for group in groups.all):
+    if any(group.variant for group in groups.all):
+        return []
+    if groups.is_part:
+        variants = list(OperationRevision.objects.filter(operation=operation).values_list("variant", flat=True))
+        has_several = len(variants) > 1 and not any(variants)
+    else:
+        has_several = len({group.revision for group in groups.all}) > 1
+    if not has_several:
         return []
     runs = Run.objects.filter(operation=operation).values(revision=F("group__workload__revision"))
     revisions = runs.annotate(first=Min("observed_at"), key=LowestDigest("group"), label=Min("group__workload__label"))

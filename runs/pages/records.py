@@ -9,7 +9,7 @@ from runs.models import Run, Source
 from runs.pages import columns
 from runs.pages.operations import warning_on
 from runs.queries import table_filters
-from runs.queries.filters import RunFilter, filtered, in_words
+from runs.queries.filters import RecordFilter, filtered, in_words
 from runs.queries.totals import largest
 
 _COLUMNS = [
@@ -27,7 +27,7 @@ _COLUMNS = [
 
 
 def record_list(request: HttpRequest) -> HttpResponse:
-    records = filtered(RunFilter, request.GET, Run.objects.records()).for_lists()
-    chosen = in_words(RunFilter, request.GET)
+    records = filtered(RecordFilter, request.GET, Run.objects.records()).for_lists()
+    chosen = in_words(RecordFilter, request.GET)
     table = Table(request, "records", records, _COLUMNS, "-date", table_filters.RECORDS, other_filters=chosen)
     return table.respond("runs/records.jinja", sources=largest(Source.objects.all(), "source"))

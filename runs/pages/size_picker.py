@@ -7,10 +7,7 @@ from typing import NamedTuple
 
 from django.http import QueryDict
 
-from runs.queries.operation_groups import GroupRow, OperationGroups
-
-VARIANT = "variant"
-_AXIS = "axis."
+from runs.queries.operation_groups import AXIS_PREFIX, VARIANT, GroupRow, OperationGroups
 
 
 class Menu(NamedTuple):
@@ -35,26 +32,29 @@ class SizePicker:
         alike = [
             group for group in self.groups.listed if (group.device, group.dtypes) == (chosen.device, chosen.dtypes)
         ]
-        return {group: _choices_of(group) for group in (*alike, chosen)}
+        return {group: group.menu_choices for group in (*alike, chosen)}
+
+    @property
+    def _own_in_order(self) -> dict[str, str]:
+        sizes = {AXIS_PREFIX + name: str(size) for name, size in self.chosen.axes_in_order.items()}
+        return {VARIANT: self.chosen.variant, **sizes}
 
     def menus(self) -> list[Menu]:
-        own = self._choices[self.chosen]
+        own = self._own_in_order
         menus = []
-        for parameter in (VARIANT, *(_AXIS + name for name in self.chosen.axes_in_order)):
-            current = own[parameter]
+        for parameter, current in own.items():
             having = [choices for choices in self._choices.values() if parameter in choices]
-            values = {choices[parameter] for choices in having}
+            values = {choices[parameter] for choices in having} | self.groups.further.get(parameter, set())
             exact = {choices[parameter] for choices in having if choices | {parameter: current} == own}
             if len(values) > 1:
-                label = parameter.removeprefix(_AXIS)
+                label = parameter.removeprefix(AXIS_PREFIX)
                 menus.append(Menu(parameter, label, current, _in_order(exact), _in_order(values - exact)))
         return menus
 
     def closest(self, asked: QueryDict) -> tuple[GroupRow, list[str]]:
         """The group that the menus lead to, and how it differs from what they said. What was changed counts most."""
-        own = self._choices[self.chosen]
-        in_order = (VARIANT, *(_AXIS + name for name in self.chosen.axes_in_order))
-        wanted = {parameter: asked.get(parameter, own[parameter]) for parameter in in_order}
+        own = self._own_in_order
+        wanted = {parameter: asked.get(parameter, current) for parameter, current in own.items()}
         changed = [parameter for parameter in wanted if wanted[parameter] != own[parameter]]
 
         def distance(group: GroupRow) -> tuple[float, ...]:
@@ -67,7 +67,7 @@ class SizePicker:
         best = min(self._choices, key=distance)
         found = self._choices[best]
         differences = [
-            f"{parameter.removeprefix(_AXIS)}: {found.get(parameter) or 'none'}, not {value[:50] or 'none'}"
+            f"{parameter.removeprefix(AXIS_PREFIX)}: {found.get(parameter) or 'none'}, not {value[:50] or 'none'}"
             for parameter, value in wanted.items()
             if found.get(parameter) != value
         ]
@@ -75,17 +75,13 @@ class SizePicker:
 
 
 def sizes_changed(group: GroupRow, asked: QueryDict) -> dict[str, int]:
-    typed = {name: asked.get(_AXIS + name, "") for name in group.axes}
+    typed = {name: asked.get(AXIS_PREFIX + name, "") for name in group.axes}
     sizes = {name: int(text) for name, text in typed.items() if _is_size(text)}
     return {name: size for name, size in sizes.items() if size != group.axes[name]}
 
 
 def _is_size(text: str) -> bool:
     return text.isdecimal() and len(text) < 20
-
-
-def _choices_of(group: GroupRow) -> dict[str, str]:
-    return {VARIANT: group.variant, **{_AXIS + name: str(size) for name, size in group.axes.items()}}
 
 
 def _in_order(values: set[str]) -> list[str]:

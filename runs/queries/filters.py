@@ -7,6 +7,7 @@ import django_filters as filters
 from django.db.models import Q, QuerySet
 
 from kernelindex.lib.web.paging import BadParameter
+from runs.catalog_facts import until_next_write
 from runs.manifests.run import STATUSES
 from runs.models import Device, Implementation, Operation, Run, Term
 from runs.models.index import totals_of
@@ -72,9 +73,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         return own if totals.runs <= _MANY_RUNS else self.of_large_project(runs, slug, totals)
 
     def of_large_project(self, runs: QuerySet[Run], slug: str, totals: Term) -> QuerySet[Run]:
-        """From the keys, PostgreSQL knows that it has many runs. From a join it expects few, and sorts them all."""
-        keys = Implementation.objects.filter(project__slug=slug).values_list("key", flat=True)
-        return runs.filter(FROM_ITS_DESCRIBER, implementation__in=list(keys))
+        return runs.filter(FROM_ITS_DESCRIBER, _of_implementations_in(slug))
 
     def observed_since(self, runs: QuerySet[Run], name: str, value: datetime) -> QuerySet[Run]:
         # Nothing is observed outside these years, and the ends of the calendar overflow on the way to UTC.
@@ -97,6 +96,36 @@ class ListedRunFilter(RunFilter):
         assert totals.last_observed_at
         newer = first_id_at(totals.last_observed_at + timedelta(milliseconds=1))
         return super().of_large_project(runs, slug, totals).filter(id__lt=newer)
+
+
+class RecordFilter(RunFilter):
+    """For records, which are listed by the date in the field `dated_by`."""
+
+    dated_by = "record_at"
+
+    def of_large_project(self, runs: QuerySet[Run], slug: str, totals: Term) -> QuerySet[Run]:
+        """The list then starts at its newest record, and need not pass all newer ones of other projects."""
+        newest = _newest_date(slug, self.dated_by)
+        if newest is None:
+            return runs.none()
+        return super().of_large_project(runs, slug, totals).filter(**{f"{self.dated_by}__lte": newest})
+
+
+class HolderFilter(RecordFilter):
+    dated_by = "holder_since"
+
+
+@until_next_write
+def _newest_date(project: str, field: str) -> datetime | None:
+    dated = Run.objects.filter(_of_implementations_in(project), **{f"{field}__isnull": False})
+    newest: datetime | None = dated.order_by(f"-{field}").values_list(field, flat=True).first()
+    return newest
+
+
+def _of_implementations_in(project: str) -> Q:
+    """From the keys, PostgreSQL knows that it has many runs. From a join it expects few, and sorts them all."""
+    keys = Implementation.objects.filter(project__slug=project).values_list("key", flat=True)
+    return Q(implementation__in=list(keys))
 
 
 class OperationFilter(filters.FilterSet):  # type: ignore[misc]

@@ -19,6 +19,10 @@ from runs.vocabulary.passes import pass_or_variant
 # With more, one list of workloads is too long to choose from.
 _MANY_GROUPS = 200
 _USUAL_GPU = "H100"
+MOST_WORKLOADS_OFFERED = 200
+# The parameters of the menus: one for the variant, and one for each axis.
+VARIANT = "variant"
+AXIS_PREFIX = "axis."
 
 
 @lru_cache(512)
@@ -58,6 +62,10 @@ class GroupRow(NamedTuple):
         return dict(_axes_in(self.axes_json))
 
     @property
+    def menu_choices(self) -> dict[str, str]:
+        return {VARIANT: self.variant, **{AXIS_PREFIX + name: str(size) for name, size in self.axes.items()}}
+
+    @property
     def axes_in_order(self) -> dict[str, int]:
         """As its label has them."""
         parts = [part.partition(" = ")[0] for part in self.label.split(" · ")]
@@ -91,7 +99,7 @@ class OperationGroups:
         # Also those whose runs have all been superseded or retracted.
         self.all = sorted(rows, key=attrgetter("gpu", "sort_key", "key"))
         self.is_part = is_part
-        # For a part, by field: values that the operation's other groups have.
+        # For a part, by field or by a menu's parameter: values that the operation's other groups have.
         self.further = further or {}
 
     @classmethod

@@ -233,11 +233,17 @@ def test_a_download_that_is_read_in_parts_has_each_row_once(client, monkeypatch)
 
 def test_a_large_project_has_the_same_runs_and_says_what_its_dossier_leaves_out(client, monkeypatch):
     slug = Project.objects.get(name="Liger-Kernel").slug
-    expected = rows(client, "/runs", project=slug)
+
+    def lists():
+        holders = client.get("/api/v1/records", {"project": slug}).json()["records"]
+        return rows(client, "/runs", project=slug), rows(client, "/records", project=slug), holders
+
+    expected = lists()
     monkeypatch.setattr(filters, "_MANY_RUNS", 0)
-    assert rows(client, "/runs", project=slug) == expected != []
+    assert all(expected)
+    assert lists() == expected
     assert client.get(f"/api/v1/projects/{slug}").json()["truncated"] is False
-    monkeypatch.setattr(projects, "MOST_RUNS_READ", 0)
+    monkeypatch.setattr(projects, "MOST_READ_WHOLE", 0)
     monkeypatch.setattr(projects, "_NEWEST_OF_EACH", 1)
     dossier = client.get(f"/api/v1/projects/{slug}").json()
     holders = [record["current"]["implementation"]["slug"] for record in dossier["records"]]

@@ -5,11 +5,13 @@ from urllib.parse import urlencode
 
 import pytest
 
+from kernelindex.costs import Work, work_of
 from kernelindex.lib.web import paging
 from runs.api import implementations
 from runs.models import ComparisonGroup, Operation, Run
 from runs.pages import long_tables
 from runs.queries import group_readers, operation_groups
+from runs.queries.group_readers import sampled
 from tests.support.commands import imported
 from tests.support.shared_catalog import shared_catalog
 from tests.support.web import conforming, page, words
@@ -37,7 +39,8 @@ def catalog(django_db_setup, django_db_blocker, tmp_path_factory):
 def small_limits(monkeypatch):
     monkeypatch.setattr(operation_groups, "_MANY_GROUPS", 3)
     monkeypatch.setattr(group_readers, "MOST_READ_WHOLE", 3)
-    monkeypatch.setattr(group_readers, "_MOST_READ_OF_A_GPU", 2)
+    monkeypatch.setattr(group_readers, "MOST_OUTLINED", 3)
+    monkeypatch.setattr(sampled, "_MOST_READ_OF_A_GPU", 2)
 
 
 def address_of(label, gpu="H100"):
@@ -90,7 +93,7 @@ def test_a_gpu_or_dtype_without_these_sizes_leads_to_its_nearest_and_says_so(cli
 
 
 def test_a_search_or_a_gpu_in_the_address_chooses_the_group(client, monkeypatch):
-    monkeypatch.setattr(group_readers, "_REACH", 1)
+    monkeypatch.setattr(sampled, "_REACH", 1)
     path = Operation.objects.get().get_absolute_url()
     assert shown(client, f"{path}?q=m%3D77+k%3D999") == ("H100", "k = 999 · m = 77 · bf16")
     assert shown(client, f"{path}?gpu=nvidia-b200")[0] == "B200"
@@ -104,20 +107,41 @@ def test_the_api_gives_any_workload_with_all_its_gpus_and_the_counts_of_the_whol
     dossier = conforming(reply, "/operations/{idOrSlug}")
     assert (dossier["selectedWorkloadId"], len(dossier["cohortOptions"])) == (workload, 2)
     assert dossier["coverage"]["reported"] == Run.objects.count() == 34
+    assert dossier["truncated"] is True
 
 
-def test_a_long_table_opens_with_its_newest_runs_and_a_very_long_one_has_no_other_order(client, monkeypatch):
+def test_a_very_long_table_opens_with_its_newest_runs_and_still_sorts_as_asked(client, monkeypatch):
     def order(address):
         return page(client.get(address)).select_one("[aria-sort]").text.strip()
 
-    monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 5)
+    def digests(address):
+        return [row["digest"] for row in client.get(address).json()]
+
     run = Run.objects.get(group__workload__label="k = 999 · m = 77 · bf16", rank=1)
     for path in (f"{run.operation.get_absolute_url()}/cases", run.implementation.get_absolute_url()):
-        monkeypatch.setattr(long_tables, "MOST_SORTED", 100)
+        monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 100)
+        by_workload = digests(f"{path}?format=json")
+        monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 10)
         assert (order(path), order(f"{path}?sort=workload")) == ("Observed", "Workload")
-        monkeypatch.setattr(long_tables, "MOST_SORTED", 10)
-        assert "Choose from observed" in words(client.get(f"{path}?sort=workload"), 400)
-        assert [row["digest"] for row in client.get(f"{path}?filter=m%3D77&format=json").json()] == [run.digest]
+        assert digests(f"{path}?format=json") == digests(f"{path}?sort=-workload&format=json")[::-1] == by_workload
+        assert len(page(client.get(f"{path}?filter=m%3D77")).select("tbody tr")) == 1
+        assert (work_of("GET", path, ""), work_of("GET", path, "sort=workload")) == (Work.READ, Work.COSTLY)
+
+
+def test_an_outline_gives_the_choices_and_the_reply_that_the_whole_does(client, monkeypatch):
+    operation, start = Operation.objects.get(), ComparisonGroup.objects.get(workload__label="k = 999 · m = 77 · bf16")
+    queries = ["", "gpu=nvidia-b200", "q=m%3D32", f"workload={start.workload_id}", f"group={start.key}"]
+    queries += ["q=m%3D32&gpu=nvidia-b200", f"revision={start.workload.revision_id}"]
+    queries += [f"group={start.key}&sizes=&axis.m=30", f"from={start.key}&picked=dtypes&to=fp16"]
+
+    def answers():
+        pages = [words(client.get(f"{operation.get_absolute_url()}?{query}")) for query in queries]
+        return pages, client.get(f"/api/v1/operations/{operation.slug}").json()
+
+    monkeypatch.setattr(group_readers, "MOST_OUTLINED", 500)
+    outlined = answers()
+    monkeypatch.setattr(group_readers, "MOST_READ_WHOLE", 500)
+    assert outlined == answers()
 
 
 def test_a_filter_goes_on_from_one_stretch_to_the_next(client, monkeypatch):
@@ -132,7 +156,8 @@ def test_an_implementation_says_when_only_its_newest_runs_were_read(client, monk
     implementation = Run.objects.get(group__workload__label="k = 999 · m = 77 · bf16", rank=1).implementation
     address = f"/api/v1/implementations/{implementation.slug}"
     assert client.get(address).json()["truncated"] is False
-    monkeypatch.setattr(implementations, "MOST_RUNS_READ", 3)
+    monkeypatch.setattr(implementations, "MOST_READ_WHOLE", 5)
+    monkeypatch.setattr(implementations, "_NEWEST_READ", 3)
     dossier = client.get(address).json()
     newest = {str(run.id) for run in implementation.runs.order_by("-id")[:3]}
     assert (dossier["truncated"], {run["runId"] for run in dossier["bestResults"]}) == (True, newest)

@@ -1,20 +1,20 @@
-"""Reads an operation's comparison groups: all of them if they are few, and else the part that a choice needs."""
+"""For an operation with too many groups ever to read them all."""
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice, product
 
 from django.db.models import Q
 
 from runs.manifests.identity import DIGEST_PREFIX
-from runs.models import Environment, Operation
+from runs.models import Environment
+from runs.queries.group_readers.whole import Axes, GroupReader, Pick
 from runs.queries.operation_groups import GroupRow, OperationGroups, most_usual, rows_of
 from runs.search.index import retrieval
 from runs.search.index.facets import axis_name
 
-MOST_READ_WHOLE = 500
 _SAMPLE = 200
 _MOST_READ_OF_A_GPU = 1000
 # How many groups a condition is tried on, where no index serves it.
@@ -25,58 +25,15 @@ _MOST_GUESSES = 500
 _MOST_STEPS = 2
 _TERM_FIELDS = {"hardware_terms": "environment__terms", "workload_terms": "workload__terms", "own_terms": "terms"}
 
-Axes = dict[str, int]
-Pick = Callable[[OperationGroups], GroupRow]
 
-
-def reader_of(operation: Operation) -> "GroupReader":
-    return PartReader(operation) if operation.group_count > MOST_READ_WHOLE else GroupReader(operation)
-
-
-class GroupReader:
-    def __init__(self, operation: Operation) -> None:
-        self.operation = operation
-
-    @cached_property
-    def _groups(self) -> OperationGroups:
-        return OperationGroups.of(self.operation)
-
-    def by_key(self, key: str) -> GroupRow | None:
-        """Also one with no listed run."""
-        return next((group for group in self._groups.all if group.key == key), None)
-
-    def choose(
-        self, revision: str = "", terms: Sequence[str] = (), **wanted: str | None
-    ) -> tuple[GroupRow | None, bool]:
-        """A group with the `wanted` fields, and whether it also has that revision, or else those search terms."""
-        fitting: Collection[str] | None = None
-        if revision:
-            fitting = {group.key for group in self._groups.listed if group.revision == revision}
-        elif terms:
-            fitting = {group.key for group in retrieval.groups_of([self.operation.slug], terms)}
-        chosen = self._groups.choose(fitting or (), **wanted)
-        return chosen, fitting is None or bool(chosen and chosen.key in fitting)
-
-    def around(self, group: GroupRow) -> OperationGroups:
-        """What a page needs to offer the choices that lead away from this group."""
-        return self._groups
-
-    def with_other(self, group: GroupRow, field: str, value: str) -> GroupRow | None:
-        """The group most like this one that has this `gpu` or these `dtypes`."""
-        is_measured = any(getattr(other, field) == value for other in self._groups.listed)
-        return self._groups.nearest(group, field, value) if is_measured else None
-
-    def near_sizes(self, group: GroupRow, changed: Axes, pick: Pick) -> OperationGroups:
-        """The groups to `pick` from, for someone who has changed these of the group's sizes."""
-        return self._groups
-
-
-class PartReader(GroupReader):
+class SampledReader(GroupReader):
     """It reads groups in two ways, each through an index.
 
     The neighbours of a set of sizes differ from it in one size at most. A sample is the groups whose workload has a low
     digest, so it is fair, and the same every time.
     """
+
+    uses_samples = True
 
     def by_key(self, key: str) -> GroupRow | None:
         return next(iter(rows_of(self.operation.groups.filter(key=key))), None)
@@ -85,26 +42,31 @@ class PartReader(GroupReader):
         self, revision: str = "", terms: Sequence[str] = (), **wanted: str | None
     ) -> tuple[GroupRow | None, bool]:
         device = wanted.get("device") or ""
-        fits = Q(workload__revision=revision) if revision else _having(terms)
+        fits = fitting(revision, terms)
         if key := wanted.get("key"):
             found = rows_of(self.operation.groups.filter(key=key))
         elif workload := wanted.get("workload"):
             found = self._rows(Q(workload=workload))
         else:
-            found = self._fitting(fits, terms, device) or self._on_usual_workload(device)
+            found = self._meeting(fits, terms, device) or self._on_usual_workload(device)
         chosen = _part(found).choose((), **wanted)
         return chosen, not fits or bool(chosen and self._rows(fits & Q(key=chosen.key)))
 
     def around(self, group: GroupRow) -> OperationGroups:
-        alike = Q(workload__dtypes=group.dtypes)
-        found = {group, *self._rows(_with_any_of([group.axes])), *self._for_menus(group.device, alike)}
+        found = self.beside(group)
         if self._has_many(group.device):
-            found.update(self._neighbours(group.axes, self._on(group.device) & alike))
+            found.update(self._sample(group.device, Q(workload__dtypes=group.dtypes)))
         devices = {each.device for each in found}
         gpus = {device: gpu for _, device, gpu in self._environments if device not in devices}
         sampled = self.operation.groups.filter(self._in_sample("", _SAMPLE), listed_count__gt=0)
         dtypes = sampled.values_list("workload__dtypes", flat=True)[:_MOST_ROWS]
         return OperationGroups(found, is_part=True, further={"gpu": set(gpus.values()), "dtypes": set(dtypes)})
+
+    def beside(self, group: GroupRow) -> set[GroupRow]:
+        """Those with its sizes, and at least its neighbours with the same GPU and dtypes."""
+        alike = self._on(group.device) & Q(workload__dtypes=group.dtypes)
+        others = self._neighbours(group.axes, alike) if self._has_many(group.device) else self._rows(alike)
+        return {group, *self._rows(_with_any_of([group.axes])), *others}
 
     def with_other(self, group: GroupRow, field: str, value: str) -> GroupRow | None:
         def pick(groups: OperationGroups) -> GroupRow:
@@ -126,6 +88,10 @@ class PartReader(GroupReader):
         alike = Q(workload__dtypes=group.dtypes)
         having = Q(*(_with_size(name, size) for name, size in changed.items()))
         return _part(self._towards(group.axes | changed, group.device, alike, having, pick))
+
+    def workloads_offered(self, group: GroupRow, around: OperationGroups) -> list[str]:
+        nearest_first = sorted(around.listed, key=lambda other: len(other.axes.items() - group.axes.items()))
+        return [other.workload for other in nearest_first]
 
     def _towards(self, axes: Axes, device: str, condition: Q, hint: Q, pick: Pick) -> list[GroupRow]:
         """The neighbours of these sizes. If none has them all, also the way there from the best of a sample.
@@ -149,7 +115,7 @@ class PartReader(GroupReader):
         sample = self._sample(device or by_size[len(by_size) // 2])
         return self._rows(Q(workload=most_usual(sample).workload)) if sample else []
 
-    def _fitting(self, condition: Q, terms: Sequence[str], device: str) -> list[GroupRow]:
+    def _meeting(self, condition: Q, terms: Sequence[str], device: str) -> list[GroupRow]:
         """Sizes that the terms name are looked up, since a sample would hardly have them."""
         if not condition:
             return []
@@ -228,6 +194,9 @@ def _with_size(axis: str, size: int) -> Q:
     return Q(workload__axes_json__contains=f"{pair},") | Q(workload__axes_json__endswith=f"{pair}}}")
 
 
-def _having(terms: Sequence[str]) -> Q:
+def fitting(revision: str, terms: Sequence[str]) -> Q:
+    """Groups with that revision, or else with those search terms. Empty if neither is given."""
+    if revision:
+        return Q(workload__revision=revision)
     fields = (_TERM_FIELDS[retrieval.TERM_COLUMNS[term.partition(":")[0]]] for term in terms)
     return Q(*((f"{field}__contains", f" {term} ") for field, term in zip(fields, terms, strict=True)))
