@@ -24,6 +24,7 @@ class _Reading:
 
 
 _READING: ContextVar[_Reading | None] = ContextVar("reading", default=None)
+_IS_CHANGING: ContextVar[bool] = ContextVar("is changing", default=False)
 
 
 @contextmanager
@@ -36,8 +37,18 @@ def reading_facts(version: int | None = None) -> Iterator[None]:
         _READING.reset(token)
 
 
+@contextmanager
+def changing_facts() -> Iterator[None]:
+    """For a write. What it reads halfway is not kept, since the catalog already has the version that it ends with."""
+    token = _IS_CHANGING.set(True)
+    try:
+        yield
+    finally:
+        _IS_CHANGING.reset(token)
+
+
 class until_next_write(Generic[P, T]):
-    """Decorates a function that reads only the catalog, and is never called inside `writing`.
+    """Decorates a function that reads only the catalog.
 
     A result is kept for each set of arguments, up to MOST_KEPT of them, so it should be small unless they come from a
     short list. All threads share it, so nobody may change it. A call that finds it kept costs one small query, or none
@@ -60,8 +71,9 @@ class until_next_write(Generic[P, T]):
             return kept[key]
         if (self, key) not in reading.facts:
             reading.facts[self, key] = self._work_out(*args, **kwargs)
-            # A transaction that is rolled back takes its version with it, and the next write gets the same one.
-            transaction.on_commit(lambda: self._keep(key, reading.facts[self, key]))
+            if not _IS_CHANGING.get():
+                # The transaction may have written to the catalog, and may yet be rolled back.
+                transaction.on_commit(lambda: self._keep(key, reading.facts[self, key]))
         result: T = reading.facts[self, key]
         return result
 
@@ -75,7 +87,7 @@ class until_next_write(Generic[P, T]):
 
 
 def forget_facts() -> None:
-    """For a process whose database is replaced, so that versions begin again."""
+    """For a process whose database is replaced by another with the same version."""
     for each in _ALL:
         each._kept = {}
 

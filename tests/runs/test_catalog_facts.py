@@ -3,8 +3,9 @@
 import pytest
 from django.db import transaction
 
+from runs.catalog.transactions import writing
 from runs.catalog_facts import reading_facts, until_next_write
-from runs.models import Run
+from runs.models import CatalogState, Run
 from tests.support.entries import publish_run
 
 pytestmark = pytest.mark.django_db
@@ -13,6 +14,11 @@ pytestmark = pytest.mark.django_db
 @until_next_write
 def runs_slower_than(latency_ns):
     return Run.objects.filter(latency_ns__gt=latency_ns).count()
+
+
+@until_next_write
+def sample_size():
+    return CatalogState.objects.get().sample_size
 
 
 @pytest.fixture
@@ -37,6 +43,25 @@ def test_what_was_read_of_a_write_that_was_rolled_back_is_not_kept(committing):
         transaction.set_rollback(True)
     publish_run(100_000)
     assert runs_slower_than(200_000) == 0
+
+
+def test_what_was_read_halfway_through_a_write_is_not_kept(committing):
+    with committing(), writing():
+        assert sample_size() == 0
+        CatalogState.objects.update(sample_size=5)
+    assert sample_size() == 5
+
+
+@pytest.mark.any_database
+def test_a_catalog_that_went_back_to_a_backup_does_not_reuse_a_version():
+    publish_run(100_000)
+    versions = set()
+    for _ in range(2):
+        with transaction.atomic():
+            with writing():
+                versions.add(CatalogState.objects.get().version)
+            transaction.set_rollback(True)
+    assert len(versions) == 2
 
 
 def test_a_block_that_only_reads_asks_for_the_version_once(committing, django_assert_num_queries):

@@ -117,6 +117,13 @@ def test_charts_draw_only_runs_that_may_lead_with_their_warnings(client):
         assert "a sample of 3 of the 5 shapes" in text(page(client.get("/primitives/gemm")).main)
 
 
+def test_a_line_that_leaves_out_shapes_says_so(client):
+    assert texts(page(client.get("/primitives/gemm")), ".plots figcaption p")[0].startswith("At n = 4096")
+    with patch("runs.queries.primitives.samples.MOST_SHAPES_ON_A_LINE", 2):
+        caption = texts(page(client.get("/primitives/gemm")), ".plots figcaption p")[0]
+    assert caption.startswith("A sample of 2 of the 4 shapes at n = 4096")
+
+
 @pytest.mark.any_database
 @pytest.mark.parametrize("start", [ONE_SHAPE, "/primitives/gemm?gpu=b200&dtype=fp8", "/primitives/geglu"])
 def test_every_choice_leads_to_results_and_names_what_else_it_changes(client, start):

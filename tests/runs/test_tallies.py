@@ -5,7 +5,7 @@ import random
 import pytest
 
 from runs.catalog.derive.tallies import all_tally_changes
-from runs.catalog.lifecycle import retract
+from runs.catalog.lifecycle import restore, retract
 from runs.models import Run, Tally
 from runs.publish import publish
 from runs.queries.fastest_known import selections
@@ -15,7 +15,7 @@ from tests.support.primitives import gemm, make_case_entry
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
 
-def test_tallies_follow_new_leaders_and_retractions_until_nothing_is_left():
+def test_tallies_follow_new_leaders_retractions_and_restorations_until_nothing_is_left():
     rng = random.Random(18)
     races = [(m, maker) for m in (1, 64, 4096) for maker in ("Ash", "Birch", "Elm")]
     rng.shuffle(races)
@@ -26,7 +26,12 @@ def test_tallies_follow_new_leaders_and_retractions_until_nothing_is_left():
     [selection] = selections()
     assert (selection.shapes, selection.contested) == (3, 3)
     assert leaders_among(tallies_in(selection)) == leaders_among(tallies_of(selection.rows()))
-    for run in Run.objects.order_by("latency_ns"):
+    runs = list(Run.objects.order_by("latency_ns"))
+    for run in rng.choices(runs, k=10):
+        if not retract(run, "Wrong"):
+            restore(run, "Right after all")
+        assert list(all_tally_changes()) == []
+    for run in runs:
         retract(run, "Wrong")
         assert list(all_tally_changes()) == []
     assert not Tally.objects.exists()

@@ -116,7 +116,8 @@ def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[s
     leaders = leaders_among(tallies)
     leads = examples_of(leaders[:_MOST_LEADERS], chosen)
     sweep = sweep_among(primitive, shapes.tree) if shapes.axes else sweep_of(chosen)
-    along = samples.timings_of_each_maker(Shapes.of(chosen, sweep.fixed)) if sweep else []
+    line = Shapes.of(chosen, sweep.fixed) if sweep else None
+    along = samples.timings_of_each_maker(line) if line else []
     # Then a second chart would only repeat the first.
     is_one_line = len({timing.case.key for timing in along}) == len(shapes)
     fastest = [] if is_one_line else samples.fastest_timings(shapes)
@@ -137,6 +138,7 @@ def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[s
         "sizes": _named(primitive, shapes.tree.sizes_by_axis),
         "looks": looks,
         "sweep": sweep,
+        "line": line,
         "sweep_chart": sweep and sweep_chart(along, sweep.axis, chosen.device_name, looks),
         "overview_chart": overview_chart(fastest, chosen.device_name, looks),
         "table": table,
@@ -154,7 +156,8 @@ def _one_shape(answer: Answer, shapes: Shapes) -> dict[str, Any]:
     methods = methods_of(rankings, _MOST_GROUPS_OF_A_SHAPE)
     neighbours = neighbours_of(sizes, Shapes.of(chosen).tree)
     sweep = longest_sweep(primitive, neighbours, through=sizes)
-    along = samples.timings_of_each_maker(Shapes.of(chosen, sweep.fixed), marked=sizes) if sweep else []
+    line = Shapes.of(chosen, sweep.fixed) if sweep else None
+    along = samples.timings_of_each_maker(line, marked=sizes) if line else []
     looks = looks_of(timing.maker for timing in along)
     return {
         "row": row,
@@ -165,6 +168,7 @@ def _one_shape(answer: Answer, shapes: Shapes) -> dict[str, Any]:
         "on_gpus": everywhere,
         "sizes": _named(primitive, zip(*neighbours, strict=True)),
         "sweep": sweep,
+        "line": line,
         "sweep_chart": sweep and sweep_chart(along, sweep.axis, chosen.device_name, looks, row.case.axes[sweep.axis]),
     }
 
