@@ -8,7 +8,6 @@ from django.db import models
 from django.db.models import Case, Exists, F, OuterRef, Q, When
 from django.db.models.functions import Coalesce, Length
 
-from kernelindex.lib.db.digests import digests_beginning
 from runs.manifests.identity import DIGEST_PREFIX
 from runs.models.catalog import Artifact
 from runs.models.run_references import SHORT_ID, ids_beginning, reference_in
@@ -41,7 +40,7 @@ def named_by(reference: str) -> Q | None:
         return Q(id__range=ids_beginning(short["start"]), id__endswith=short["end"])
     digits = reference.removeprefix(DIGEST_PREFIX).rstrip("…")
     if _DIGEST_START.fullmatch(digits):
-        return Q(digest__range=digests_beginning(digits))
+        return Q(digest__startswith=DIGEST_PREFIX + digits)
     return None
 
 

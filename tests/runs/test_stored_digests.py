@@ -32,12 +32,14 @@ def test_queries_take_and_give_text():
     assert list(digests.filter(digest__gt=LOW)) == [MIDDLE, HIGH]
     assert list(digests.filter(digest__range=digests_beginning("999"))) == [MIDDLE]
     assert list(digests.filter(digest__in=[HIGH, *NO_DIGESTS, "\0", "\ud800"])) == [HIGH]
+    beginnings = {"sha256:9": [MIDDLE], HIGH: [HIGH], "sha": [LOW, MIDDLE, HIGH], "9": [], "sha256:%": []}
+    assert {each: list(digests.filter(digest__startswith=each)) for each in beginnings} == beginnings
     assert digests.aggregate(lowest=LowestDigest("digest")) == {"lowest": LOW}
 
 
 def test_a_query_for_part_of_the_text_is_refused():
     with pytest.raises(FieldError):
-        Artifact.objects.filter(digest__startswith="sha256:99")
+        Artifact.objects.filter(digest__contains="99")
 
 
 @pytest.mark.postgresql

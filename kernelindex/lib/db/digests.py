@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from django.db.models import Min
+from django.core.exceptions import EmptyResultSet
+from django.db.models import Lookup, Min
 
 from kernelindex.lib.db.encoded_text import EncodedTextField
 
@@ -38,9 +39,23 @@ def digests_beginning(digits: str) -> tuple[str, str]:
 
 
 class DigestField(EncodedTextField):
-    allowed_lookups = frozenset({"exact", "in", "gt", "gte", "lt", "lte", "range", "isnull"})
+    allowed_lookups = frozenset({"exact", "in", "gt", "gte", "lt", "lte", "range", "startswith", "isnull"})
     encode = staticmethod(digest_bytes)
     decode = staticmethod(digest_text)
+
+
+@DigestField.register_lookup
+class _Beginning(Lookup):
+    """Keeps `digest__startswith` working, as a range of bytes."""
+
+    lookup_name = "startswith"
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        lowest, highest = digests_beginning(self.rhs[len(_PREFIX) :])
+        if not (_DIGEST.fullmatch(lowest) and lowest.startswith(self.rhs)):
+            raise EmptyResultSet
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} BETWEEN %s AND %s", [*parameters, digest_bytes(lowest), digest_bytes(highest)]
 
 
 class LowestDigest(Min):

@@ -4,7 +4,7 @@ _runs_in = KeyedQuery(lambda: Run.objects.filter(Among("group")).values_list("id
 _runs_in(group_keys)
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.bulk import column_type, for_database
-from kernelindex.lib.db.prepared import model_maker
+from kernelindex.lib.db.prepared import Compiled, compile_queryset
 
 M = TypeVar("M", bound=models.Model)
 _CONDITION = "<among the keys>"
@@ -27,13 +27,6 @@ class _Keys(NamedTuple):
     """Holds their place among the parameters."""
 
     field: Any
-
-
-class _Compiled(NamedTuple):
-    sql: str
-    parameters: Sequence[Any]
-    key_field: Any
-    make_rows: Callable[[list[Any]], list[Any]]
 
 
 class Among(models.Func):
@@ -79,7 +72,8 @@ class KeyedQuery:
         return {row.pk: row for row in self(keys)}
 
     def _statement(self, keys: Collection[Any]) -> tuple[str, list[Any]]:
-        sql, template, field, _ = self._compiled
+        sql, template, _ = self._compiled
+        field = next(each.field for each in template if isinstance(each, _Keys))
         values: list[Any] = [value for (value,) in for_database([field], zip(keys))]
         if connections[DEFAULT_DB_ALIAS].vendor == "postgresql" and len(values) > _MOST_KEYS_SHOWN:
             array = f"{column_type(field)}[]"
@@ -90,14 +84,8 @@ class KeyedQuery:
         return sql.replace(_CONDITION, condition), parameters
 
     @cached_property
-    def _compiled(self) -> _Compiled:
-        query = self._build().query
-        compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, template = compiler.as_sql()
-        field = next(each.field for each in template if isinstance(each, _Keys))
-        if query.values_select:
-            return _Compiled(sql, template, field, lambda rows: list(compiler.results_iter([rows])))
-        return _Compiled(sql, template, field, model_maker(compiler))
+    def _compiled(self) -> Compiled:
+        return compile_queryset(self._build())
 
 
 def rows_by_key(model: type[M], keys: Collection[Any]) -> dict[Any, M]:

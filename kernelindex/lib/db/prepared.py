@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from math import ceil, log2
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, models
@@ -55,6 +55,20 @@ def _numbered(sql: str) -> str:
     return sql % tuple(f"${number}" for number in range(1, sql.count("%s") + 1))
 
 
+class Compiled(NamedTuple):
+    sql: str
+    parameters: Sequence[Any]
+    # From the database's rows to models, or to tuples for a `values_list`.
+    make_rows: Callable[[list[Any]], list[Any]]
+
+
+def compile_queryset(queryset: models.QuerySet[Any, Any]) -> Compiled:
+    """The one use of Django's query compiler, which is not a public interface."""
+    compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+    sql, parameters = compiler.as_sql()
+    return Compiled(sql, parameters, _tuple_maker(compiler) if queryset.query.values_select else _model_maker(compiler))
+
+
 class PreparedQuery(Generic[M]):
     """`build` gives a queryset for arguments of these types. It must use them only as values to compare with.
 
@@ -65,20 +79,18 @@ class PreparedQuery(Generic[M]):
         self.build, self._types = build, types
 
     def __call__(self, *arguments: str | float | UUID) -> list[M]:
-        sql, parameters, stand_ins, make_models = self._compiled
+        (sql, parameters, make_models), stand_ins = self._compiled
         argument_for = dict(zip(stand_ins, map(_as_parameter, self._types, arguments), strict=True))
         return make_models(fetch(sql, [argument_for.get(value, value) for value in parameters]))
 
     @cached_property
-    def _compiled(self) -> tuple[str, Sequence[Any], list[Any], Callable[[list[Any]], list[M]]]:
+    def _compiled(self) -> tuple[Compiled, list[Any]]:
         """The query is built once, with an unlikely value standing in for each argument."""
         arguments = [_FROM_NUMBER[kind](_UNLIKELY_NUMBER + place) for place, kind in enumerate(self._types)]
-        compiler: Any = self.build(*arguments).query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, parameters = compiler.as_sql()
+        compiled = compile_queryset(self.build(*arguments))
         stand_ins = list(map(_as_parameter, self._types, arguments))
-        assert set(stand_ins) <= set(parameters), "an argument did not reach the query as it was"
-        make_rows = _tuple_maker(compiler) if compiler.query.values_select else model_maker(compiler)
-        return sql, parameters, stand_ins, make_rows
+        assert set(stand_ins) <= set(compiled.parameters), "an argument did not reach the query as it was"
+        return compiled, stand_ins
 
 
 def _as_parameter(kind: type, value: Any) -> Any:
@@ -92,7 +104,7 @@ def _tuple_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
     return lambda rows: list(map(tuple, compiler.apply_converters(rows, converters))) if converters else rows
 
 
-def model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
+def _model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
     """Makes models as a queryset does, with `select_related`, `defer` and annotations."""
     converters = compiler.get_converters([column for column, *_ in compiler.select])
     build, annotations = _builder(compiler.klass_info, compiler.select), compiler.annotation_col_map.items()
