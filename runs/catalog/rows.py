@@ -220,9 +220,13 @@ def undated_key(entry: Entry) -> str:
 
 def _natural_order(text: str) -> str:
     """Sorts 2 before 10. Only letters and digits remain, since the databases' collations disagree on the rest."""
-    pieces = _NUMBER.split(text.lower())
-    pieces[1::2] = [number.zfill(10) for number in pieces[1::2]]
-    return _NEITHER_LETTER_NOR_DIGIT.sub("0", "".join(pieces))[:500]
+    return "0".join(map(_with_padded_numbers, _NEITHER_LETTER_NOR_DIGIT.split(text.lower())))[:500]
+
+
+# An operation's labels are made of the same few words.
+@lru_cache(4096)
+def _with_padded_numbers(word: str) -> str:
+    return _NUMBER.sub(lambda number: number[0].zfill(10), word)
 
 
 def _storable_integer(number: float | None) -> int | None:

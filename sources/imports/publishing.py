@@ -8,8 +8,11 @@ from itertools import chain, islice
 from django.db import transaction
 from django.db.models import QuerySet
 
-from kernelindex.lib.batches import batched
+from kernelindex.lib.batches import BATCH_SIZE, batched
+from kernelindex.lib.db import bulk
 from kernelindex.lib.large_set import LargeSet
+from kernelindex.lib.read_ahead import ReadAhead
+from runs.catalog import rows
 from runs.catalog.lifecycle import append_event
 from runs.catalog.transactions import writing
 from runs.manifests.entry import Entry, Skipped
@@ -21,6 +24,9 @@ from sources.kit.reader import Progress, Reading, no_progress
 from sources.models import Upstream
 from sources.readers.kernelbench.own_files.eval_reader import SOURCE as EVALUATIONS
 from sources.upstream_names import source_of, upstream_of
+
+# PostgreSQL stores about this many values in the time that one result takes to read.
+_VALUES_PER_RESULT = 90
 
 
 @dataclass
@@ -66,6 +72,7 @@ class Publishing:
         self._publication = Publication()
         self.report = ImportReport(reading.revision, self._publication.outcome)
         self._seen = _Seen(options.source, options.is_from_upstream or reading.is_whole, reading.covers)
+        self._results = ReadAhead(map(_with_digests, reading.results), BATCH_SIZE if reading.may_read_ahead else 0)
         self._entries = self._sift(progress)
         # By the workload's digest, the key of the case that `--set primitive` makes of it.
         self._stated_cases: dict[str, str] = {}
@@ -83,7 +90,7 @@ class Publishing:
         return []
 
     def publish(self, entries: Iterable[Entry]) -> None:
-        with writing():
+        with writing(), bulk.meanwhile(lambda values: self._results.prepare(values // _VALUES_PER_RESULT)):
             held_before = Run.objects.held_for_review().count()
             self._publication.write(entries)
             self.report.held_runs += max(0, Run.objects.held_for_review().count() - held_before)
@@ -106,7 +113,7 @@ class Publishing:
         return report
 
     def _sift(self, progress: Progress) -> Iterator[Entry]:
-        for done, result in enumerate(self._reading.results, 1):
+        for done, result in enumerate(self._results, 1):
             progress("Publishing", done, self._reading.total)
             self._seen.add(result)
             if isinstance(result, Skipped):
@@ -180,6 +187,13 @@ class _Seen:
     def is_later_than(self, run: Run) -> bool:
         commit = run.provenance.imported
         return bool(self.as_of and commit and commit.at < self.as_of)
+
+
+def _with_digests(result: Entry | Skipped) -> Entry | Skipped:
+    """An entry keeps them, so this work too is done ahead."""
+    if isinstance(result, Entry):
+        _ = result.run.id, result.comparison_key, rows.undated_key(result), rows.metadata_text(result.workload)
+    return result
 
 
 def _mark_vanished(seen: _Seen, options: ImportOptions, reading: Reading) -> int:

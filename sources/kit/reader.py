@@ -128,6 +128,8 @@ class Reading:
     passes_over: Callable[[str, Provenance], bool] = lambda external_id, provenance: False
     # Whole sentences that the operator should read, although the import works. They name no path of this machine.
     notices: Sequence[str] = ()
+    # Making `results` calls no function of the request, so it can go on while the database is busy.
+    may_read_ahead: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,8 @@
 """Writing many rows. Django's own bulk methods spend longer building their SQL than all the rest of an import takes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -8,6 +10,17 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 M = TypeVar("M", bound=models.Model)
+_meanwhile: ContextVar[Callable[[int], None] | None] = ContextVar("meanwhile", default=None)
+
+
+@contextmanager
+def meanwhile(work: Callable[[int], None]) -> Iterator[None]:
+    """Calls `work` with the number of values while PostgreSQL stores those of an `insert`. It must make no query."""
+    token = _meanwhile.set(work)
+    try:
+        yield
+    finally:
+        _meanwhile.reset(token)
 
 
 def new_row(model: type[M], columns: Mapping[str, Any]) -> M:
@@ -35,6 +48,8 @@ def insert(model: type[models.Model], rows: Sequence[models.Model]) -> None:
                 copy.set_types([column_type(field) for field in fields])
                 for row in values:
                     copy.write_row(row)
+                if work := _meanwhile.get():
+                    work(len(rows) * len(fields))
         else:
             cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", list(values))
 

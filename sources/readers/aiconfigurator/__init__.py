@@ -47,6 +47,7 @@ def read(request: ReadRequest) -> Reading:
         left_out=tables.left_out,
         covers=covers,
         passes_over=passes_over,
+        may_read_ahead=True,
     )
 
 
