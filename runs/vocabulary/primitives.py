@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from functools import cached_property, lru_cache
 
 # A fused loss works out its gradients in the forward pass, which leaves its backward pass almost nothing to do.
 LOSSES = ("cross-entropy", "fused-linear-cross-entropy")
@@ -250,16 +250,18 @@ class PrimitiveCase:
     def sizes(self) -> tuple[int, ...]:
         return tuple(self.axes[name] for name in self.definition.axes)
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Such as `gemm/forward/bf16//64,4096,4096`."""
         return "/".join([self.primitive, self.pass_name, self.dtype, self.variant, ",".join(map(str, self.sizes))])
 
-    @classmethod
-    def from_key(cls, key: str) -> Self:
+    # Publishing asks for each key of a batch several times.
+    @staticmethod
+    @lru_cache(1024)
+    def from_key(key: str) -> "PrimitiveCase":
         primitive, pass_name, dtype, variant, sizes = key.split("/")
         axes = dict(zip(PRIMITIVES[primitive].axes, map(int, sizes.split(",")), strict=True))
-        return cls(primitive, axes, dtype, pass_name, variant)
+        return PrimitiveCase(primitive, axes, dtype, pass_name, variant)
 
     @property
     def shape_label(self) -> str:
