@@ -134,7 +134,7 @@ def workload_counts_of(slugs: Collection[str]) -> dict[str, int]:
 
 
 def model_terms_of(slugs: Collection[str]) -> dict[str, set[str]]:
-    terms = defaultdict(set)
+    terms: dict[str, set[str]] = defaultdict(set)
     for slug, metadata in _sites_metadata_of(slugs):
         terms[slug].update(TAG_PREFIX + name for name in tagged_models(json.loads(metadata).get("labels")))
     return terms
