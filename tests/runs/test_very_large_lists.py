@@ -144,6 +144,14 @@ def test_an_outline_gives_the_choices_and_the_reply_that_the_whole_does(client, 
     assert outlined == answers()
 
 
+@pytest.mark.parametrize("most_outlined", [3, 500])
+def test_an_address_with_something_that_is_no_digest_is_answered(client, monkeypatch, most_outlined):
+    monkeypatch.setattr(group_readers, "MOST_OUTLINED", most_outlined)
+    path = Operation.objects.get().get_absolute_url()
+    expected = {"group": 404, "workload": 404, "gpu": 404, "revision": 200, "from": 200}
+    assert {name: client.get(path, {name: "sha256:é"}).status_code for name in expected} == expected
+
+
 def test_a_filter_goes_on_from_one_stretch_to_the_next(client, monkeypatch):
     monkeypatch.setattr(paging, "_FIRST_STRETCH", 2)
     expected = Run.objects.filter(rank=1, group__workload__dtypes="bf16").order_by("-id")
