@@ -13,10 +13,24 @@ from runs.display import warnings
 from runs.display.figures import figure_of
 from runs.display.formatting import format_ratio
 from runs.models import Operation, Run
+from runs.models.run_queries import RunQuerySet
 from runs.queries.lookup import find_operation
 
 _LENGTH = 50
 _RECORDS_READ = 1000
+
+
+def _record_candidates(operation: Operation) -> RunQuerySet:
+    """An operation's index has its runs by date of observation, but a submitter's record counts from its approval.
+
+    So those that are among the whole catalog's newest records are added, however long ago they were observed.
+    """
+    records = Run.objects.records()
+    if operation.run_count <= _RECORDS_READ:
+        return records.filter(operation=operation)
+    last_observed = records.filter(operation=operation).order_by("-id").values_list("id", flat=True)[:_RECORDS_READ]
+    last_set = records.order_by("-record_at", "-id").values_list("id", "operation")[:_RECORDS_READ]
+    return records.filter(id__in={*last_observed, *(key for key, slug in last_set if slug == operation.slug)})
 
 
 class RecordFeed(Feed):  # type: ignore[type-arg]
@@ -41,9 +55,8 @@ class RecordFeed(Feed):  # type: ignore[type-arg]
         records = Run.objects.records().for_lists()
         if not operation:
             return records.order_by("-record_at", "-id")[:_LENGTH]
-        # The index has them by date of observation, and a submitter's record counts from its approval.
-        candidates = operation.runs.records().order_by("-id").values("id")[:_RECORDS_READ]
-        newest = Run.objects.filter(id__in=candidates).few_newest_first().values_list("id", flat=True)[:_LENGTH]
+        candidates = _record_candidates(operation)
+        newest = candidates.few_newest_first().values_list("id", flat=True)[:_LENGTH]
         return records.filter(id__in=list(newest)).few_newest_first()
 
     def item_title(self, run: Run) -> str:

@@ -4,12 +4,13 @@ from itertools import product
 from urllib.parse import urlencode
 
 import pytest
+from django.utils import timezone
 
 from kernelindex.costs import Work, work_of
 from kernelindex.lib.web import paging
 from runs.api import implementations
 from runs.models import ComparisonGroup, Operation, Run
-from runs.pages import long_tables
+from runs.pages import feeds, long_tables
 from runs.queries import group_readers, operation_groups
 from runs.queries.group_readers import sampled
 from tests.support.commands import imported
@@ -150,6 +151,15 @@ def test_an_address_with_something_that_is_no_digest_is_answered(client, monkeyp
     path = Operation.objects.get().get_absolute_url()
     expected = {"group": 404, "workload": 404, "gpu": 404, "revision": 200, "from": 200}
     assert {name: client.get(path, {name: "sha256:é"}).status_code for name in expected} == expected
+
+
+def test_a_large_operation_s_feed_has_a_new_record_that_was_observed_long_ago(client, monkeypatch):
+    monkeypatch.setattr(feeds, "_RECORDS_READ", 2)
+    oldest = Run.objects.records().order_by("id")[0]
+    address = f"{oldest.operation.get_absolute_url()}/records.atom"
+    assert str(oldest.id) not in client.get(address).text
+    Run.objects.filter(id=oldest.id).update(record_at=timezone.now())
+    assert str(oldest.id) in client.get(f"{address}?again").text
 
 
 def test_a_filter_goes_on_from_one_stretch_to_the_next(client, monkeypatch):
