@@ -11,7 +11,7 @@ from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
 from runs.catalog_facts import reading_facts, until_next_write
 from runs.display.getting_code.directions import Directions, directions_to
-from runs.models import Implementation, Source
+from runs.models import Implementation, Source, primitive_url
 from runs.queries.search import summaries
 from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
@@ -36,7 +36,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         raise BadParameter("q", f"A query may have {MAX_LENGTH} characters at most.")
     if address := page_named(text):
         return redirect(address)
-    answer = search(text)
+    answer = search(text, is_brief=True)
     context = {
         "q": text,
         "answer": answer,
@@ -47,6 +47,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         # An import that is under way may yet bring what is lacking.
         "is_being_filled": not answer.is_exact and any(notice.context() for notice in HOME_NOTICES),
         "sources": _credited_sources(answer),
+        "further": _further_cases(answer),
         "more": _operations_with_more_groups(answer),
     }
     if answer.kind == "case":
@@ -63,6 +64,15 @@ def _credited_sources(answer: Answer) -> list[Source]:
     """They were loaded with the runs."""
     sources = {hit.runs[0].source for hit in answer.hits + answer.contested}
     return sorted((source for source in sources if source.credit), key=lambda source: source.slug)
+
+
+def _further_cases(answer: Answer) -> list[tuple[str, str, str]]:
+    """Each one's address, name and GPU. A figure would need its run's warnings beside it, so none is given."""
+    return [
+        (primitive_url(case, group.device_id), summaries.case_label(case), group.gpu)
+        for group in answer.further
+        if (case := group.case)
+    ]
 
 
 def _about_the_case(answer: Answer) -> dict[str, Any]:

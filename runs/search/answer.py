@@ -12,7 +12,7 @@ from runs.search.finding.leads import Leader
 from runs.search.finding.rivals import method_differences
 from runs.search.index.case_retrieval import IndexedSelection
 from runs.search.index.makers import maker_terms
-from runs.search.index.retrieval import OperationSummary
+from runs.search.index.retrieval import GroupSummary, OperationSummary
 from runs.search.reading.plans import AskedPlan
 from runs.vocabulary.primitives import Primitive
 
@@ -30,6 +30,8 @@ class Answer:
     # All that were looked at, best first, and the few of them that are shown, with their runs.
     considered: list[Hit] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
+    # Where only the nearest case is shown: a group of each other near case.
+    further: list[GroupSummary] = field(default_factory=list)
     # For a run without a rival: the nearest groups in which runs compete.
     contested: list[Hit] = field(default_factory=list)
     leaders: list[Leader] = field(default_factory=list)

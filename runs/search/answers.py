@@ -11,7 +11,7 @@ from runs.search.finding.contenders import sides_compared
 from runs.search.finding.hits import Hit, load_runs
 from runs.search.finding.model_search import answer_about_model
 from runs.search.finding.operations import operations_listed, operations_with
-from runs.search.finding.ordering import a_few_of_each, best_first
+from runs.search.finding.ordering import a_few_of_each, best_first, nearest_and_further
 from runs.search.index.case_retrieval import usual_first
 from runs.search.index.facets import SUITE_TERM
 from runs.search.index.retrieval import OperationSummary
@@ -32,26 +32,34 @@ _LONGEST_SMALL_NUMBER = 3
 
 
 @reading_facts()
-def search(text: str, *, runs_shown: int = RUNS_SHOWN, preferred: str = "", is_wide: bool = False) -> Answer:
-    """`preferred` is the key of a group to put first, if it is among those found. `is_wide` considers more of them."""
+def search(
+    text: str, *, runs_shown: int = RUNS_SHOWN, preferred: str = "", is_wide: bool = False, is_brief: bool = False
+) -> Answer:
+    """`preferred` is the key of a group to put first, if it is among those found. `is_wide` considers more of them.
+
+    Where nobody has measured a primitive's case, a brief answer has the runs of only the nearest one.
+    """
     query, counts = understand(text)
     answer, *alternatives = (_answer(each, counts, is_wide or bool(preferred)) for each in questions_in(query))
     if not answer.is_exact and not alternatives and (sides := sides_compared(answer.query)):
         apart = [_answer(answer.asked.changed(without=sides, adding=[side]), counts, is_wide) for side in sides[:2]]
         if all(each.is_exact for each in apart):
             answer, alternatives = replace(apart[0], were_never_compared=True), apart[1:]
-    answer = with_runs(answer, runs_shown=runs_shown, preferred=preferred)
-    answer.alternatives = [with_runs(each, runs_shown=runs_shown) for each in alternatives]
+    answer = with_runs(answer, runs_shown=runs_shown, preferred=preferred, is_brief=is_brief)
+    answer.alternatives = [with_runs(each, runs_shown=runs_shown, is_brief=is_brief) for each in alternatives]
     if answer.kind == "case" and answer.hits and answer.has_no_rival:
         answer.contested = load_runs(_contested_near(answer), Query(), runs_shown)
     return answer
 
 
-def with_runs(answer: Answer, *, runs_shown: int, preferred: str = "") -> Answer:
+def with_runs(answer: Answer, *, runs_shown: int, preferred: str = "", is_brief: bool = False) -> Answer:
     considered = sorted(answer.considered, key=lambda hit: hit.summary.key != preferred)
-    hits = load_runs(a_few_of_each(considered), answer.query, runs_shown)
+    shown, further = a_few_of_each(considered), answer.further
+    if is_brief and shown and answer.primitive and answer.kind == "case" and not answer.is_exact:
+        shown, further = nearest_and_further(considered)
+    hits = load_runs(shown, answer.query, runs_shown)
     kind = answer.kind if hits or answer.kind == "plan" else "none"
-    return replace(answer, kind=kind, considered=considered, hits=hits)
+    return replace(answer, kind=kind, considered=considered, hits=hits, further=further)
 
 
 def _answer(query: Query, counts: dict[str, int], is_wide: bool) -> Answer:

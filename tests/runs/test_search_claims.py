@@ -100,6 +100,15 @@ def test_a_shape_that_nobody_measured_is_answered_by_its_neighbours(client):
     assert "m = 256" in answer(client, "acme gemm h100 m=600 n=4096 k=4096")["subject"]
 
 
+def test_the_page_ranks_the_nearest_case_and_links_to_the_others_which_the_api_gives_in_full(client):
+    query = {"q": "gemm h100 m=200 n=4096 k=4096"}
+    shown = page(client.get("/search", query))
+    assert [each.text.strip() for each in shown.select(".hit .mismatches")] == ["m = 256, not m = 200"] * 2
+    link = shown.select_one("#further ~ p a")
+    assert "m = 128" in link.text and "20.0 µs" in words(client.get(link["href"]))
+    assert len(client.get("/api/v1/search", query).json()["cohortOptions"]) > 2
+
+
 def test_a_retracted_shape_is_no_longer_found(client):
     retract(Run.objects.get(latency_ns=90_000), "Wrong")
     found = answer(client, "gemm 512x4096x4096")

@@ -16,7 +16,7 @@ from runs.search.reading.model_names import is_its_title
 from runs.search.reading.plans import AskedPlan
 from runs.search.reading.primitive_axes import axes_left_open
 from runs.search.words import words_of
-from runs.vocabulary.primitives import selection_label, splits_a_loss
+from runs.vocabulary.primitives import PrimitiveCase, selection_label, splits_a_loss
 
 # A smaller one would be printed as 1.00.
 _LEAST_LEAD = 1.005
@@ -62,8 +62,12 @@ def _shapes_asked(answer: Answer) -> str:
 def case_in_words(answer: Answer) -> str:
     top = answer.hits[0]
     if answer.primitive and (case := top.summary.case):
-        return f"{case.shape_label}, {selection_label(case.dtype, case.pass_name, case.variant)}"
+        return case_label(case)
     return top.group.workload.label
+
+
+def case_label(case: PrimitiveCase) -> str:
+    return f"{case.shape_label}, {selection_label(case.dtype, case.pass_name, case.variant)}"
 
 
 def setting_in_words(plan: AskedPlan) -> str:

@@ -8,6 +8,7 @@ from runs.search.filters import Query
 from runs.search.finding.contenders import contenders_in, name_asked_for, picks_runs
 from runs.search.finding.hits import GROUPS_SHOWN, Hit
 from runs.search.finding.nearness import mismatches
+from runs.search.index.retrieval import GroupSummary
 
 _MOST_PICKED_FROM = 200
 
@@ -60,3 +61,14 @@ def a_few_of_each(hits: list[Hit]) -> list[Hit]:
         if taken[hit.summary.operation] <= per_operation or hit.contest == hits[0].contest:
             chosen.append(hit)
     return chosen[:GROUPS_SHOWN]
+
+
+def nearest_and_further(hits: list[Hit]) -> tuple[list[Hit], list[GroupSummary]]:
+    """The groups that compete with the first, and one group of each other case."""
+    nearest = [hit for hit in hits if hit.contest == hits[0].contest][:GROUPS_SHOWN]
+    shown = {hit.summary.fastest_known_id for hit in nearest}
+    further: dict[int | None, GroupSummary] = {}
+    for hit in hits:
+        if hit.summary.fastest_known_id not in shown:
+            further.setdefault(hit.summary.fastest_known_id, hit.summary)
+    return nearest, list(further.values())[:GROUPS_SHOWN]

@@ -36,6 +36,7 @@ class GroupSummary(NamedTuple):
     reference: str
     operation_runs: int
     gpu: str
+    device_id: str
     ranked: int
     metric_code: str
     leading_figure: float | None
@@ -74,6 +75,7 @@ _COLUMNS = {
     "reference": "o.reference",
     "operation_runs": "o.run_count",
     "gpu": "e.gpu",
+    "device_id": "e.device_id",
     "ranked": "g.ranked_count",
     "metric_code": "g.metric_code",
     "leading_figure": "g.leading_figure",

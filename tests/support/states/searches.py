@@ -10,6 +10,7 @@ QUERIES = (
         "layernorm",
         "layernorm 64x512",
         "layernorm 64x1024",
+        "layernorm 64x300",
         "layernorm l40s vs h800",
         "l4 vs l40s",
         "layernorm searched second",
