@@ -133,6 +133,12 @@ def test_wins_in_a_whole_selection_are_exact_though_only_a_sample_is_read(client
     assert found["notes"][0].startswith("Wins are counted over all shapes")
 
 
+def test_disputed_wins_are_counted_over_the_whole_selection(client, small_samples):
+    append_event(Run, [run.id for run in Run.objects.filter(latency_ns=20_000)], "disputed", "An odd clock")
+    notices = answer(client, "gemm h100")["leaders"][0]["notices"]
+    assert [each["runs"] for each in notices if each["code"] == "disputed"] == [2]
+
+
 def test_leaders_of_a_sample_say_so(client, small_samples):
     assert "Only some of the shapes were counted" in answer(client, "gemm h100 zenith")["notes"][0]
 

@@ -1,6 +1,7 @@
 """A tree of shapes answers as a plain list of them would."""
 
 from itertools import product
+from math import inf
 
 import pytest
 from hypothesis import given
@@ -51,6 +52,18 @@ def test_the_nearest_are_those_that_trying_every_shape_finds(marks, wanted, then
         return [(round(distance(sizes, wanted), 9), round(distance(sizes, then), 5)) for sizes, _ in shapes]
 
     assert distances(stored(marks).nearest(wanted, 4, then)) == sorted(distances(listed(marks)))[:4]
+
+
+@given(CHANGES, st.dictionaries(st.tuples(st.integers(0, 2), SIZE), st.sampled_from([0, 1, 5, inf])))
+def test_the_cheapest_are_those_that_pricing_every_shape_finds(marks, prices):
+    def price_of(axis, size):
+        return prices.get((axis, size), 2)
+
+    def totals(shapes):
+        return [sum(price_of(*each) for each in enumerate(sizes)) for sizes, _ in shapes]
+
+    possible = sorted(total for total in totals(listed(marks)) if total < inf)
+    assert totals(stored(marks).cheapest(price_of, 3)) == possible[:3]
 
 
 def test_a_grid_takes_little_room_and_its_sample_reaches_every_row():
