@@ -72,7 +72,7 @@ class Publishing:
         self._publication = Publication()
         self.report = ImportReport(reading.revision, self._publication.outcome)
         self._seen = _Seen(options.source, options.is_from_upstream or reading.is_whole, reading.covers)
-        self._results = ReadAhead(map(_with_digests, reading.results), BATCH_SIZE if reading.may_read_ahead else 0)
+        self._results = ReadAhead(map(_with_digests, reading.results), BATCH_SIZE)
         self._entries = self._sift(progress)
         # By the workload's digest, the key of the case that `--set primitive` makes of it.
         self._stated_cases: dict[str, str] = {}
@@ -90,7 +90,7 @@ class Publishing:
         return []
 
     def publish(self, entries: Iterable[Entry]) -> None:
-        with writing(), bulk.meanwhile(lambda values: self._results.prepare(values // _VALUES_PER_RESULT)):
+        with writing(), bulk.meanwhile(self._read_ahead if self._reading.may_read_ahead else None):
             held_before = Run.objects.held_for_review().count()
             self._publication.write(entries)
             self.report.held_runs += max(0, Run.objects.held_for_review().count() - held_before)
@@ -111,6 +111,9 @@ class Publishing:
             self._end_samples()
             transaction.set_rollback(dry_run)
         return report
+
+    def _read_ahead(self, values: int) -> None:
+        self._results.prepare(values // _VALUES_PER_RESULT)
 
     def _sift(self, progress: Progress) -> Iterator[Entry]:
         for done, result in enumerate(self._results, 1):

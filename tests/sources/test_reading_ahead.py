@@ -1,7 +1,7 @@
 """Results are read while the database stores earlier ones, and nobody can tell."""
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
 
 from kernelindex.lib.db import bulk
 from kernelindex.lib.read_ahead import ReadAhead
@@ -41,3 +41,11 @@ def test_only_postgresql_leaves_time_for_other_work():
     bulk.insert(Term, [Term("word:c")])
     assert sizes == ([2 * len(Term._meta.fields)] if connection.vendor == "postgresql" else [])
     assert Term.objects.count() == 3
+
+
+@pytest.mark.django_db
+@pytest.mark.any_database
+def test_a_refused_row_is_an_error_while_other_work_goes_on():
+    with pytest.raises(IntegrityError), transaction.atomic(), bulk.meanwhile(lambda values: None):
+        bulk.insert(Term, [Term("word:a"), Term("word:a")])
+    assert not Term.objects.exists()

@@ -1,7 +1,8 @@
 """Writing many rows. Django's own bulk methods spend longer building their SQL than all the rest of an import takes."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from operator import attrgetter
@@ -14,7 +15,7 @@ _meanwhile: ContextVar[Callable[[int], None] | None] = ContextVar("meanwhile", d
 
 
 @contextmanager
-def meanwhile(work: Callable[[int], None]) -> Iterator[None]:
+def meanwhile(work: Callable[[int], None] | None) -> Iterator[None]:
     """Calls `work` with the number of values while PostgreSQL stores those of an `insert`. It must make no query."""
     token = _meanwhile.set(work)
     try:
@@ -44,14 +45,23 @@ def insert(model: type[models.Model], rows: Sequence[models.Model]) -> None:
     values = for_database(fields, map(attrgetter(*(field.attname for field in fields)), rows))
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {table} FROM STDIN (FORMAT BINARY)") as copy:
+            with ExitStack() as copying:
+                copy = copying.enter_context(cursor.copy(f"COPY {table} FROM STDIN (FORMAT BINARY)"))
                 copy.set_types([column_type(field) for field in fields])
                 for row in values:
                     copy.write_row(row)
                 if work := _meanwhile.get():
-                    work(len(rows) * len(fields))
+                    _end_while(copying, partial(work, len(rows) * len(fields)))
         else:
             cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", list(values))
+
+
+def _end_while(copying: ExitStack, work: Callable[[], None]) -> None:
+    """PostgreSQL stores a binary COPY's rows only as it ends. A thread waits for that, so that this one is free."""
+    with ThreadPoolExecutor(1) as waiter:
+        ended = waiter.submit(copying.pop_all().close)
+        work()
+        ended.result()
 
 
 def update(model: type[models.Model], names: Sequence[str], rows: Mapping[Any, Mapping[str, Any]]) -> None:
