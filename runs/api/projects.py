@@ -9,6 +9,7 @@ from runs.api import as_json, json_types
 from runs.api.base import CatalogView
 from runs.api.description import route
 from runs.api.records import Record, records_of
+from runs.api.result_runs import load_results
 from runs.models import Project, Run
 from runs.models.index import totals_of
 from runs.models.manifests import FROM_ITS_DESCRIBER
@@ -102,6 +103,4 @@ def _best_runs_and_records(own: RunQuerySet) -> tuple[list[Run], list[Run]]:
     best = list(own.annotate(place=place).filter(place=1).values_list("id", flat=True))
     newest_first = own.filter(holds_record=True).order_by("-holder_since", "-digest")
     holders = list(newest_first.values_list("id", flat=True)[:_MOST])
-    runs = Run.objects.for_results().in_bulk([*best, *holders])
-    best_runs = sorted((runs[key] for key in best), key=lambda run: run.implementation.slug)
-    return best_runs, [runs[key] for key in holders]
+    return sorted(load_results(best), key=lambda run: run.implementation.slug), load_results(holders)

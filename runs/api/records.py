@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from runs.api import as_json, json_types
 from runs.api.description import route
 from runs.api.filtered_list import FilteredListView, FilteredPaging
+from runs.api.result_runs import load_results
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.queries import table_filters
@@ -52,8 +53,9 @@ class RecordList(FilteredListView):
 
     @route("Standing records, newest first", query=FilteredPaging)
     def get(self, request: Request) -> RecordPage:
-        page = self.page(Run.objects.holders().for_results(), ["-holder_since", "-id"])
-        return {"records": records_of(page.rows), **as_json.listing(page)}
+        page = self.page(Run.objects.holders().only("holder_since"), ["-holder_since", "-id"])
+        holders = load_results([run.id for run in page.rows])
+        return {"records": records_of(holders), **as_json.listing(page)}
 
 
 def records_of(holders: list[Run]) -> list[Record]:

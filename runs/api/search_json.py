@@ -3,15 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
-from uuid import UUID
 
 from django.conf import settings
 from django.db.models import Q
 from typing_extensions import TypedDict
 
-from kernelindex.lib.batches import batched
-from kernelindex.lib.db.prepared import PreparedLookup
 from runs.api import as_json, json_types
+from runs.api.result_runs import load_results
 from runs.api.search_answer_json import Claim, claim_of, mismatches_of
 from runs.catalog_facts import reading_facts
 from runs.display.install_commands import install_command
@@ -26,8 +24,6 @@ from runs.search.references import operation_named, run_named
 _MOST_SHOWN = 50
 _MOST_READ = 500
 _MOST_NAMED = 2000
-_LOADED_AT_ONCE = 64
-_FOR_RESULTS = PreparedLookup(lambda ids: Run.objects.for_results().filter(id__in=ids), UUID)
 
 
 class Groups(TypedDict):
@@ -127,7 +123,7 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
     rivals = (
         [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.hits and key not in ("", preferred) else []
     )
-    found = _may_lead([key, *rivals], answer, _MOST_READ) if key else _as_results([hit.best.id for hit in near])
+    found = _may_lead([key, *rivals], answer, _MOST_READ) if key else load_results([hit.best.id for hit in near])
     results = as_json.results(found)
     for result, hit in zip(results, near, strict=False):
         result["match"] = "compatible"
@@ -212,7 +208,7 @@ def _may_lead(keys: list[str], answer: Answer, most: int) -> list[Run]:
     if answer.query.of_kind("by"):
         ordered = ordered.filter(id__in=[each.id for hit in answer.considered for each in hit.answering][:_MOST_NAMED])
     # With all that a result shows, this query would take longer to build and plan than the whole search.
-    return [run for run in _as_results(list(ordered.values_list("id", flat=True)[:most])) if run.may_lead]
+    return [run for run in load_results(list(ordered.values_list("id", flat=True)[:most])) if run.may_lead]
 
 
 def _fastest_first(result: json_types.Result) -> float:
@@ -220,11 +216,6 @@ def _fastest_first(result: json_types.Result) -> float:
     if primary is None:
         return 0
     return -primary["value"] if primary["higherIsBetter"] else primary["value"]
-
-
-def _as_results(ids: list[UUID]) -> list[Run]:
-    runs = {run.id: run for batch in batched(ids, _LOADED_AT_ONCE) for run in _FOR_RESULTS(batch)}
-    return [runs[id] for id in ids]
 
 
 def _match(hit: Hit) -> Match:

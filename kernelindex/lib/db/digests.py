@@ -45,7 +45,7 @@ class DigestField(EncodedTextField):
 
 
 @DigestField.register_lookup
-class _Beginning(Lookup):
+class _Beginning(Lookup):  # type: ignore[type-arg]
     """Keeps `digest__startswith` working, as a range of bytes."""
 
     lookup_name = "startswith"
