@@ -6,12 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 
-from kernelindex.lib.db.digests import Digest
 from kernelindex.lib.db.prepared import PreparedQuery
 from kernelindex.lib.web.paging import BadParameter
-from runs.catalog_facts import reading_facts, until_next_write
-from runs.display.getting_code.directions import Directions, directions_to
+from runs.catalog_facts import reading_facts
 from runs.models import Implementation, Source, primitive_url
+from runs.queries.kept_directions import directions_by_key
 from runs.queries.search import summaries
 from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
@@ -23,9 +22,6 @@ from runs.search.references import page_named
 from runs.sections import HOME_NOTICES
 from runs.vocabulary.primitives import variant_label
 
-_WITH_ITS_CODE = PreparedQuery(
-    lambda key: Implementation.objects.select_related("project", "revision", "source_file").filter(key=key), Digest
-)
 _IMPLEMENTATION_OF_RUN = PreparedQuery(lambda run_id: Implementation.objects.filter(runs=run_id).only("slug"), UUID)
 
 
@@ -80,7 +76,7 @@ def _about_the_case(answer: Answer) -> dict[str, Any]:
         "claim": summaries.claim_of(answer),
         "case_in_words": summaries.case_in_words(answer),
         "against_others": summaries.against_others(answer) if answer.best.may_lead else "",
-        "directions": _directions_to(answer.best.implementation_id),
+        "directions": directions_by_key(answer.best.implementation_id),
     }
 
 
@@ -90,14 +86,7 @@ def _about_the_leader(answer: Answer) -> dict[str, Any]:
     if not won:
         return {"leading": None}
     (leading,) = _IMPLEMENTATION_OF_RUN(won[0].run_id)
-    return {"leading": leading, "directions": _directions_to(leading.key)}
-
-
-@until_next_write
-def _directions_to(key: str) -> Directions:
-    """One implementation leads thousands of cases."""
-    (implementation,) = _WITH_ITS_CODE(key)
-    return directions_to(implementation, implementation.revision.manifest)
+    return {"leading": leading, "directions": directions_by_key(leading.key)}
 
 
 def _operations_with_more_groups(answer: Answer) -> list[tuple[str, str, int | None]]:

@@ -50,15 +50,19 @@ def page_of(
     rows = rows.order_by(*order)
     start = _read(cursor, rows, names) if cursor else None
     if not sieve and "__" not in names[0]:
-        first = list(rows.filter(_beyond(names, start, _directions(order)[0]))[: size + 1])
-        last = [getattr(first[size - 1], name) for name in names] if len(first) > size else None
-        return Page(first[:size], _cursor(last) if last else None)
+        return page_among(list(rows.filter(_beyond(names, start, _directions(order)[0]))[: size + 1]), names, size)
     # Many rows are read for this page. So the keys come first, without the tables that a row only shows.
     found, stop = _keys(rows, order, start, size + 1, sieve)
     shown = list(rows.filter(pk__in=[key for key, *_ in found[:size]]))
     if len(found) > size:
         return Page(shown, _cursor(found[size - 1][1:]))
     return Page(shown, _cursor(stop), is_cut_short=True) if stop else Page(shown, None)
+
+
+def page_among(rows: list[M], names: Sequence[str], size: int) -> Page[M]:
+    """Of rows that are loaded and sorted by these fields. One more than `size` shows that a page follows."""
+    last = [getattr(rows[size - 1], name) for name in names] if len(rows) > size else None
+    return Page(rows[:size], _cursor(last) if last else None)
 
 
 def _keys(

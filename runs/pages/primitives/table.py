@@ -16,12 +16,14 @@ from runs.models import FastestKnown, Run
 from runs.models.fastest_known import FastestKnownQuerySet
 from runs.pages.columns import RATIO
 from runs.queries.primitives.groups import Ranking, rankings_of, with_methods
-from runs.queries.primitives.shapes import SHAPES_PER_PAGE, WORDS, load_runs, sortable
+from runs.queries.primitives.narrowing import Shapes
+from runs.queries.primitives.shapes import SHAPES_PER_PAGE, WORDS, load_runs, opening_page, sortable
 from runs.vocabulary.primitives import Primitive
 
 _MOST_METHODS = 3
 _MOST_GROUPS = 4
 _MOST_RUNS = 4
+_TABLE_PARAMETERS = {"leader", "filter", "sort", "cursor"}
 
 
 def _of_roofline(read: Callable[[Any], Any]) -> Callable[[FastestKnown], Any]:
@@ -98,6 +100,14 @@ def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQ
         fragment="shapes",
         size=SHAPES_PER_PAGE,
     )
+
+
+def table_on_page(request: HttpRequest, shapes: Shapes) -> Table:
+    table = shapes_table(request, shapes.primitive, shapes.rows())
+    if not (shapes.axes or _TABLE_PARAMETERS & request.GET.keys()):
+        # Building the general query takes longer than running it.
+        table.shown = opening_page(shapes.selection)
+    return table
 
 
 class Place(NamedTuple):

@@ -6,29 +6,28 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from kernelindex.lib.db.digests import Digest
-from kernelindex.lib.db.prepared import PreparedQuery
-from runs.display.getting_code.directions import Directions, directions_to
 from runs.display.looks import looks_of
 from runs.display.methods import method_key, methods_of
 from runs.display.roofline import format_byte_rate, format_flop_rate
 from runs.display.selections import axes_words, choice_words, short_gpu_name
-from runs.models import FastestKnown, Implementation, Run
+from runs.models import FastestKnown
 from runs.pages.primitives.charts import overview_chart, sweep_chart
 from runs.pages.primitives.picker import Picker
-from runs.pages.primitives.table import shapes_table, side_by_side
+from runs.pages.primitives.table import shapes_table, side_by_side, table_on_page
 from runs.pages.primitives.verdict import verdict
 from runs.policy.roofline import Roofline
 from runs.queries.fastest_known import Selection
+from runs.queries.kept_directions import directions_by_key
 from runs.queries.matches import Match, matches
 from runs.queries.primitives import samples
 from runs.queries.primitives.answer import Answer
-from runs.queries.primitives.coverage import coverage_of_primitives, gathered_for, related_to, siblings_of
+from runs.queries.primitives.coverage import coverage_of_primitives
 from runs.queries.primitives.groups import rankings_of
 from runs.queries.primitives.leaders import examples_of
 from runs.queries.primitives.limits import closest_of_other_variants, limits_of
 from runs.queries.primitives.narrowing import Shapes
 from runs.queries.primitives.shapes import on_gpus, with_peak_memory
+from runs.queries.primitives.surroundings import surroundings_of
 from runs.queries.primitives.sweeps import longest_sweep, neighbours_of, sweep_among, sweep_of
 from runs.search.finding.tallied_leaders import leaders_among
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase, splits_a_loss, variant_label
@@ -37,9 +36,6 @@ _MOST_GPUS = 16
 _MOST_LEADERS = 8
 _MOST_GROUPS_OF_A_SHAPE = 12
 _MOST_RUNS_OF_A_GROUP = 20
-_WITH_ITS_CODE = PreparedQuery(
-    lambda key: Implementation.objects.filter(key=key).select_related("project", "revision", "source_file"), Digest
-)
 _WORDS = {"axes_words": axes_words, "choice_words": choice_words, "short_gpu_name": short_gpu_name}
 
 
@@ -55,9 +51,7 @@ def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
         return file
     context: dict[str, Any] = {
         "primitive": primitive,
-        "gathered": gathered_for(primitive),
-        "related": related_to(primitive),
-        "siblings": siblings_of(primitive),
+        "surroundings": surroundings_of(primitive),
         "chosen": None,
         **_WORDS,
     }
@@ -112,7 +106,7 @@ def _nearest(answer: Answer, chosen: Selection) -> Match | None:
 
 def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[str, Any]:
     primitive, chosen = shapes.primitive, shapes.selection
-    table, tallies = shapes_table(request, primitive, shapes.rows()), shapes.tallies()
+    table, tallies = table_on_page(request, shapes), shapes.tallies()
     leaders = leaders_among(tallies)
     leads = examples_of(leaders[:_MOST_LEADERS], chosen)
     sweep = sweep_among(primitive, shapes.tree) if shapes.axes else sweep_of(chosen)
@@ -128,7 +122,7 @@ def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[s
         "leads": leads,
         "limit_words": _limit_words,
         "other_leaders": len(leaders) - len(leads),
-        "directions": _directions(leads[0].example.best),
+        "directions": directions_by_key(leads[0].example.best.implementation_id),
         "limits": limits,
         "other_variant": closest_of_other_variants(limits[0].closest, answer.selections, shapes.axes)
         if limits
@@ -162,7 +156,7 @@ def _one_shape(answer: Answer, shapes: Shapes) -> dict[str, Any]:
     return {
         "row": row,
         "with_memory": _with_memory(answer, row),
-        "directions": _directions(row.best),
+        "directions": directions_by_key(row.best.implementation_id),
         "groups": [(ranking, methods[method_key(ranking[0])]) for ranking in rankings],
         "methods": list(methods.values()),
         "on_gpus": everywhere,
@@ -186,8 +180,8 @@ def _shared_axes(primitive: Primitive, rows: Sequence[FastestKnown]) -> dict[str
     return {name: values[0] for name, values in sizes.items() if len(values) == 1}
 
 
-def _named(primitive: Primitive, sizes_by_axis: Iterable[Iterable[int]]) -> dict[str, list[int]]:
-    return {name: sorted(set(sizes)) for name, sizes in zip(primitive.axes, sizes_by_axis, strict=True)}
+def _named(primitive: Primitive, sizes_by_axis: Iterable[Iterable[int]]) -> dict[str, tuple[int, ...]]:
+    return {name: tuple(sorted(set(sizes))) for name, sizes in zip(primitive.axes, sizes_by_axis, strict=True)}
 
 
 def _limit_words(roofline: Roofline) -> str:
@@ -195,8 +189,3 @@ def _limit_words(roofline: Roofline) -> str:
     if roofline.floor.bound == "compute":
         return format_flop_rate(roofline.flops_per_second / roofline.share)
     return format_byte_rate(roofline.bytes_per_second / roofline.share)
-
-
-def _directions(run: Run) -> Directions:
-    [whole] = _WITH_ITS_CODE(run.implementation_id)
-    return directions_to(whole, whole.revision.manifest)

@@ -1,20 +1,16 @@
-"""What the catalog has of each primitive, and which sources and operations that comes from."""
+"""What the catalog has of each primitive, and which sources that comes from."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from runs.catalog_facts import until_next_write
-from runs.models import Operation, OperationTerm, Source, Tally
+from runs.models import Source, Tally
 from runs.models.index import pairs_of
 from runs.queries.fastest_known import Selection, selections
 from runs.queries.primitives.narrowing import Shapes
 from runs.search.finding.tallied_leaders import Leader, leaders_among
 from runs.search.index.shape_tree import overlaps
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
-
-_MOST_OPERATIONS = 200
-_MOST_RELATED = 20
 
 
 @dataclass(frozen=True)
@@ -58,26 +54,3 @@ def coverage_of_primitives() -> list[Coverage]:
 
 def _different_shapes(measured: Iterable[Selection]) -> int:
     return sum(overlap.shapes for overlap in overlaps([Shapes.of(each).tree for each in measured]).values())
-
-
-@until_next_write
-def gathered_for(primitive: Primitive) -> dict[Source, list[Operation]]:
-    """Each source's operations that map to it, the largest first."""
-    sources = {f"primitive-source:{primitive.slug}/{source.slug}": source for source in Source.objects.all()}
-    terms = OperationTerm.objects.filter(term__in=sources).select_related("operation")
-    gathered = defaultdict(list)
-    for each in terms.order_by("-operation__run_count", "operation")[:_MOST_OPERATIONS]:
-        gathered[sources[each.term]].append(each.operation)
-    return dict(gathered)
-
-
-@until_next_write
-def related_to(primitive: Primitive) -> list[Operation]:
-    """Operations of its families that map to no primitive, the largest first."""
-    mapped = OperationTerm.objects.filter(term__in=[f"primitive:{slug}" for slug in PRIMITIVES]).values("operation")
-    alike = Operation.objects.listed().filter(family__in=primitive.families)
-    return list(alike.exclude(slug__in=mapped).order_by("-run_count", "sort_key", "slug")[:_MOST_RELATED])
-
-
-def siblings_of(primitive: Primitive) -> list[Primitive]:
-    return [each for each in PRIMITIVES.values() if each != primitive and set(each.families) & set(primitive.families)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from uuid import UUID
 
-from django.db.models import Case, When, Window
+from django.db.models import Case, QuerySet, When, Window
 from django.db.models.functions import DenseRank
 
 from kernelindex.lib.db.prepared import PreparedLookup
@@ -67,6 +67,12 @@ def _query(most_groups: int, most_runs: int, is_brief: bool) -> PreparedLookup[R
 
 def in_brief(runs: RunQuerySet, *more: str) -> RunQuerySet:
     return runs.select_related(*_TABLES).only(*(table + name for table in _BRIEF for name in _BRIEF[table]), *more)
+
+
+def with_brief_best(rows: QuerySet[FastestKnown]) -> QuerySet[FastestKnown]:
+    own = (field.name for field in FastestKnown._meta.concrete_fields)
+    of_best = (f"best__{table}{name}" for table in _BRIEF for name in _BRIEF[table])
+    return rows.select_related(*(f"best__{table}" for table in _TABLES)).only(*own, *of_best)
 
 
 def _whole(runs: RunQuerySet) -> RunQuerySet:

@@ -7,10 +7,11 @@ from kernelindex.lib.db.prepared import PreparedQuery
 from runs.models import FastestKnown, Tally
 from runs.models.tally import BILLION
 from runs.queries.fastest_known import Selection
+from runs.queries.primitives.groups import with_brief_best
 from runs.queries.primitives.narrowing import Shapes
 
 _WITH_SHARE = PreparedQuery(
-    lambda selection, share: FastestKnown.objects.filter(selection=selection, floor_share=share).with_rooflines(),
+    lambda selection, share: with_brief_best(FastestKnown.objects.filter(selection=selection, floor_share=share)),
     int,
     float,
 )
@@ -22,7 +23,7 @@ class Limit:
 
     shapes: int
     mean_share: float
-    # Loaded `with_rooflines`.
+    # Loaded `with_brief_best`.
     closest: FastestKnown
 
 

@@ -7,10 +7,11 @@ from django.db.models import Q, QuerySet
 
 from kernelindex.lib.db.keyed import Among, KeyedQuery
 from kernelindex.lib.db.prepared import PreparedLookup, PreparedQuery
-from kernelindex.lib.web.paging import Page, page_of, with_unknown_last
+from kernelindex.lib.web.paging import Page, page_among, page_of, with_unknown_last
 from kernelindex.lib.web.word_filter import WordFilter, text, whole_number
 from runs.models import FastestKnown, Run
 from runs.models.fastest_known import LEAD, SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size
+from runs.queries.fastest_known import Selection
 from runs.queries.figure_words import latency
 from runs.queries.primitives.groups import in_brief
 from runs.vocabulary.primitives import PrimitiveCase
@@ -18,6 +19,9 @@ from runs.vocabulary.primitives import PrimitiveCase
 SHAPES_PER_PAGE = 16
 SORTS = {"shape": "sort_key", "latency_ns": "latency_ns", "lead": "lead_ratio", "floor_share": "floor_share"}
 _RUNS = KeyedQuery(lambda: in_brief(Run.objects.filter(Among("id")), "source", "evidence", "implementation__slug"))
+_SMALLEST = PreparedQuery(
+    lambda selection: FastestKnown.objects.filter(selection=selection).order_by("sort_key")[: SHAPES_PER_PAGE + 1], int
+)
 _ON_GPUS = PreparedLookup(
     lambda ids: FastestKnown.objects.filter(id__in=ids).with_rooflines().select_related("device"), int
 )
@@ -59,6 +63,11 @@ def page_of_shapes(
         page = with_unknown_last(page_of, kept, [sign + field, f"{sign}sort_key"], cursor, size)
     load_runs(page.rows)
     return page
+
+
+def opening_page(selection: Selection) -> Page[FastestKnown]:
+    """What a table of all its shapes shows before it is sorted, filtered or paged."""
+    return page_among(_SMALLEST(selection.id), ["sort_key"], SHAPES_PER_PAGE)
 
 
 def on_gpus(case: PrimitiveCase, device_ids: Iterable[str]) -> list[FastestKnown]:
