@@ -93,7 +93,7 @@ def test_groups_stand_side_by_side_and_are_ranked_apart(client):
     ]
     assert texts(shown, "#methods + dl b") == ["Unlike A:"]
     assert "harness: Another harness, not Test harness" in texts(shown, "#methods + dl dd")[1]
-    assert "In every row, m = 64 · n = 4096." in text(shown.caption)
+    assert "In these rows, m = 64 · n = 4096." in text(shown.caption)
 
 
 def test_one_shape_has_its_fastest_known_every_group_and_other_gpus(client):

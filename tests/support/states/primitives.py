@@ -41,6 +41,7 @@ ADDRESSES = """
 
 def visits(client_of):
     room = {"_MOST_LEADERS": 3, "_MOST_GROUPS_OF_A_SHAPE": 3, "_MOST_RUNS_OF_A_GROUP": 3, "_MOST_GPUS": 2}
-    with patch.multiple("runs.pages.primitives.views", **room), patch("runs.queries.primitives.samples.MOST_DOTS", 4):
+    samples = patch.multiple("runs.queries.primitives.samples", MOST_DOTS=4, MOST_SHAPES_ON_A_LINE=3)
+    with patch.multiple("runs.pages.primitives.views", **room), samples:
         for address in ("/primitives", *(f"/primitives/{each}" for each in ADDRESSES.split())):
             yield "visitor", address, client_of["visitor"].get(address)
