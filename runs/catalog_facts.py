@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import transaction
@@ -51,14 +51,17 @@ class until_next_write(Generic[P, T]):
     """Decorates a function that reads only the catalog.
 
     A result is kept for each set of arguments, up to MOST_KEPT of them, so it should be small unless they come from a
-    short list. All threads share it, so nobody may change it. A call that finds it kept costs one small query, or none
-    inside `reading_facts`.
+    short list. For large ones there is `until_next_write_up_to`. All threads share a result, so nobody may change it.
+    A call that finds it kept costs one small query, or none inside `reading_facts`.
     """
 
-    def __init__(self, work_out: Callable[P, T]) -> None:
-        self._work_out = work_out
+    def __init__(
+        self, work_out: Callable[P, T], most: int = MOST_KEPT, size_of: Callable[[T], int] = lambda _: 1
+    ) -> None:
+        self._work_out, self._most, self._size_of = work_out, most, size_of
         self._version: int | None = None
         self._kept: dict[tuple[int | None, Hashable], T] = {}
+        self._size = 0
         update_wrapper(self, work_out)
         _ALL.append(self)
 
@@ -78,18 +81,26 @@ class until_next_write(Generic[P, T]):
         return result
 
     def _keep(self, key: tuple[int | None, Hashable], result: T) -> None:
-        version = _catalog_version()
-        if version != self._version or len(self._kept) >= MOST_KEPT:
-            self._version, self._kept = version, {}
+        version, size = _catalog_version(), max(1, self._size_of(result))
+        if version != self._version or self._size + size > self._most:
+            self._version, self._kept, self._size = version, {}, 0
         # Otherwise a write came between its queries.
         if version == key[0]:
             self._kept[key] = result
+            self._size += size
+
+
+def until_next_write_up_to(
+    most: int, size_of: Callable[[Any], int]
+) -> Callable[[Callable[P, T]], until_next_write[P, T]]:
+    """For results that may be large: it starts afresh before their sizes add up to more than `most`."""
+    return partial(until_next_write, most=most, size_of=size_of)
 
 
 def forget_facts() -> None:
     """For a process whose database is replaced by another with the same version."""
     for each in _ALL:
-        each._kept = {}
+        each._kept, each._size = {}, 0
 
 
 def _catalog_version() -> int | None:

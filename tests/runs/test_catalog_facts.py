@@ -4,7 +4,7 @@ import pytest
 from django.db import transaction
 
 from runs.catalog.transactions import writing
-from runs.catalog_facts import reading_facts, until_next_write
+from runs.catalog_facts import reading_facts, until_next_write, until_next_write_up_to
 from runs.models import CatalogState, Run
 from tests.support.entries import publish_run
 
@@ -21,6 +21,11 @@ def sample_size():
     return CatalogState.objects.get().sample_size
 
 
+@until_next_write_up_to(5, size_of=len)
+def copies_of_count(times):
+    return [Run.objects.count()] * times
+
+
 @pytest.fixture
 def committing(django_capture_on_commit_callbacks):
     return lambda: django_capture_on_commit_callbacks(execute=True)
@@ -34,6 +39,17 @@ def test_a_fact_is_worked_out_once_and_again_after_a_write(committing, django_as
         assert (runs_slower_than(0), runs_slower_than(200_000)) == (1, 0)
     publish_run(300_000, "Other")
     assert (runs_slower_than(0), runs_slower_than(200_000)) == (2, 1)
+
+
+def test_large_facts_are_kept_only_up_to_their_total_size(committing, django_assert_num_queries):
+    with committing():
+        copies_of_count(2), copies_of_count(3)
+    with django_assert_num_queries(1), reading_facts():
+        copies_of_count(2), copies_of_count(3)
+    with committing():
+        copies_of_count(4)
+    with django_assert_num_queries(2), reading_facts():
+        assert (copies_of_count(4), copies_of_count(3)) == ([0] * 4, [0] * 3)
 
 
 def test_what_was_read_of_a_write_that_was_rolled_back_is_not_kept(committing):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from runs.catalog_facts import until_next_write
+from runs.catalog_facts import until_next_write_up_to
 from runs.models.fastest_known import sizes_in
 from runs.search.filters import Query
 from runs.search.finding import tallied_leaders
@@ -17,12 +17,17 @@ from runs.vocabulary.primitives import PRIMITIVES
 MOST_COUNTED = 600
 _SAMPLE = 300
 _EXAMPLES = 3
+# Over all selections. Each takes about 400 bytes.
+_MOST_LEADS_KEPT = 50_000
 
 
 @dataclass(frozen=True)
 class LeadCount:
     leaders: list[Leader]
     examples: list[MeasuredCase]
+
+    def leads_held(self) -> int:
+        return sum(len(leader.leads) for leader in self.leaders)
 
 
 def cases_to_count(selection: IndexedSelection, shapes: ShapeTree, usual: Wanted) -> list[MeasuredCase]:
@@ -57,7 +62,7 @@ def _with_examples(leaders: list[Leader], cases: list[MeasuredCase]) -> LeadCoun
     return LeadCount(leaders, [*first, *(each for each in cases[:_EXAMPLES] if each not in first)][:_EXAMPLES])
 
 
-@until_next_write
+@until_next_write_up_to(_MOST_LEADS_KEPT, size_of=LeadCount.leads_held)
 def count_of_whole(selection: IndexedSelection) -> LeadCount:
     """Wins are those of all its shapes, however many."""
     usual = CaseFilters(PRIMITIVES[selection.primitive], Query()).usual_sizes
