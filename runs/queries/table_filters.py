@@ -105,7 +105,7 @@ def _peak_bandwidth(word: str) -> Q:
 
 
 def _commit(word: str) -> Q:
-    """The seven digits that a row shows, or more. Shorter words would keep `narrow` from using its index."""
+    """The seven digits that a row shows, or more. Shorter words would keep `narrowed` from using its index."""
     if word.lower() == "commit":
         return ~Q(commit="")
     return Q(commit__startswith=word.lower()) if re.fullmatch(r"[0-9a-fA-F]{7,64}", word) else Q()
