@@ -37,7 +37,10 @@ class CountedNotice(TypedDict):
 
 
 class LeadingMaker(TypedDict):
-    """`lead` is the geometric mean over the contested shapes. The fraction and the memory are medians."""
+    """`lead` is the geometric mean over the contested shapes. The fraction and the memory are medians.
+
+    Of more than 600 shapes, some or all of these come from a sample, and the answer's `notes` say which.
+    """
 
     maker: str
     shapes: int

@@ -139,6 +139,24 @@ def test_disputed_wins_are_counted_over_the_whole_selection(client, small_sample
     assert [each["runs"] for each in notices if each["code"] == "disputed"] == [2]
 
 
+def test_a_samples_count_of_warnings_is_given_as_a_least_number(client, small_samples):
+    ids = [run.id for run in Run.objects.filter(latency_ns=20_000)]
+    append_event(Run, ids, "disputed", "An odd clock")
+    append_event(Run, ids, "warned", "Cold caches")
+    with patch("runs.search.finding.counting._SAMPLE", 0):
+        shown = page(client.get("/search", {"q": "gemm h100"})).select_one(".answer")
+    assert "At least 1 of Acme's leading runs is marked “warning”." in shown.text
+    tags = [each.text for each in shown.select(".makers .tag")]
+    assert "disputed: 2 runs" in tags and "warning: at least 1 run" in tags
+
+
+def test_the_best_share_of_a_sample_is_not_called_the_best(client):
+    publish([make_case_entry(gemm(1024), 50_000, "Acme")])
+    assert "and at best" in answer(client, "gemm h100")["summary"]
+    with patch("runs.search.finding.case_search.MOST_COUNTED", 1):
+        assert "at best" not in answer(client, "gemm h100")["summary"]
+
+
 def test_leaders_of_a_sample_say_so(client, small_samples):
     assert "Only some of the shapes were counted" in answer(client, "gemm h100 zenith")["notes"][0]
 

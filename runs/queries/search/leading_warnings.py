@@ -31,7 +31,8 @@ def warnings_by_maker(leaders: list[Leader]) -> WarningsByMaker:
 
 
 @until_next_write
-def of_whole(selection: IndexedSelection) -> WarningsByMaker:
+def warnings_in_selection(selection: IndexedSelection) -> WarningsByMaker:
+    """Of very many shapes, only the warnings that tallies hold are counted exactly, and the rest over a sample."""
     leaders = count_of_whole(selection).leaders
     found = warnings_by_maker(leaders)
     for leader in leaders:

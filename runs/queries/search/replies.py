@@ -10,7 +10,7 @@ from runs.policy import caveats
 from runs.queries.plan_requests import Target
 from runs.queries.plans import Plan, plan_for
 from runs.queries.search import lacks, summaries
-from runs.queries.search.leading_warnings import WarningsByMaker, of_whole, warnings_by_maker
+from runs.queries.search.leading_warnings import WarningsByMaker, warnings_by_maker, warnings_in_selection
 from runs.search.answer import Answer
 from runs.search.finding.leads import Leader
 
@@ -42,7 +42,8 @@ class Reply:
         """The summary is often shown alone. Nearly every run has a caveat, so those are left to the table."""
         leaders = self.answer.leaders[:1] if self.answer.kind == "leaders" else []
         return [
-            f"{count:,} of {leader.maker}'s leading runs {'is' if count == 1 else 'are'} marked “{warning.label}”."
+            f"{self.count_in_words(leader, warning).capitalize()} of {leader.maker}'s leading runs "
+            f"{'is' if count == 1 else 'are'} marked “{warning.label}”."
             for leader in leaders
             for warning, count in self.warnings_about(leader).items()
             if warning.code not in caveats.MESSAGES
@@ -66,7 +67,14 @@ class Reply:
         """How many of its leading runs have each."""
         return self._warnings_by_maker.get(leader.maker, Counter())
 
+    def count_in_words(self, leader: Leader, warning: warnings.RunWarning) -> str:
+        """Beside the wins of all shapes, a sample's bare count would pass for a small part of them."""
+        count = self.warnings_about(leader)[warning]
+        is_exact = not leader.is_sampled or warning.code in leader.tallied_warnings
+        return f"{count:,}" if is_exact else f"at least {count:,}"
+
     @cached_property
     def _warnings_by_maker(self) -> WarningsByMaker:
-        answer = self.answer
-        return of_whole(answer.selections[0]) if answer.counts_whole_selection else warnings_by_maker(answer.leaders)
+        if self.answer.counts_whole_selection:
+            return warnings_in_selection(self.answer.selections[0])
+        return warnings_by_maker(self.answer.leaders)

@@ -157,7 +157,8 @@ def _of_leaders(answer: Answer) -> str:
     if first.floor_share and not memory and not tied:
         # Over 100%, a share says that the data fits in cache, and nothing of the limit.
         most = max((lead.floor_share for lead in first.leads if lead.floor_share and lead.floor_share <= 1), default=0)
-        at_best = f", and at best {format_share(most)}" if most > first.floor_share else ""
+        # A sample may lack the best shape.
+        at_best = f", and at best {format_share(most)}" if most > first.floor_share and not answer.is_cut_short else ""
         sentences.append(
             f"Where it leads, it typically reaches {format_share(first.floor_share)} of the GPU's estimated limit"
             f"{at_best}."

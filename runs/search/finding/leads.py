@@ -44,6 +44,10 @@ class Leader:
         margins = [lead.margin for lead in leads if lead.margin is not None]
         return cls(maker, leads, len(leads), len(margins), mean_of(margins))
 
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.leads) < self.shapes
+
     @cached_property
     def floor_share(self) -> float | None:
         shares = [lead.floor_share for lead in self.leads if lead.floor_share]
