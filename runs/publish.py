@@ -151,6 +151,7 @@ class Publication:
         # First, since it finds the pages that it empties through their runs.
         if wording.overruled:
             self.ranker.index.reads_everything = True
+            self.ranker.store_totals()
             move_to_the_sites_rows(wording.overruled)
         # A workload that has another primitive now may hold its runs for review, or release them.
         if reworded := [row.key for row in wording.reworded if isinstance(row, Workload)]:
@@ -206,6 +207,7 @@ class Publication:
         updated = self._apply(provenance_changes(repeats, self._is_given, self.now))
         if again := resubmitted(repeats):
             licence = again[0][0].provenance.licence
+            self.ranker.store_totals()
             append_event(Run, [run.id for _, run in again], "restored", f"Submitted again, under {licence}.")
         return updated
 

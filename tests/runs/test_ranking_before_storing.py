@@ -1,13 +1,17 @@
 import random
+from dataclasses import replace
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from runs.catalog.lifecycle import retract
 from runs.catalog.verify import find_differences
-from runs.models import Run
+from runs.manifests.provenance import Provenance
+from runs.models import FastestKnown, Run
 from runs.publish import publish
-from tests.support.entries import make_entry
+from runs.vocabulary.mappings.stated import with_statement
+from tests.support.entries import make_entry, stored
 from tests.support.primitives import gemm, make_case_entry
 
 pytestmark = pytest.mark.django_db
@@ -44,3 +48,41 @@ def test_however_runs_fall_into_batches_the_catalog_is_what_a_rebuild_gives(monk
     monkeypatch.undo()
     assert Run.objects.count() == 16
     assert not list(find_differences())
+
+
+def submitted(case, *args, **kwargs):
+    return make_case_entry(case, *args, provenance=Provenance(owner="someone", licence="CC0-1.0"), **kwargs)
+
+
+def test_a_new_group_shares_its_shape_with_a_stored_one_in_which_every_run_failed():
+    publish([make_case_entry(gemm(), status="runtime_error", operation="Another source's GEMM")])
+    publish([make_case_entry(gemm())])
+    assert list(find_differences()) == []
+
+
+def test_a_retracted_run_may_be_sent_again_along_with_a_new_shape():
+    first = submitted(gemm(8))
+    publish([first])
+    retract(stored(first), "Wrong")
+    publish([first, submitted(gemm(16))])
+    assert FastestKnown.objects.count() == 2
+    assert list(find_differences()) == []
+
+
+def test_the_site_may_take_over_a_workload_that_an_earlier_batch_brought(monkeypatch):
+    monkeypatch.setattr("kernelindex.lib.batches.BATCH_SIZE", 1)
+    sites = make_case_entry(gemm(8), name="The site's")
+    sites = replace(sites, workload=with_statement(sites.workload, gemm(32)))
+    publish([submitted(gemm(8)), submitted(gemm(16)), sites])
+    monkeypatch.undo()
+    assert {row.case_key for row in FastestKnown.objects.all()} == {gemm(16).key, gemm(32).key}
+    assert list(find_differences()) == []
+
+
+def test_a_workload_may_leave_a_case_in_the_write_that_brings_another_group_of_it():
+    first = submitted(gemm(8))
+    publish([first])
+    corrected = replace(first, workload=with_statement(first.workload, gemm(16)))
+    publish([corrected, submitted(gemm(8), status="runtime_error", operation="Another GEMM")])
+    assert FastestKnown.objects.get().case == gemm(16)
+    assert list(find_differences()) == []

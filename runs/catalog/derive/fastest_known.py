@@ -9,6 +9,7 @@ from kernelindex.lib.batches import batched
 from kernelindex.lib.db.changes import Change, Columns, compare_by_key, deletions
 from kernelindex.lib.db.keyed import Among, KeyedQuery
 from kernelindex.lib.large_set import LargeSet
+from runs.catalog.derive.places import fastest_known_id_of
 from runs.models import ComparisonGroup, FastestKnown, Implementation, Run
 from runs.models.fastest_known import selection_id, sort_key_of
 from runs.models.run_queries import PAST_COMMIT
@@ -38,7 +39,8 @@ class _Rival(NamedTuple):
 
 
 def fastest_known_changes(ids: Collection[int]) -> Iterator[Change]:
-    groups = _groups_of(ids)
+    # A group whose workload has just been given another primitive names the old row until it is ranked again.
+    groups = [group for group in _groups_of(ids) if group.fastest_known_id == fastest_known_id_of(group)]
     runs = _runs_in([group.key for group in groups])
     expected = fastest_known_among(groups, runs, _makers.by_key({run.implementation_id for run in runs}))
     yield from compare_by_key(FastestKnown, expected)

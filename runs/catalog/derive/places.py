@@ -74,7 +74,7 @@ def places_in(
         "leading_figure": leading[0].figure if leading else None,
         "baseline_id": baseline.id if baseline else None,
         "baseline_figure": baseline.figure if baseline else None,
-        "fastest_known_id": _fastest_known_id(group),
+        "fastest_known_id": fastest_known_id_of(group),
     }
     yield group, columns
 
@@ -106,7 +106,7 @@ def _terms_of_ranked(run: Run, implementation: Implementation) -> frozenset[str]
     return terms | {MEMORY_TERM} if run.peak_memory_bytes else terms
 
 
-def _fastest_known_id(group: ComparisonGroup) -> int | None:
+def fastest_known_id_of(group: ComparisonGroup) -> int | None:
     case_key, environment = group.workload.case_key, group.environment
     if not case_key or environment.gpu_count != 1 or group.is_host_clock:
         return None

@@ -9,7 +9,7 @@ from django.db.models import Case, Exists, OuterRef, Q, Value, When
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Change, apply, compare
-from kernelindex.lib.db.keyed import Among, KeyedQuery, stored_keys
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog.derive.fastest_known import fastest_known_among, fastest_known_changes
 from runs.catalog.derive.index_update import IndexUpdate
 from runs.catalog.derive.places import Surroundings, places_in
@@ -21,6 +21,9 @@ from runs.models import Artifact, ComparisonGroup, Confirmation, FastestKnown, I
 from runs.models.run_queries import PAST_COMMIT
 
 _groups = KeyedQuery(lambda: ComparisonGroup.objects.filter(Among("key")).with_work())
+_named_fastest_known = KeyedQuery(
+    lambda: ComparisonGroup.objects.filter(Among("fastest_known")).values_list("fastest_known")
+)
 _runs_in = KeyedQuery(
     lambda: (
         Run.objects.filter(Among("group")).exclude(_settled_past_commits()).defer("spec", "metadata", "provenance_json")
@@ -59,8 +62,8 @@ class Ranker:
         for group in groups:
             for row, columns in places_in(group, members[group.key], around):
                 vars(row).update(columns)
-        # These have rivals in stored groups.
-        contested = stored_keys(FastestKnown, _fastest_known_ids(groups))
+        # Stored groups have these cases too. Even one without a leader counts for the tree of shapes.
+        contested = _named_fastest_known.column(_fastest_known_ids(groups))
         uncontested = [group for group in groups if group.fastest_known_id not in contested]
         fastest = [
             bulk.new_row(FastestKnown, {"id": row_id, **columns})
@@ -83,9 +86,14 @@ class Ranker:
                 self._note(changes + self._find_fastest_known(_fastest_known_ids(groups) | joined))
 
     def finish(self) -> None:
+        self.store_totals()
+        self.index.finish()
+
+    def store_totals(self) -> None:
+        """The tallies and shapes so far. Call it before anything that uses `rank_groups`, which builds on them."""
         apply(self._moves.tally_changes())
         apply(self._shapes.changes())
-        self.index.finish()
+        self._moves, self._shapes = Moves(), ShapeUpdate()
 
     def _find_fastest_known(self, ids: Collection[int]) -> list[Change]:
         changes = apply(fastest_known_changes(ids))
