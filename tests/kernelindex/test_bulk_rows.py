@@ -29,3 +29,12 @@ def test_a_new_row_has_the_defaults_and_refuses_an_unknown_column():
     assert (row.text, row.kind, row.runs, row.groups, row.last_observed_at) == ("all:", "", 3, 0, None)
     with pytest.raises(IndexError):
         bulk.new_row(Term, {"colour": "red"})
+
+
+def test_more_keys_than_sqlite_takes_at_once_are_asked_for_in_parts(monkeypatch, django_assert_num_queries):
+    monkeypatch.setattr("kernelindex.lib.db.keyed._MOST_KEYS", 2)
+    texts = {"word:a", "word:b", "word:c"}
+    bulk.insert(Term, [Term(text) for text in texts])
+    with django_assert_num_queries(4):
+        assert KeyedQuery(lambda: Term.objects.filter(Among("text"))).by_key(texts).keys() == texts
+        assert KeyedQuery(lambda: Term.objects.filter(Among("text")).values_list("text")).column(texts) == texts

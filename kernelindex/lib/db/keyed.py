@@ -64,12 +64,12 @@ class KeyedQuery:
                 yield from self._compiled.make_rows(rows)
 
     def column(self, keys: Collection[Any]) -> set[Any]:
-        """The values of a query that has one column."""
-        return {value for (value,) in self(keys)}
+        """The values of a query that has one column, for any number of keys."""
+        return {value for batch in batched(keys, _MOST_KEYS) for (value,) in self(batch)}
 
     def by_key(self, keys: Collection[Any]) -> dict[Any, Any]:
-        """The models, by their primary key."""
-        return {row.pk: row for row in self(keys)}
+        """The models by their primary key, for any number of keys."""
+        return {row.pk: row for batch in batched(keys, _MOST_KEYS) for row in self(batch)}
 
     def _statement(self, keys: Collection[Any]) -> tuple[str, list[Any]]:
         sql, template, _ = self._compiled
@@ -90,12 +90,12 @@ class KeyedQuery:
 
 def rows_by_key(model: type[M], keys: Collection[Any]) -> dict[Any, M]:
     """As `in_bulk`."""
-    return {row.pk: row for batch in batched(keys, _MOST_KEYS) for row in _rows_of(model)(batch)}
+    return _rows_of(model).by_key(keys)
 
 
 def stored_keys(model: type[models.Model], keys: Collection[Any]) -> set[Any]:
     """Those that a row has as its primary key."""
-    return {key for batch in batched(keys, _MOST_KEYS) for (key,) in _keys_of(model)(batch)}
+    return _keys_of(model).column(keys)
 
 
 @cache
