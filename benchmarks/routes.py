@@ -140,7 +140,8 @@ def _values_of(run: Run) -> dict[str, Any]:
         "query": quote_plus(query),
         "source": run.source_id,
         "group": run.group_id,
-        "cited": cite(citable_table("ranking", run.group_id), "the benchmark").id,
+        # Each visitor may cite only so many tables a day.
+        "cited": cite(citable_table("ranking", run.group_id), f"the benchmark, for {run.id}").id,
     }
 
 

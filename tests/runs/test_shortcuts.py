@@ -2,12 +2,16 @@
 
 import re
 import sys
+from dataclasses import replace
 
 import pytest
 from django.db import connection
 
 from kernelindex.lib.db.prepared import PreparedQuery
-from runs.models import Source
+from runs.models import Run, Source
+from runs.publish import publish
+from sources.models import Import
+from tests.support.primitives import GEMM, make_case_entry
 from tests.support.whole_site import addresses_of, cached_routes, fill_site
 
 pytestmark = pytest.mark.django_db
@@ -18,7 +22,7 @@ CATALOG_TABLES = {
     for name in (
         *("artifact", "catalogstate", "comparisongroup", "confirmation", "credit", "device", "environment"),
         *("implementation", "operation", "operationevent", "operationrevision", "operationterm", "project"),
-        *("fastestknown", "protocol", "run", "runevent", "source", "term", "workload"),
+        *("fastestknown", "measuredshapes", "protocol", "run", "runevent", "source", "tally", "term", "workload"),
     )
 }
 # A row never changes, and the page of one that does not exist yet is not kept.
@@ -37,6 +41,8 @@ def watched_tables():
 
 
 def all_that_is_loaded(row):
+    if isinstance(row, tuple):
+        return [(type(value), value) for value in row]
     values = {name: (type(value), value) for name, value in vars(row).items() if name != "_state"}
     related = {name: other and all_that_is_loaded(other) for name, other in row._state.fields_cache.items()}
     return type(row), row._state.db, row._state.adding, values, related
@@ -46,20 +52,39 @@ def test_each_prepared_query_gives_what_its_queryset_gives(client, monkeypatch):
     prepared, compared = PreparedQuery.__call__, set()
 
     def both_ways(query, *arguments):
-        rows = prepared(query, *arguments)
-        assert list(map(all_that_is_loaded, rows)) == list(map(all_that_is_loaded, query.build(*arguments)))
+        rows, queryset = prepared(query, *arguments), query.build(*arguments)
+        given, expected = (list(map(all_that_is_loaded, each)) for each in (rows, queryset))
+        assert len(given) == len(expected)
+        assert given == expected if queryset.ordered else all(row in given for row in expected)
         if rows:
             compared.add(query)
         return rows
 
     fill_site()
+    publish([make_case_entry(replace(GEMM, axes={**GEMM.axes, "m": 128}), 70_000, "Elm")])
+    Import.objects.create(source="liger", origin="command", state="running")
     Source.objects.update(credit="Invented for tests")
+    Run.objects.update(peak_memory_bytes=1024)
+    # So that a search takes its leaders from the tallies.
+    monkeypatch.setattr("runs.search.finding.case_search.MOST_COUNTED", 1)
+    monkeypatch.setattr("runs.search.finding.counting.MOST_COUNTED", 1)
+    run = Run.objects.listed().filter(external_id__contains="/").earliest("published_at")
     monkeypatch.setattr(PreparedQuery, "__call__", both_ways)
-    for route in cached_routes():
-        if route.name in ("run", "search"):
-            assert {client.get(address).status_code for address in addresses_of(route)} == {200}
-    values = [value for module in list(sys.modules.values()) for value in getattr(module, "__dict__", {}).values()]
-    assert compared == {value for value in values if type(value) is PreparedQuery} != set()
+    routes = [route for route in cached_routes() if route.name in ("home", "run", "search", "primitive", "model")]
+    addresses = [address for route in routes for address in addresses_of(route)]
+    addresses += ["/search?q=gemm", "/search?q=gemm 64x4096x4096"]
+    addresses += [f"/api/v1/runs/{run.id}", "/api/v1/search?q=gemm 64x4096x4096"]
+    assert {client.get(address).status_code for address in addresses} == {200}
+    for text in (run.external_id, run.operation_id):
+        assert client.get("/search", {"q": text}).status_code == 302
+    declared = {
+        value: f"{module.__name__}.{name}"
+        for module in list(sys.modules.values())
+        for name, value in getattr(module, "__dict__", {}).items()
+        if type(value) is PreparedQuery
+    }
+    assert declared
+    assert [name for query, name in declared.items() if query not in compared] == []
 
 
 @pytest.mark.any_database

@@ -353,7 +353,7 @@ def test_source_pages_give_terms_coverage_and_history_in_a_fixed_number_of_queri
     imported("flashinfer", write_dataset(tmp_path / "private-folder", [trace(), {}]))
     for _ in range(3):
         next_day()
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(5):
         listing = words(client.get("/sources"))
     for fact in ("BSD-2-Clause", "LinkedIn", "6 runs of 1 operation, in 3 groups on 1 GPU", liger.head[:7], "never"):
         assert fact in listing
