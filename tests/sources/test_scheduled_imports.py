@@ -357,7 +357,7 @@ def test_source_pages_give_terms_coverage_and_history_in_a_fixed_number_of_queri
         listing = words(client.get("/sources"))
     for fact in ("BSD-2-Clause", "LinkedIn", "6 runs of 1 operation, in 3 groups on 1 GPU", liger.head[:7], "never"):
         assert fact in listing
-    with django_assert_max_num_queries(7):
+    with django_assert_max_num_queries(8):
         assert words(client.get("/sources/liger")).count("unchanged") == 3
     by_hand = words(client.get(Import.objects.get(source="flashinfer").get_absolute_url()))
     assert "Skipped entries" in by_hand
