@@ -131,6 +131,11 @@ def test_wins_in_a_whole_selection_are_exact_though_only_a_sample_is_read(client
     leaders = [(each["maker"], each["shapes"], each["contested"], each["lead"]) for each in found["leaders"]]
     assert leaders == [("Acme", 2, 2, pytest.approx(4)), ("Zenith", 2, 1, pytest.approx(1.2))]
     assert found["notes"][0].startswith("Wins are counted over all shapes")
+    assert "sample" not in found["summary"]
+
+
+def test_a_summary_says_so_if_its_wins_are_of_a_sample(client, small_samples):
+    assert "That counts only a sample of the shapes." in answer(client, "gemm h100 acme vs zenith")["summary"]
 
 
 def test_disputed_wins_are_counted_over_the_whole_selection(client, small_samples):

@@ -147,12 +147,16 @@ def _of_leaders(answer: Answer) -> str:
     shapes, contested = sum(each.shapes for each in leaders), sum(each.contested for each in leaders)
     if not leaders:
         return "No run of these shapes can be called the fastest; their warnings say why."
+    # The summary is often shown without the notes.
+    is_sample = answer.is_cut_short and not answer.counts_whole_selection
+    caution = ["That counts only a sample of the shapes."] if is_sample else []
     if not contested:
         makers = ", ".join(each.maker for each in leaders[:3]) + (" and others" if leaders[3:] else "")
-        return f"Nobody leads: each of these {shapes:,} shapes has only one maker's runs ({makers})."
+        nobody = f"Nobody leads: each of these {shapes:,} shapes has only one maker's runs ({makers})."
+        return " ".join([nobody, *caution])
     first = leaders[0]
     tied = [each for each in leaders[1:] if each.contested == first.contested]
-    sentences = [_lead_in_words(each, contested, memory) for each in (first, *tied[:1])]
+    sentences = [_lead_in_words(each, contested, memory) for each in (first, *tied[:1])] + caution
     named = name_asked_for(set(answer.query.terms), answer.query)
     if first.floor_share and not memory and not tied:
         # Over 100%, a share says that the data fits in cache, and nothing of the limit.
