@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.utils import timezone
 
-from kernelindex.lib.web.formats import download_with_notes
+from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.latex import InPrint, credit_line
 from sources.leaderboards.boards import Entry
 from sources.leaderboards.figures import GEOMETRIC_MEAN, fast_figures, interval_in_words, main_figures
@@ -22,7 +22,7 @@ def as_file(shown: ShownBoard, entries: Sequence[Entry], extension: str) -> Http
     names = list(row_of(shown, shown.board.entries[0]))
     rows = [list(row_of(shown, entry).values()) for entry in entries]
     in_print = InPrint(shown.address, {name: name for name in names}, _notes(shown, entries))
-    return download_with_notes(stem, extension, names, rows, in_print)
+    return download(stem, extension, names, rows, in_print)
 
 
 def _row_of_data(shown: ShownBoard, entry: Entry) -> dict[str, Any]:

@@ -48,6 +48,17 @@ def test_a_table_filters_and_its_file_follows(client):
     assert [row["implementation"] for row in rows] == ["Gamma"]
 
 
+def test_markdown_has_the_notes_of_each_kind_of_table(client):
+    plain, fused = publish_run(200_000, "Plain", baseline=True), publish_run(100_000, "Fused")
+
+    def notes(address, **asked):
+        return client.get(address, {**asked, "format": "md"}).text.split("\n\n", 1)[1]
+
+    assert notes("/runs", filter="fused") == "Only rows that match: “fused”.\n"
+    assert notes("/compare", run=[plain.id, fused.id]).startswith("Fused is 2.00× as fast as Plain.")
+    assert notes("/sources/invented/speed-ups").startswith("Against: Plain.")
+
+
 def test_records_follow_the_lead_and_a_retraction(client):
     def titles():
         feed = ElementTree.fromstring(client.get("/records.atom").content)

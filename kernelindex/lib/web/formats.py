@@ -49,20 +49,13 @@ FORMATS: dict[str, tuple[Callable[[Sequence[str], Rows], str], str]] = {
 }
 
 
-def download(
-    stem: str, extension: str, names: Sequence[str], rows: Rows, in_print: InPrint | None = None
-) -> HttpResponse:
+def download(stem: str, extension: str, names: Sequence[str], rows: Rows, in_print: InPrint) -> HttpResponse:
     if extension not in FORMATS:
         raise BadParameter("format", f"Choose from {', '.join(FORMATS)}.")
     write, media_type = FORMATS[extension]
     text = as_latex(names, rows, in_print) if extension == "tex" else write(names, rows)
+    # Markdown is for reading too, so it gets the notes that LaTeX has.
+    if extension == "md":
+        text += "".join(f"\n{_markdown_text(note)}\n" for note in dict.fromkeys(in_print.notes) if note)
     disposition = f'attachment; filename="{stem}.{extension}"'
     return HttpResponse(text, content_type=media_type, headers={"Content-Disposition": disposition})
-
-
-def download_with_notes(stem: str, extension: str, names: Sequence[str], rows: Rows, in_print: InPrint) -> HttpResponse:
-    """Markdown is for reading too, so it gets the notes that LaTeX has."""
-    response = download(stem, extension, names, rows, in_print)
-    if extension == "md":
-        response.writelines(f"\n{_markdown_text(note)}\n" for note in in_print.notes if note)
-    return response

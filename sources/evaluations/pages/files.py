@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 
-from kernelindex.lib.web.formats import download_with_notes
+from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.latex import InPrint
 from kernelindex.lib.web.links import url_to
 from runs.display.formatting import format_latency, format_ratio
@@ -19,7 +19,7 @@ def as_file(shown: ShownEvaluation, scored: Scored, extension: str) -> HttpRespo
     records = [record_of(shown, line) for line in scored.lines]
     in_print = InPrint(shown.evaluation.get_absolute_url(), notes=_notes(shown, scored))
     rows = [list(record.values()) for record in records]
-    return download_with_notes(shown.evaluation.slug, extension, list(records[0]), rows, in_print)
+    return download(shown.evaluation.slug, extension, list(records[0]), rows, in_print)
 
 
 def _notes(shown: ShownEvaluation, scored: Scored) -> list[str]:

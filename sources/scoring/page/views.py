@@ -14,7 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.limits import Limit, client_of
 from kernelindex.lib.db.bookkeeping import bookkeeping
 from kernelindex.lib.web.charts import Look, Plot
-from kernelindex.lib.web.formats import download_with_notes
+from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.paging import BadParameter
 from sources.evaluations.curve import Curve, curve_of
 from sources.scoring import tables
@@ -70,7 +70,7 @@ def score_download(request: HttpRequest) -> HttpResponse:
     except signing.BadSignature:
         raise BadParameter("table", "It is not from this site. Score the evaluation again.") from None
     extension = request.POST.get("format", "csv")
-    return download_with_notes(table.stem, extension, *table.contents_for(extension))
+    return download(table.stem, extension, *table.contents_for(extension))
 
 
 def _size(request: HttpRequest) -> int:
