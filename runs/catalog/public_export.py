@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from datetime import timedelta
+from typing import BinaryIO
 
 from django.conf import settings
 from django.db.models import Q
@@ -38,24 +39,29 @@ def is_due(kind: ExportKind = ExportKind.MANIFESTS) -> bool:
 
 
 def make_public_export(kind: ExportKind = ExportKind.MANIFESTS) -> None:
-    began = timezone.now()
     # Made first, so that withholding a file, which deletes every export, stops this one too.
     export = PublicExport.objects.create(kind=kind, edition=_edition(kind), catalog_version=_version(kind))
     # It has no name, so a killed worker leaves nothing behind.
     with tempfile.TemporaryFile(dir=settings.DATA_DIR) as file:
-        if kind == ExportKind.FLAT_TABLE:
-            write_flat_table(file)
-        else:
-            write_export(file, Run.objects.all(), compressed=True)
+        duration = _write(kind, file)
         size, digest = file.tell(), hashlib.sha256()
         for content in parts_of(file):
             if not PublicExport.objects.filter(id=export.id).exists():
                 return
             digest.update(content)
             export.parts.create(content=content)
-    now = timezone.now()
-    next_at = now + max(timedelta(minutes=1), (now - began) / _SHARE_OF_TIME)
+    next_at = timezone.now() + max(timedelta(minutes=1), duration / _SHARE_OF_TIME)
     PublicExport.objects.filter(id=export.id).update(sha256=digest.hexdigest(), size=size, next_at=next_at)
     # The one before stays, for whoever is downloading it.
     kept = list(PublicExport.objects.latest_first(kind).values_list("id", flat=True)[:2])
     PublicExport.objects.filter(kind=kind).exclude(id__in=kept).delete()
+
+
+def _write(kind: ExportKind, file: BinaryIO) -> timedelta:
+    """Returns how long it took. Only this is timed, since storing the file may wait minutes for an import's lock."""
+    began = timezone.now()
+    if kind == ExportKind.FLAT_TABLE:
+        write_flat_table(file)
+    else:
+        write_export(file, Run.objects.all(), compressed=True)
+    return timezone.now() - began

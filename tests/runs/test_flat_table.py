@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import timedelta
 from unittest.mock import patch
 
 import pyarrow.parquet as pq
@@ -15,6 +16,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from background.queueing import tick
+from runs.catalog import public_export
 from runs.catalog.credit import remove_credit
 from runs.catalog.flat_table import export_flat_table, write_flat_table
 from runs.catalog.lifecycle import append_event, retract
@@ -249,6 +251,22 @@ def test_the_site_makes_it_in_the_background_and_keeps_the_one_before(client):
     assert f"{LATEST} leads to the latest" in words(client.get(first), 404)
     export = client.get("/api/v1/exports/catalog.jsonl.zst", follow=True)
     assert export.getvalue().startswith(b"\x28\xb5\x2f\xfd")
+
+
+@pytest.mark.parametrize(("slow_step", "minutes"), [("write_flat_table", 10), ("parts_of", 1)])
+def test_slow_writing_puts_off_the_next_one_and_waiting_to_store_it_does_not(monkeypatch, slow_step, minutes):
+    publish_run()
+    now, step = timezone.now(), getattr(public_export, slow_step)
+    later = now + timedelta(seconds=12)
+
+    def slowly(file):
+        monkeypatch.setattr(timezone, "now", lambda: later)
+        return step(file)
+
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    monkeypatch.setattr(public_export, slow_step, slowly)
+    public_export.make_public_export(ExportKind.FLAT_TABLE)
+    assert PublicExport.objects.get().next_at == later + timedelta(minutes=minutes)
 
 
 def test_it_is_made_again_when_the_site_moves(client, settings):
