@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
+
+from django.utils import timezone
 
 from kernelindex.lib.text import printable
 from runs.catalog.transactions import writing
@@ -25,6 +28,8 @@ from sources.upstream_names import upstream_of
 STARTER = Path(__file__).parents[1] / "starter" / "catalog.jsonl"
 _ANSWER_SECONDS = 3
 _LOOK_EVERY_SECONDS = 1
+# A web process may take over from one that died, which has told of the imports that ended earlier than this.
+_STILL_NEWS = timedelta(minutes=1)
 Say = Callable[[str], None]
 
 
@@ -47,7 +52,7 @@ def follow_first_imports(ids: list[int], say: Say) -> None:
         time.sleep(_LOOK_EVERY_SECONDS)
         rows = list(Import.objects.filter(id__in=ids).defer("skipped"))
         for row in rows:
-            if not row.is_unfinished:
+            if not row.is_unfinished and _is_news(row):
                 say(_ending(row))
         ids = [row.id for row in rows if row.is_unfinished]
         if all(row.error for row in rows if row.is_unfinished) and not Run.objects.exists():
@@ -70,6 +75,10 @@ def load_starter() -> int:
 
 def _fall_back(say: Say) -> None:
     say(f"Loaded the starter catalog, a sample of {load_starter():,} real runs.")
+
+
+def _is_news(row: Import) -> bool:
+    return row.finished_at is None or timezone.now() - row.finished_at < _STILL_NEWS
 
 
 def _ending(row: Import) -> str:

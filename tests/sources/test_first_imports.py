@@ -1,7 +1,10 @@
 """A new site serves at once, and fills its catalog in the background."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import connection
+from django.db.models import F
 
 from background.queueing import tick
 from runs.catalog.verify import find_differences
@@ -117,3 +120,8 @@ def test_an_upstream_that_answers_and_then_fails_gives_the_starter_too(tmp_path,
     follow_first_imports(queued, said.append)
     assert [line[:18] for line in said] == ["Importing liger in", "Could not import L", "Loaded the starter"]
     assert Run.objects.exists()
+
+    # As when a web process takes over, an hour later.
+    Import.objects.update(finished_at=F("finished_at") - timedelta(hours=1))
+    follow_first_imports(queued, said.append)
+    assert len(said) == 3
