@@ -4,8 +4,8 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import F
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -81,7 +81,9 @@ def new_request(request: HttpRequest, reference: str) -> HttpResponse:
 
 @require_safe
 def recorded_tensor(request: HttpRequest, digest: str) -> StreamingHttpResponse:
-    tensor = get_object_or_404(RecordedTensor, digest=digest)
+    tensor = RecordedTensor.objects.filter(digest=digest).first()
+    if tensor is None:
+        raise Http404("This site holds no recorded input with that digest.")
     keys = list(tensor.parts.order_by("id").values_list("id", flat=True))
     headers = {
         "Cache-Control": "public, max-age=31536000, immutable",

@@ -1,8 +1,8 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from runs.display.selections import short_gpu_name
-from runs.models import Device, primitive_url
+from runs.models import primitive_url
 from runs.queries import wanted_cases
 from runs.queries.device_names import all_devices
 from runs.sections import WANTED_SECTIONS
@@ -11,7 +11,9 @@ from runs.vocabulary.primitives import PASSES, PrimitiveCase, variant_label
 
 def wanted(request: HttpRequest) -> HttpResponse:
     slug = request.GET.get("gpu")
-    device = get_object_or_404(Device, slug=slug) if slug else None
+    device = next((each for each in all_devices() if each.slug == slug), None)
+    if slug and device is None:
+        raise Http404("This catalog has no run on such a GPU.")
     context = {
         "device": device,
         "gpus": [each for each in all_devices() if each.gpu],

@@ -71,7 +71,8 @@ def test_each_gpu_has_its_own_list_of_what_can_be_measured(client, monkeypatch):
     assert page(reply).select_one(".wanted a")["href"] == H100
     assert listed(client.get(H100)) == list(map(command_for, here))
     assert "No leader on this GPU" in words(client.get("/wanted?gpu=nvidia-l4"))
-    assert [client.get("/wanted", {"gpu": slug}).status_code for slug in ("none", "a\0b")] == [404, 400]
+    assert "This catalog has no run on such a GPU" in words(client.get("/wanted?gpu=none"), 404)
+    assert client.get("/wanted", {"gpu": "a\0b"}).status_code == 400
 
 
 def test_with_the_starter_alone_the_commands_fetch_from_upstream_within_the_query_budget(
