@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
+from kernelindex.lib.garbage import collect_rarely
+
 _OVERVIEW = """\
 usage: {program} COMMAND [OPTIONS]
 
@@ -37,8 +39,7 @@ KernelIndex: an index of GPU kernel benchmark results. Start with `{program} ser
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
-    # Commands build many objects that live on; by default the collector would scan them again and again.
-    gc.set_threshold(100_000)
+    collect_rarely()
     try:
         _run(sys.argv)
         # Flushed here, a closed pipe or a full disk is reported like any other failure.

@@ -13,7 +13,7 @@ from sources.imports.empty_catalog import fill_empty_catalog
 
 # Compressing these would take seconds. Nothing uses the REST framework's browsable pages or translations.
 _UNUSED_ASSETS = ["rest_framework", "i18n"]
-# Otherwise the admin links to their minified forms.
+# Without DEBUG, the admin links to the minified forms of these.
 _ASSETS_FOR_DEBUGGING = ["jquery.js", "select2.css", "select2.full.js", "xregexp.js"]
 
 

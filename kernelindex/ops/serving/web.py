@@ -15,6 +15,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
+from kernelindex.lib.garbage import loading_for_good
 from kernelindex.ops.serving.children import stop_with_serve
 from kernelindex.ops.serving.connections import allow_many_connections
 from kernelindex.ops.serving.memory import keep_heaps_small
@@ -27,6 +28,7 @@ _LARGEST_HEAD_BYTES = 16_384
 # A page gives up the interpreter at each query, and waits this long to get it back from a costly request.
 _SWITCH_SECONDS = 0.001
 _SECONDS_TO_FINISH_REQUESTS = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def run_web_server(ip: str, port: int, workers: int, first_imports: list[int] | None) -> None:
@@ -69,15 +71,12 @@ def _start_web_process(first_imports: list[int] | None) -> Callable[..., Any]:
 def _load_site() -> None:
     """All of it, so that the first request is not slow."""
     keep_heaps_small()
-    gc.disable()
-    _load_rest_framework_without_extras()
-    import_module("kernelindex.wsgi")
-    import_module(_GATEWAY)
-    import_module(settings.ROOT_URLCONF)
-    # What is loaded stays for good, so the collector need not scan it, nor each worker copy its pages.
-    gc.freeze()
-    gc.set_threshold(10_000)
-    gc.enable()
+    with loading_for_good():
+        _load_rest_framework_without_extras()
+        import_module("kernelindex.wsgi")
+        import_module(_GATEWAY)
+        import_module(settings.ROOT_URLCONF)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _load_rest_framework_without_extras() -> None:

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from kernelindex.lib.garbage import collecting_rarely
 from runs.catalog.verify import find_differences
 from runs.management.base import CatalogCommand
 from runs.models import Run
@@ -13,10 +12,9 @@ class Command(CatalogCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         found = 0
-        with collecting_rarely():
-            for difference in find_differences():
-                found += 1
-                self.stdout.write(difference)
+        for difference in find_differences():
+            found += 1
+            self.stdout.write(difference)
         if found:
             raise CommandError(
                 f"{found:,} stored values differ. recompute_ranks repairs derived ones; a damaged "
