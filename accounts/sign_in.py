@@ -12,7 +12,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 
-from accounts.limits import Limit, client_address, client_of
+from accounts.clients import client_address, client_of
+from accounts.limits import Limit
 from accounts.models import User
 from accounts.names import is_reserved
 

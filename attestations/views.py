@@ -11,7 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.audit import require_good_standing
-from accounts.limits import LimitReached, client_of
+from accounts.clients import client_of
+from accounts.limits import LimitReached
 from accounts.models import User
 from accounts.views import posted, signed_in_user
 from attestations import notes, reports

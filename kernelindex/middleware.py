@@ -7,7 +7,8 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
-from accounts.limits import LimitReached, client_of
+from accounts.clients import client_of
+from accounts.limits import LimitReached
 from kernelindex import views
 from kernelindex.costs import TimeAllowance, Work, asks_for, largest_body, work_of
 from kernelindex.lib.db.lock_waits import is_lock_timeout

@@ -8,7 +8,8 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
-from accounts.limits import LimitReached, client_of
+from accounts.clients import client_of
+from accounts.limits import LimitReached
 
 
 class ReadCounter:

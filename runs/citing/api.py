@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 from typing_extensions import TypedDict
 
-from accounts.limits import client_of
+from accounts.clients import client_of
 from runs.api.base import CatalogView, validated
 from runs.api.description import route
 from runs.citing.reopening import Reopened, State

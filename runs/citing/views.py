@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from accounts.limits import client_of
+from accounts.clients import client_of
 from runs.citing.files import table_file
 from runs.citing.reopening import Reopened, public_names
 from runs.citing.storing import citable_table, cite

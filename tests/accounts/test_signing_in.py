@@ -3,7 +3,7 @@ import re
 import pytest
 from django.test import Client, RequestFactory
 
-from accounts.limits import client_of
+from accounts.clients import client_of
 from accounts.models import User
 from tests.support.cast import PASSWORD, make_user
 from tests.support.web import words

@@ -14,7 +14,7 @@ from typing import Any
 from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest, HttpResponse
 
-from accounts.limits import client_in
+from accounts.clients import client_in
 from kernelindex import views
 from kernelindex.costs import Work, largest_body, work_of
 from kernelindex.middleware import request_id

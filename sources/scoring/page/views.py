@@ -11,7 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.limits import Limit, client_of
+from accounts.clients import client_of
+from accounts.limits import Limit
 from kernelindex.lib.db.bookkeeping import bookkeeping
 from kernelindex.lib.web.charts import Look, Plot
 from kernelindex.lib.web.formats import download
