@@ -12,7 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.bulk import column_type, for_database
-from kernelindex.lib.db.prepared import Compiled, compile_queryset
+from kernelindex.lib.db.compiled import Compiled, compile_queryset
 
 M = TypeVar("M", bound=models.Model)
 _CONDITION = "<among the keys>"

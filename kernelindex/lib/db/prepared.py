@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from math import ceil, log2
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, models
 
+from kernelindex.lib.db.compiled import Compiled, compile_queryset
 from kernelindex.lib.db.digests import Digest, digest_bytes
 
 M = TypeVar("M", bound=models.Model)
@@ -55,20 +56,6 @@ def _numbered(sql: str) -> str:
     return sql % tuple(f"${number}" for number in range(1, sql.count("%s") + 1))
 
 
-class Compiled(NamedTuple):
-    sql: str
-    parameters: Sequence[Any]
-    # From the database's rows to models, or to tuples for a `values_list`.
-    make_rows: Callable[[list[Any]], list[Any]]
-
-
-def compile_queryset(queryset: models.QuerySet[Any, Any]) -> Compiled:
-    """The one use of Django's query compiler, which is not a public interface."""
-    compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-    sql, parameters = compiler.as_sql()
-    return Compiled(sql, parameters, _tuple_maker(compiler) if queryset.query.values_select else _model_maker(compiler))
-
-
 class PreparedQuery(Generic[M]):
     """`build` gives a queryset for arguments of these types. It must use them only as values to compare with.
 
@@ -99,48 +86,8 @@ def _as_parameter(kind: type, value: Any) -> Any:
     return value.hex if isinstance(value, UUID) and connections[DEFAULT_DB_ALIAS].vendor != "postgresql" else value
 
 
-def _tuple_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
-    converters = compiler.get_converters([column for column, *_ in compiler.select])
-    return lambda rows: list(map(tuple, compiler.apply_converters(rows, converters))) if converters else rows
-
-
-def _model_maker(compiler: Any) -> Callable[[list[Any]], list[Any]]:
-    """Makes models as a queryset does, with `select_related`, `defer` and annotations."""
-    converters = compiler.get_converters([column for column, *_ in compiler.select])
-    build, annotations = _builder(compiler.klass_info, compiler.select), compiler.annotation_col_map.items()
-
-    def make_models(rows: list[Any]) -> list[Any]:
-        found = []
-        for row in compiler.apply_converters(rows, converters) if converters else rows:
-            instance = build(row)
-            vars(instance).update({name: row[position] for name, position in annotations})
-            found.append(instance)
-        return found
-
-    return make_models
-
-
-def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]], Any]:
-    model, positions = info["model"], info["select_fields"]
-    names = [select[position][0].target.attname for position in positions]
-    start, end, key = positions[0], positions[-1] + 1, positions[names.index(model._meta.pk.attname)]
-    relations = [(each["field"].cache_name, _builder(each, select)) for each in info.get("related_klass_infos", ())]
-
-    def build(row: Sequence[Any]) -> Any:
-        if row[key] is None:
-            return None
-        # As unpickling does, since a model's __init__ takes longer than the query.
-        instance, state = model.__new__(model), models.base.ModelState()
-        state.db, state.adding = DEFAULT_DB_ALIAS, False
-        state.fields_cache = {name: related(row) for name, related in relations}
-        vars(instance).update(zip(names, row[start:end], strict=True), _state=state)
-        return instance
-
-    return build
-
-
 class PreparedLookup(Generic[M]):
-    """The same for a list of keys, which `build` gives to an `__in`. There is one query for each power of two."""
+    """A `PreparedQuery` for a list of keys, which `build` gives to an `__in`. There is one for each power of two."""
 
     def __init__(self, build: Callable[[Sequence[Any]], models.QuerySet[M]], kind: type[str | int | UUID]) -> None:
         self._of_size = cache(lambda size: PreparedQuery(lambda *keys: build(keys), *[kind] * size))
@@ -150,4 +97,5 @@ class PreparedLookup(Generic[M]):
         if not distinct:
             return []
         size = max(4, 2 ** ceil(log2(len(distinct))))
-        return self._of_size(size)(*distinct, *distinct[:1] * (size - len(distinct)))
+        padding = [distinct[0]] * (size - len(distinct))
+        return self._of_size(size)(*distinct, *padding)
