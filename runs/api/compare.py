@@ -9,8 +9,9 @@ from runs.api.description import route
 from runs.display.warnings import warnings_of
 from runs.manifests.fields import format_instant
 from runs.models import Run
-from runs.queries.comparison import MATERIAL_SECTIONS, MAX_RUNS, Difference, differences, side_by_side, verdict
+from runs.queries.comparison import MAX_RUNS, Difference, differences, verdict
 from runs.queries.lookup import find_runs
+from runs.queries.side_by_side import MATERIAL_SECTIONS, side_by_side
 
 
 class ComparedRun(json_types.RunInGroup):

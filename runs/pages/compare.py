@@ -10,8 +10,9 @@ from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.latex import InPrint, credit_line
 from kernelindex.lib.web.links import path_to
 from runs.models import Run
-from runs.queries.comparison import MAX_RUNS, differences, side_by_side, verdict
+from runs.queries.comparison import MAX_RUNS, differences, verdict
 from runs.queries.lookup import find_run, find_runs
+from runs.queries.side_by_side import side_by_side
 from runs.queries.source_diff import diff_sources
 
 

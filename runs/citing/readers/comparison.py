@@ -9,6 +9,7 @@ from runs.models import Run
 from runs.pages.compare import compare_url
 from runs.queries import comparison
 from runs.queries.lookup import find_runs
+from runs.queries.side_by_side import side_by_side
 
 KIND = "comparison"
 # Rows have these already, and there a change in them is noticed.
@@ -25,7 +26,7 @@ def read(subject: str) -> Table | None:
         return None
     fields = [
         replace(field, name=f"{section.lower()}: {field.name}")
-        for section, fields in comparison.side_by_side(runs)
+        for section, fields in side_by_side(runs)
         for field in fields
         if field.name not in _IN_ROWS
     ]
