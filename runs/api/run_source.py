@@ -43,16 +43,15 @@ class SourceOfRun(CatalogView):
     def get(self, request: Request, reference: str) -> RunSource:
         run = find_whole_run(reference)
         implementation = run.implementation
-        spec = implementation.manifest.spec
         return {
             "runId": str(run.id),
             "url": url_to("run", run.id),
             "implementation": as_json.named(implementation),
             "project": as_json.project_of(implementation),
             "operation": as_json.named(run.operation),
-            "language": spec.callable.language,
+            "language": implementation.manifest.spec.callable.language,
             "files": _files(implementation),
-            "license": {"declared": implementation.declared_licence, "concluded": spec.licensing.concluded},
+            "license": as_json.licence(implementation),
             "authors": implementation.authors,
             "submittedBy": implementation.credit,
             "credit": as_json.credit(_first_run_of(implementation) or run),

@@ -9,13 +9,9 @@ from kernelindex.lib.batches import batched
 from runs.citing.tables import Row
 from runs.manifests.provenance import Event
 from runs.models import Run
+from runs.models.run_queries import HELD
 
-_HAS_EVENTS = (
-    Q(is_retracted=True)
-    | Q(is_disputed=True)
-    | Q(superseded_by__isnull=False)
-    | Q(faster_than_possible=True, is_cleared=False)
-)
+_HAS_EVENTS = Q(is_retracted=True) | Q(is_disputed=True) | Q(superseded_by__isnull=False) | HELD
 _COLUMNS = ("history_json", "superseded_by", "faster_than_possible", "is_cleared")
 
 

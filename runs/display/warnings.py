@@ -59,6 +59,11 @@ class RunWarning(NamedTuple):
     # What a moderator, an operator or the run's owner gave as the reason, if anyone did.
     reason: str
 
+    @classmethod
+    def of_code(cls, code: str) -> "RunWarning":
+        """For many runs at once, so without anyone's reason."""
+        return cls(code, *KINDS[code], reason="")
+
     def __str__(self) -> str:
         return f"{self.label}: {self.reason}" if self.reason else self.label
 
@@ -94,6 +99,11 @@ def sentences_of(run: Run) -> list[str]:
     """Such as "Disputed: the clock was wrong", without a full stop."""
     texts = (str(warning).rstrip(".") for warning in warnings_of(run))
     return [text[0].upper() + text[1:] for text in texts]
+
+
+def warnings_in_words(run: Run) -> str:
+    """For one cell of a file."""
+    return ". ".join(sentences_of(run))
 
 
 def _reasons(run: Run) -> dict[str, str]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DIGEST_START = re.compile(r"[0-9a-f]{12,64}")
 LISTED = Q(is_retracted=False, is_off_main=False, superseded_by=None)
+# As `Run.is_held`.
+HELD = Q(faster_than_possible=True, is_cleared=False)
 # The results that projects sent, which are those with a `project_slug`. Their indexes need this spelling.
 OF_A_PROJECT = Q(commit_sent_at__isnull=False)
 # A project's run that a later one has replaced.
@@ -55,7 +57,7 @@ class RunQuerySet(models.QuerySet["Run"]):
     def held_for_review(self) -> Self:
         """Also a project's past commits and branches, which are left out of its history until they are cleared."""
         still_counts = Q(superseded_by=None) | OF_A_PROJECT
-        return self.filter(still_counts, is_retracted=False, faster_than_possible=True, is_cleared=False)
+        return self.filter(still_counts, HELD, is_retracted=False)
 
     def named(self, *references: str) -> Self:
         """The runs that an id, a short or former id, a digest, or 12 or more of its first digits could mean."""

@@ -28,10 +28,6 @@ def _warning_codes(run: Run) -> str:
     return " ".join(warning.code for warning in warnings.warnings_of(run))
 
 
-def _warnings_in_words(run: Run) -> str:
-    return ". ".join(warnings.sentences_of(run))
-
-
 def peak_memory(run: Run) -> str:
     return f"{format_memory(run.peak_memory_bytes)} peak" if run.peak_memory_bytes else ""
 
@@ -73,7 +69,7 @@ IN_FILES = [
     Column("comparison_key", "", "group_id"),
     Column("digest", "", "digest"),
     address_column(Run.get_absolute_url),
-    Column("warnings", "", _warnings_in_words),
+    Column("warnings", "", warnings.warnings_in_words),
     Column("metric", "", "metric.name"),
     Column("figure", "", lambda run: run.latency_ns or run.figure),
     Column("unit", "", "metric.unit"),

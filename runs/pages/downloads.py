@@ -2,6 +2,7 @@ import json
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 
+from kernelindex.lib.web.formats import attachment
 from kernelindex.lib.web.links import path_to
 from kernelindex.lib.web.stored_files import stored_file_reply
 from runs.display.citation import Citation
@@ -22,7 +23,7 @@ def manifests(request: HttpRequest, reference: str) -> HttpResponse:
     if project := run.implementation.project:
         documents["project"] = project.document
     text = json.dumps(documents, indent=2, ensure_ascii=False)
-    return _attachment(text, "application/json", f"run-{run.id}.json")
+    return attachment(text + "\n", "application/json", f"run-{run.id}.json")
 
 
 def digested_bytes(request: HttpRequest, reference: str) -> HttpResponse:
@@ -41,7 +42,7 @@ def citation_file(cited: Citation, extension: str) -> HttpResponse:
         "bib": (cited.bibtex, "application/x-bibtex; charset=utf-8"),
         "json": (cited.csl_json, "application/vnd.citationstyles.csl+json"),
     }[extension]
-    return _attachment(text, media_type, f"{cited.key}.{extension}")
+    return attachment(text + "\n", media_type, f"{cited.key}.{extension}")
 
 
 def artifact(request: HttpRequest, digest: str) -> HttpResponse:
@@ -82,8 +83,3 @@ def _stored(request: HttpRequest, file: PublicExport, content_type: str) -> Http
     return stored_file_reply(
         request, size=file.size, sha256=file.sha256, content_type=content_type, read_part=read_part
     )
-
-
-def _attachment(text: str, media_type: str, name: str) -> HttpResponse:
-    disposition = f'attachment; filename="{name}"'
-    return HttpResponse(text + "\n", content_type=media_type, headers={"Content-Disposition": disposition})

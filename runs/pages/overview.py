@@ -51,11 +51,11 @@ class Row:
         shown = {warning.code for warning in (*self.warnings_of_best, *self.warnings_of_leader)}
         codes = {code for row in self.drawn for code in row.warnings}
         unshown = codes - shown - caveats.MESSAGES.keys()
-        return [RunWarning(code, *kind, reason="") for code, kind in KINDS.items() if code in unshown]
+        return [RunWarning.of_code(code) for code in KINDS if code in unshown]
 
     @property
     def warnings_of_leader(self) -> list[RunWarning]:
-        return [RunWarning(code, *KINDS[code], reason="") for code in self.line.weak_claims]
+        return [RunWarning.of_code(code) for code in self.line.weak_claims]
 
 
 @dataclass(frozen=True)

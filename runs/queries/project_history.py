@@ -12,10 +12,9 @@ from django.db.models import OuterRef, Q, Subquery
 from kernelindex.lib.batches import batched
 from runs.manifests.metrics import Metric, metric_from_code
 from runs.models import Run
-from runs.models.run_queries import RunQuerySet
+from runs.models.run_queries import HELD, RunQuerySet
 
-# Retracted, or held for review.
-LEFT_OUT = Q(is_retracted=True) | Q(faster_than_possible=True, is_cleared=False)
+LEFT_OUT = Q(is_retracted=True) | HELD
 _BEFORE_ALL = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_PARTS = 16
 

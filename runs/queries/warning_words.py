@@ -6,6 +6,7 @@ from kernelindex.lib.web.word_filter import Matcher, any_of, containing, label
 from runs.display.warnings import KINDS
 from runs.manifests.run import STATUSES
 from runs.models import OperationEvent, RunEvent
+from runs.models.run_queries import HELD
 from runs.policy import caveats
 from runs.policy.states import ENDED_BY
 
@@ -31,7 +32,7 @@ _CONDITIONS = {
     "retracted": Q(is_retracted=True),
     "superseded": Q(superseded_by__isnull=False),
     "off_main": Q(is_off_main=True),
-    "held": Q(faster_than_possible=True, is_cleared=False),
+    "held": HELD,
     "disputed": Q(is_disputed=True),
     "warned": _is_warned("id", RunEvent),
     "operation_warned": _is_warned("operation", OperationEvent),

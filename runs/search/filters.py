@@ -85,6 +85,9 @@ class Query:
     def asks_for_memory(self) -> bool:
         return facets.MEMORY_TERM in self.terms
 
+    def corrections_in_words(self) -> list[str]:
+        return [f"“{typed}” was read as “{meant}”." for typed, meant in self.corrections.items()]
+
     def changed(self, *, without: Iterable[Filter] = (), adding: Iterable[Filter] = ()) -> Self:
         removed = set(without)
         kept = [each for each in self.filters if each not in removed]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils.http import content_disposition_header
 
 from kernelindex.lib.web.latex import InPrint, as_latex
 from kernelindex.lib.web.paging import BadParameter
@@ -57,5 +58,8 @@ def download(stem: str, extension: str, names: Sequence[str], rows: Rows, in_pri
     # Markdown is for reading too, so it gets the notes that LaTeX has.
     if extension == "md":
         text += "".join(f"\n{_markdown_text(note)}\n" for note in dict.fromkeys(in_print.notes) if note)
-    disposition = f'attachment; filename="{stem}.{extension}"'
-    return HttpResponse(text, content_type=media_type, headers={"Content-Disposition": disposition})
+    return attachment(text, media_type, f"{stem}.{extension}")
+
+
+def attachment(text: str, media_type: str, name: str) -> HttpResponse:
+    return HttpResponse(text, media_type, headers={"Content-Disposition": content_disposition_header(True, name)})

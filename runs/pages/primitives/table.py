@@ -34,10 +34,6 @@ def _of_runner_up(read: Callable[[Run], Any]) -> Callable[[FastestKnown], Any]:
     return lambda row: read(row.runner_up) if row.runner_up else None
 
 
-def _warnings(run: Run) -> str:
-    return ". ".join(warnings.sentences_of(run))
-
-
 def _axis(name: str) -> Column:
     return Column(name, "", lambda row: row.case.axes[name])
 
@@ -61,13 +57,13 @@ _COLUMNS = [
     Column("flops_per_second", "", _of_roofline(lambda roofline: round(roofline.flops_per_second))),
     Column("bytes_per_second", "", _of_roofline(lambda roofline: round(roofline.bytes_per_second))),
     Column("peak_memory_bytes", "", "best.peak_memory_bytes"),
-    Column("warnings", "", lambda row: _warnings(row.best), printed_as="Warnings"),
+    Column("warnings", "", lambda row: warnings.warnings_in_words(row.best), printed_as="Warnings"),
     Column("run", "", lambda row: str(row.best_id)),
     Column("comparison_key", "", "best.group_id"),
     Column("runner_up_maker", "", "runner_up_maker"),
     Column("runner_up_latency_ns", "", "runner_up_ns"),
     Column("runner_up_peak_memory_bytes", "", _of_runner_up(lambda run: run.peak_memory_bytes)),
-    Column("runner_up_warnings", "", _of_runner_up(_warnings)),
+    Column("runner_up_warnings", "", _of_runner_up(warnings.warnings_in_words)),
     Column("runner_up_run", "", _of_runner_up(lambda run: str(run.id))),
     Column("runner_up_comparison_key", "", _of_runner_up(lambda run: run.group_id)),
     Column("source", "", "best.source_id"),

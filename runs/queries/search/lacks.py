@@ -1,7 +1,7 @@
 """What a query asks for and the catalog does not have, in sentences. They come before anything else."""
 
 from runs.search.answer import Answer
-from runs.search.filters import Filter
+from runs.search.filters import GPU_KINDS, Filter
 from runs.search.reading.model_names import models_meant
 from runs.search.reading.query import parse
 from runs.search.references import MOST_COUNTED, runs_beginning_so
@@ -17,7 +17,7 @@ _NOWHERE = {
     "trust": "No run here has evidence that is {}.",
     "unsupported": "The search cannot filter by “{}”, and has ignored it.",
     "figure": "No run here gives its {}.",
-    **dict.fromkeys(["gpu", "generation", "vendor"], "Nothing here was measured on {}."),
+    **dict.fromkeys(GPU_KINDS, "Nothing here was measured on {}."),
 }
 
 

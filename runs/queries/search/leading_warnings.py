@@ -38,6 +38,6 @@ def warnings_in_selection(selection: IndexedSelection) -> WarningsByMaker:
     for leader in leaders:
         exact = leader.tallied_warnings
         own = {each: count for each, count in found.get(leader.maker, {}).items() if each.code not in exact}
-        tallied = {warnings.RunWarning(code, *warnings.KINDS[code], reason=""): exact[code] for code in exact}
+        tallied = {warnings.RunWarning.of_code(code): exact[code] for code in exact}
         found[leader.maker] = Counter(tallied | own)
     return found

@@ -198,7 +198,7 @@ def _named_in_words(name: str, leaders: list[Leader], contested: int, memory: bo
 def notes_on(answer: Answer) -> list[str]:
     """How the query was read, where that may surprise."""
     query, plan = answer.asked, answer.plan
-    notes = [f"“{typed}” was read as “{meant}”." for typed, meant in query.corrections.items()]
+    notes = query.corrections_in_words()
     if plan and answer.kind != "plan":
         notes.append(f"This is the step “{plan.steps[0].name}” of {plan.model.title}{_split_of(plan)}.")
     if answer.kind in ("case", "leaders") and answer.is_exact:

@@ -15,7 +15,7 @@ from runs.search.index.case_retrieval import MeasuredCase, figures_of, sizes_wan
 from runs.search.index.facets import SHAPE_VARIANTS, case_terms
 from runs.search.index.retrieval import GroupSummary
 from runs.search.index.shape_tree import ShapeTree, Wanted, distance
-from runs.vocabulary.primitives import LOSS_FAMILIES, Primitive
+from runs.vocabulary.primitives import Primitive
 
 _MOST_TERMS_READ = 3000
 _MOST_OPERATIONS = 15
@@ -41,9 +41,8 @@ class NearGroup:
 
     @cached_property
     def cost(self) -> float:
-        usual_pass = "full" if self.summary.family in LOSS_FAMILIES else "forward"
-        is_usual = f" pass:{usual_pass} " in self.summary.workload_terms
-        return self.likeness.cost + _cost_of_differences(self.mismatches) + (0 if is_usual else _AN_UNUSUAL_PASS)
+        for_pass = 0 if self.summary.has_usual_pass else _AN_UNUSUAL_PASS
+        return self.likeness.cost + _cost_of_differences(self.mismatches) + for_pass
 
 
 def near_groups(problem: Problem) -> list[NearGroup]:
@@ -84,10 +83,8 @@ def _similar_operations(problem: Problem) -> dict[str, int]:
 
 def _near_cases(problem: Problem, primitive: Primitive) -> list[MeasuredCase]:
     conditions = problem.conditions_for(primitive)
-    choices, wanted = (
-        conditions.of_kind(*GPU_KINDS, "dtype", "pass", "variant"),
-        sizes_wanted(primitive, conditions.axes),
-    )
+    choices = conditions.of_kind(*GPU_KINDS, "dtype", "pass", "variant")
+    wanted = sizes_wanted(primitive, conditions.axes)
     selections = sorted(
         usual_first(primitive), key=lambda each: cost_of(mismatches(choices, each.terms, each.device_name))
     )

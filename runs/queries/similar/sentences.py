@@ -43,7 +43,7 @@ def understood_in(problem: Problem) -> list[str]:
 
 
 def notes_on(problem: Problem, studies: list[Study]) -> list[str]:
-    notes = [f"“{typed}” was read as “{meant}”." for typed, meant in problem.query.corrections.items()]
+    notes = problem.query.corrections_in_words()
     if problem.ignored:
         notes.append(f"Not used: {', '.join(each.label for each in problem.ignored)}.")
     if not studies:

@@ -21,7 +21,6 @@ from runs.search.index.retrieval import MOST_GROUPS, GroupSummary, OperationSumm
 from runs.search.index.titles import title_length, title_terms
 from runs.search.reading.stop_words import without_stop_words
 from runs.search.words import words_of
-from runs.vocabulary.primitives import LOSS_FAMILIES
 
 _OPERATIONS_TRIED = 12
 # For each way of loosening the query.
@@ -207,8 +206,7 @@ def _in_order_of_fit(hits: list[Hit], query: Query) -> list[Hit]:
         among_operations = (-hints_found, distance, -group.operation_runs, group.operation)
         # `gemm 4096` and `gemm 4096x4096` mean the square one, sooner than any other with a side of 4096.
         axes_of_that_size = sum(map(group.workload_terms.count, sizes))
-        is_usual_pass = f" pass:{'full' if group.family in LOSS_FAMILIES else 'forward'} " in group.workload_terms
-        as_an_answer = (not is_usual_pass, group.is_host_clock, group.ranked < 2)
+        as_an_answer = (not group.has_usual_pass, group.is_host_clock, group.ranked < 2)
         within_operation = (*as_an_answer, -axes_of_that_size, group.sort_key, group.key)
         return cost, group.leading_figure is None, among_operations, within_operation
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from runs.search.answer import Answer
-from runs.search.filters import Filter, Query
+from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.finding import group_search
 from runs.search.finding.case_search import CaseSearch
 from runs.search.index.case_retrieval import usual_first
@@ -79,16 +79,15 @@ def _step(plan: AskedPlan, query: Query, counts: dict[str, int], naming: Naming 
     fixed = {name: size for name, size in case.axes.items() if name not in _LOAD_AXES}
     any_load = in_axes_of(primitive, asked.changed(adding=axis_filters(primitive, fixed)))
     sizes = [each for each in plan.honoured if each.kind in ("axis", "size")]
-    of_step = [*axis_filters(primitive, dict(case.axes))]
+    of_step = list(axis_filters(primitive, dict(case.axes)))
     if not asked.of_kind("dtype"):
         of_step.append(Filter.of("dtype", case.dtype))
     as_planned = in_axes_of(primitive, asked.changed(without=sizes, adding=of_step))
     # On the plan's GPU, unless the query leaves it open and only another has the step.
-    selections = sorted(usual_first(primitive), key=lambda each: each.device_name != plan.gpu.hardware.name)
-    if not query.of_kind("gpu", "generation", "vendor"):
-        on_its_gpu = [each for each in selections if each.device_name == plan.gpu.hardware.name]
-    else:
-        on_its_gpu = selections
+    gpu = plan.gpu.hardware.name
+    selections = on_its_gpu = sorted(usual_first(primitive), key=lambda each: each.device_name != gpu)
+    if not query.of_kind(*GPU_KINDS):
+        on_its_gpu = [each for each in selections if each.device_name == gpu]
     answer = CaseSearch(primitive, as_planned, counts).answer(on_its_gpu, may_be_near=False)
     if not answer.considered:
         answer = CaseSearch(primitive, any_load, counts).answer(selections, may_be_near=False)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from runs.search.filters import Filter
+from runs.search.filters import GPU_KINDS, Filter
 from runs.search.index.facets import LEVELS, SUITE_TERM
 
 NOT_PUBLISHED = "not published"
@@ -13,12 +13,12 @@ NOT_PUBLISHED = "not published"
 _COSTS = {
     **dict.fromkeys(["word", "family", "ref", "primitive"], 6),
     **dict.fromkeys(["by", "figure", "model", "config"], 4.5),
-    **dict.fromkeys(["gpu", "generation", "vendor"], 2.5),
+    **dict.fromkeys(GPU_KINDS, 2.5),
     **{"pass": 2, "dtype": 1.5, "variant": 1.5, "source": 1, "trust": 1, "host": 1, "unsupported": 1},
 }
 _FIELDS = {
     **dict.fromkeys(["word", "ref", "primitive"], "name"),
-    **dict.fromkeys(["gpu", "generation", "vendor"], "GPU"),
+    **dict.fromkeys(GPU_KINDS, "GPU"),
     **{"trust": "evidence", "by": "maker", "config": "model"},
 }
 # Where listing what a group has instead would not help.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from kernelindex.lib.db.digests import digest_text
 from kernelindex.lib.db.prepared import fetch
 from runs.manifests.metrics import LATENCY
+from runs.search.filters import GPU_KINDS
 from runs.search.index.facets import case_terms
 from runs.search.index.sql import among, placeholders
-from runs.vocabulary.primitives import PrimitiveCase
+from runs.vocabulary.primitives import LOSS_FAMILIES, PrimitiveCase
 
 _Terms = tuple[str, ...]
 MOST_GROUPS = 3000
@@ -16,7 +17,7 @@ MOST_GROUPS = 3000
 _MOST_JOINED = 4
 # Where a group keeps each kind of term. The other kinds belong to its operation.
 TERM_COLUMNS = {
-    **dict.fromkeys(["gpu", "generation", "vendor"], "hardware_terms"),
+    **dict.fromkeys(GPU_KINDS, "hardware_terms"),
     **dict.fromkeys(["dtype", "shape", "axis", "size", "pass", "config"], "workload_terms"),
     **dict.fromkeys(["source", "trust", "by", "host", "figure"], "own_terms"),
 }
@@ -52,6 +53,11 @@ class GroupSummary(NamedTuple):
     @property
     def case(self) -> PrimitiveCase | None:
         return PrimitiveCase.from_key(self.case_key) if self.case_key else None
+
+    @property
+    def has_usual_pass(self) -> bool:
+        usual = "full" if self.family in LOSS_FAMILIES else "forward"
+        return f" pass:{usual} " in self.workload_terms
 
     @property
     def terms(self) -> list[str]:

@@ -1,11 +1,11 @@
 """A query such as "gemm h100 vs b200" asks several questions, and a word such as "fp4" can be read in several ways."""
 
-from runs.search.filters import DTYPE_FAMILIES, Filter, Query
+from runs.search.filters import DTYPE_FAMILIES, GPU_KINDS, Filter, Query
 from runs.search.index.makers import ALSO_SOURCES
 
 _MOST = 3
 # No run has two of these.
-_EXCLUSIVE_KINDS = (("gpu", "generation", "vendor"), ("model",), ("pass",), ("host",))
+_EXCLUSIVE_KINDS = (GPU_KINDS, ("model",), ("pass",), ("host",))
 
 
 def questions_in(query: Query) -> list[Query]:
