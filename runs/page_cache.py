@@ -21,6 +21,8 @@ from runs.catalog_facts import reading_facts
 
 View = Callable[..., HttpResponseBase]
 _LARGEST_PAGE = 2**19
+# Roughly what Python's objects for one entry take.
+_BYTES_AROUND_A_PAGE = 1500
 _STAMP = "SELECT (SELECT max(version) FROM runs_catalogstate), (SELECT max(version) FROM runs_activity)"
 _BUMP = "INSERT INTO runs_activity VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET version = runs_activity.version + 1"
 _POSTGRESQL_FUNCTION = f"""
@@ -64,6 +66,13 @@ class _Stamp(NamedTuple):
     hour: float
 
 
+class _Key(NamedTuple):
+    host: str
+    path: str
+    query: str
+    takes_gzip: bool
+
+
 class _Page(NamedTuple):
     content: bytes
     headers: dict[str, str]
@@ -73,8 +82,8 @@ class PageCache:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
         self._lock = threading.Lock()
-        self._stamp: object = None
-        self._pages: OrderedDict[object, _Page] = OrderedDict()
+        self._stamp: _Stamp | None = None
+        self._pages: OrderedDict[_Key, _Page] = OrderedDict()
         self._size = 0
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
@@ -84,13 +93,7 @@ class PageCache:
         if stamp is None:
             with reading_facts():
                 return self.get_response(request)
-        meta = request.META
-        key = (
-            meta.get("HTTP_HOST"),
-            request.path,
-            meta.get("QUERY_STRING"),
-            "gzip" in meta.get("HTTP_ACCEPT_ENCODING", ""),
-        )
+        key = _key_of(request)
         with self._lock:
             kept = self._pages.get(key) if stamp == self._stamp else None
             if kept:
@@ -103,7 +106,7 @@ class PageCache:
             self._keep(stamp, key, _Page(response.content, dict(response.headers)))
         return response
 
-    def _keep(self, stamp: object, key: Any, page: _Page) -> None:
+    def _keep(self, stamp: _Stamp, key: _Key, page: _Page) -> None:
         with self._lock:
             if stamp != self._stamp:
                 self._stamp, self._pages, self._size = stamp, OrderedDict(), 0
@@ -114,8 +117,15 @@ class PageCache:
                 self._size -= _size_in_memory(*self._pages.popitem(last=False))
 
 
-def _size_in_memory(key: Any, page: _Page) -> int:
-    return len(page.content) + len(str(key)) + sum(map(len, page.headers.values())) + 1500
+def _key_of(request: HttpRequest) -> _Key:
+    meta = request.META
+    takes_gzip = "gzip" in meta.get("HTTP_ACCEPT_ENCODING", "")
+    return _Key(meta.get("HTTP_HOST", ""), request.path, meta.get("QUERY_STRING", ""), takes_gzip)
+
+
+def _size_in_memory(key: _Key, page: _Page) -> int:
+    texts = (key.host, key.path, key.query, *page.headers.values())
+    return len(page.content) + sum(map(len, texts)) + _BYTES_AROUND_A_PAGE
 
 
 def _is_anonymous_read(request: HttpRequest) -> bool:

@@ -147,6 +147,18 @@ def _marks(source: str) -> tuple[list[Mark], set[str], bool]:
         if run.id == run.group.baseline_id:
             baselines.add(run.implementation.title)
         elif run.speed_up and run.may_lead:
-            names = (run.implementation.title, run.operation.title, run.operation.family, run.where)
-            marks.append(Mark(run.id, *names, run.group.workload.label, run.speed_up, warnings_of(run)))
+            marks.append(_mark(run, run.speed_up))
     return marks, baselines, len(runs) == NEWEST_RUNS
+
+
+def _mark(run: Run, speed_up: float) -> Mark:
+    return Mark(
+        run=run.id,
+        challenger=run.implementation.title,
+        operation=run.operation.title,
+        family=run.operation.family,
+        host=run.where,
+        workload=run.group.workload.label,
+        speed_up=speed_up,
+        warnings=warnings_of(run),
+    )

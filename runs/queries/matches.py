@@ -65,7 +65,7 @@ def matches(cases: Sequence[PrimitiveCase], device_id: str) -> list[Match]:
     nearest = [_nearest(case, device_id) for case in cases]
     ids = [fastest_known_id(near.key, device_id) if near else None for near in nearest]
     rows = {row.id: row for batch in batched(filter(None, ids)) for row in with_runs_by_id(batch)}
-    return [Match(case, rows.get(id) if id else None) for case, id in zip(cases, ids, strict=True)]
+    return [Match(case, rows.get(row_id) if row_id else None) for case, row_id in zip(cases, ids, strict=True)]
 
 
 def _nearest(asked: PrimitiveCase, device_id: str) -> PrimitiveCase | None:

@@ -13,7 +13,7 @@ def rough_count(implementation: Implementation, most: int) -> int:
 
 
 def newest_of_each(implementations: Collection[str], most: int) -> tuple[Q, bool]:
-    """The condition for the newest of each one's runs that are not superseded and whether it leaves any out."""
+    """The condition for the newest of each one's runs that are not superseded, and whether it leaves any out."""
     current = Run.objects.filter(implementation=OuterRef("pk"), superseded_by=None).order_by("-id").values("id")
     edges = dict(
         Implementation.objects.filter(pk__in=implementations).values_list("pk", Subquery(current[most : most + 1]))

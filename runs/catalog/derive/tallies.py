@@ -86,13 +86,13 @@ class Moves:
             elif tally_id in stored:
                 yield Change("delete", stored[tally_id])
         # A maximum cannot be subtracted.
-        beheaded = [
+        may_have_lost_a_maximum = [
             key
             for key, columns in expected.items()
             if (gone := self._gone[key]).shapes
             and (gone.last_sort_key == columns["last_sort_key"] or 0 < gone.best_share == columns["best_share"])
         ]
-        for key, maxima in _maxima_of(beheaded):
+        for key, maxima in _maxima_of(may_have_lost_a_maximum):
             expected[key] |= maxima
         for tally_id, key in keys.items():
             if key in expected and tally_id in stored:

@@ -39,22 +39,24 @@ _CHANGE = Format(format_change, in_file=lambda change: round(change, 4))
 def case_list(request: HttpRequest, slug: str) -> HttpResponse:
     project, branches = _project_and_branches(request, slug)
     branch = branches.chosen.key
-    cases, chosen, known = cases_of(project.slug, branch), {}, None
-    if only := request.GET.get("only"):
-        if only != "changed":
-            raise BadParameter("only", "It can be changed, or left out.")
-        survey = survey_of(project.slug, branch)
-        cases, chosen, known = (
-            cases.filter(history_key__in=survey.keys_with_news),
-            {"only": "changed"},
-            survey.histories,
-        )
-    order = [Column("case", "Case", "history_key", sort="case_order")]
+    only = request.GET.get("only")
+    if only and only != "changed":
+        raise BadParameter("only", "It can be changed, or left out.")
+    cases = cases_of(project.slug, branch)
+    survey = survey_of(project.slug, branch) if only else None
     table = Table(
-        request, "cases", cases, order, "case", table_filters.CASES, "history_key", chosen, size=_CARDS_PER_PAGE
+        request,
+        file_stem="cases",
+        rows=cases.filter(history_key__in=survey.keys_with_news) if survey else cases,
+        columns=[Column("case", "Case", "history_key", sort="case_order")],
+        default_sort="case",
+        word_filter=table_filters.CASES,
+        unique="history_key",
+        other_filters={"only": only} if only else {},
+        size=_CARDS_PER_PAGE,
     )
     keys = [run.history_key for run in table.shown.rows]
-    histories = known or histories_of(project.slug, keys, RECENT_COMMITS, branch)
+    histories = survey.histories if survey else histories_of(project.slug, keys, RECENT_COMMITS, branch)
     cards = cards_of([histories[key] for key in keys if key in histories])
     context = {"project": project, "branches": branches, "table": table, "cards": cards}
     return render(request, "runs/history/cases.jinja", context)
@@ -104,9 +106,8 @@ def _project_and_branches(request: HttpRequest, slug: str) -> tuple[Project, Bra
 
 def _commits_table(request: HttpRequest, project: Project, branch: Branch, history: CaseHistory) -> Table:
     runs = history_runs(project.slug, branch.key).filter(history_key=history.key)
-    is_later = Q(published_at__gt=OuterRef("published_at")) | Q(
-        published_at=OuterRef("published_at"), id__gt=OuterRef("id")
-    )
+    published_at = OuterRef("published_at")
+    is_later = Q(published_at__gt=published_at) | Q(published_at=published_at, id__gt=OuterRef("id"))
     is_sent_again = Exists(runs.filter(is_later, commit_sent_at=OuterRef("commit_sent_at")))
     changes = {step.point.run_id: step.change.size for step in history.steps}
     shown = [

@@ -175,14 +175,20 @@ class SampledReader(GroupReader):
 
     @cached_property
     def _terms(self) -> list[tuple[str, str, int]]:
-        """Each with its kind and its number of groups. A range of letters uses the index under any collation."""
-        kinds = [self.operation.terms.filter(term__range=ends) for ends in (("axis", "axit"), ("device", "devicf"))]
-        rows = kinds[0].values_list("term", "groups").union(kinds[1].values_list("term", "groups"), all=True)
+        """Each with its kind and its number of groups."""
+        terms = self.operation.terms.values_list("term", "groups")
+        rows = terms.filter(_of_kind("axis")).union(terms.filter(_of_kind("device")), all=True)
         return [(term.partition(":")[0], term.partition(":")[2], groups) for term, groups in rows]
 
 
 def _part(rows: Iterable[GroupRow]) -> OperationGroups:
     return OperationGroups(set(rows), is_part=True)
+
+
+def _of_kind(kind: str) -> Q:
+    """Terms from "axis" up to "axit". Unlike `startswith`, a range of letters uses the index under any collation."""
+    next_word = kind[:-1] + chr(ord(kind[-1]) + 1)
+    return Q(term__range=(kind, next_word))
 
 
 def _with_any_of(sizes: Iterable[Axes]) -> Q:

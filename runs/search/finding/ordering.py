@@ -23,9 +23,10 @@ def best_first(hits: list[Hit], query: Query) -> list[Hit]:
 
     def order(hit: Hit) -> tuple[float, int]:
         group = hit.summary
-        if hit.answering:
-            best = hit.answering[0]
-            measure = best.peak_memory_bytes or math.inf if query.asks_for_memory else best.time
+        if hit.answering and query.asks_for_memory:
+            measure = hit.answering[0].peak_memory_bytes or math.inf
+        elif hit.answering:
+            measure = hit.answering[0].time
         elif group.leading_figure:
             measure = metric_from_code(group.metric_code).time_of(group.leading_figure)
         else:
