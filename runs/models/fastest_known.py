@@ -119,7 +119,6 @@ class FastestKnown(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["primitive", "device", "dtype", "pass_name", "variant"], name="fastest_by_primitive"),
             # One for each order of a primitive's table.
             models.Index(fields=["selection", "sort_key"], name="fastest_by_shape"),
             models.Index(fields=["selection", "floor_share"], name="fastest_by_share"),

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 
 from accounts.models import DELETED_ACCOUNT
 from kernelindex.lib.db.digests import DigestField
+from kernelindex.lib.db.indexes import EqualityIndex
 from kernelindex.lib.web.links import path_to
 from runs.manifests.base import Manifest
 from runs.manifests.environment import ExecutionEnvironment
@@ -219,7 +220,10 @@ class Workload(WordedManifest):
     work_json = models.TextField(blank=True, default="")
 
     class Meta:
-        indexes = [*WordedManifest.Meta.indexes, models.Index(fields=["axes_json"], name="workload_by_axes")]
+        indexes = [
+            EqualityIndex(fields=["digest"], name="workload_by_digest"),
+            models.Index(fields=["axes_json"], name="workload_by_axes"),
+        ]
 
     @cached_property
     def primitive_case(self) -> PrimitiveCase | None:

@@ -15,6 +15,8 @@ from kernelindex.lib.db.encoded_text import EncodedTextField
 DICTIONARY = files("runs.models").joinpath("packed_text_1.txt").read_text("utf-8").encode()
 # Names the dictionary, and stands in for the four bytes with which every zstd frame begins.
 _FIRST_BYTE = b"\x01"
+# The lowest that looks for a longer phrase before it takes the first. Higher levels save no more.
+_LEVEL = 5
 
 
 class _Codec(threading.local):
@@ -22,7 +24,7 @@ class _Codec(threading.local):
 
     def __init__(self) -> None:
         phrases = zstandard.ZstdCompressionDict(DICTIONARY, zstandard.DICT_TYPE_RAWCONTENT)
-        self.compress = zstandard.ZstdCompressor(dict_data=phrases).compress
+        self.compress = zstandard.ZstdCompressor(_LEVEL, dict_data=phrases).compress
         self.decompress = zstandard.ZstdDecompressor(dict_data=phrases).decompress
 
 

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from kernelindex.lib.db.digests import DigestField
+from kernelindex.lib.db.indexes import EqualityIndex
 from kernelindex.lib.web.links import path_to
 from runs.manifests.base import Metadata
 from runs.manifests.entry import Entry
@@ -139,13 +140,14 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["device", "id"], name="run_by_device"),
             models.Index(fields=["record_at", "id"], name="run_records", condition=Q(record_at__isnull=False)),
             models.Index(fields=["holder_since", "id"], name="run_holders", condition=Q(holder_since__isnull=False)),
-            models.Index(fields=["floor_share", "id"], name="run_by_floor_share", condition=_HAS_SHARE),
-            models.Index(fields=["source", "floor_share", "id"], name="run_by_source_and_share", condition=_HAS_SHARE),
-            models.Index(fields=["device", "floor_share", "id"], name="run_by_device_and_share", condition=_HAS_SHARE),
+            # Few runs have the same share, so the database sorts those by id as it reads them.
+            models.Index(fields=["floor_share"], name="run_by_floor_share", condition=_HAS_SHARE),
+            models.Index(fields=["source", "floor_share"], name="run_by_source_and_share", condition=_HAS_SHARE),
+            models.Index(fields=["device", "floor_share"], name="run_by_device_and_share", condition=_HAS_SHARE),
             models.Index(fields=["implementation", "superseded_by"], name="run_by_implementation"),
             models.Index(fields=["implementation", "id"], name="run_current", condition=Q(superseded_by=None)),
             models.Index(fields=["published_at"], name="run_by_publication"),
-            models.Index(fields=["external_id"], name="run_by_external_id"),
+            EqualityIndex(fields=["external_id"], name="run_by_external_id"),
             models.Index(fields=["id"], name="run_withheld", condition=Q(is_withheld=True)),
             models.Index(fields=["id"], name="run_impossible", condition=Q(faster_than_possible=True)),
             # A list that is filtered by something rare would otherwise read every run.
