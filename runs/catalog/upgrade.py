@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from background.locks import exclusive
 from kernelindex.lib.fingerprints import fingerprint_of_code
-from runs.catalog.derive.rebuild import recompute_ranks
+from runs.catalog.derive.rebuild import recompute_ranks, recompute_totals
 from runs.hooks import DERIVING_PACKAGES
 from runs.models import CatalogState, Run
 
@@ -37,6 +37,8 @@ def derive_again_if_outdated() -> None:
         except ValueError as error:
             # The site, `verify_catalog` and `backup` must still start. The next start tries again.
             print(f"That failed on damaged data; run verify_catalog. {error}", file=sys.stderr)
+            # A migration may have added these tables empty, and pages would then miss every sound run too.
+            recompute_totals()
             return
     CatalogState.objects.update_or_create(id=1, defaults={"derived_by": fingerprint})
 

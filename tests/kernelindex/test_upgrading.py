@@ -16,11 +16,13 @@ from reruns.display import explanations
 from runs.catalog.upgrade import upgrade_database
 from runs.catalog.verify import find_differences
 from runs.hooks import DERIVING_PACKAGES
-from runs.models import Activity, CatalogState, Run, Workload
+from runs.models import Activity, CatalogState, MeasuredShapes, OperationWords, Run, Tally, Workload
 from runs.page_cache import watch
+from runs.publish import publish
 from tests.support.cast import make_user
 from tests.support.entries import fresh, publish_run
 from tests.support.needs import PROJECT
+from tests.support.primitives import gemm, make_case_entry
 from tests.support.reruns import FakeRunner, device, make_result, publish_measured
 from tests.support.web import words
 
@@ -97,6 +99,21 @@ def test_a_damaged_manifest_does_not_keep_the_commands_from_starting(capsys):
     CatalogState.objects.update(derived_by="an older release")
     upgrade_database()
     assert "run verify_catalog" in capsys.readouterr().err
+    assert CatalogState.objects.get().derived_by == "an older release"
+
+
+@pytest.mark.django_db
+def test_a_damaged_manifest_does_not_leave_the_totals_empty_that_a_migration_has_added():
+    publish([make_case_entry(gemm(m), 500_000, "Ash") for m in (1, 64)])
+    totals = (Tally, MeasuredShapes, OperationWords)
+    before = [list(model.objects.values()) for model in totals]
+    for model in totals:
+        model.objects.all().delete()
+    Run.objects.filter(id=Run.objects.earliest("id").id).update(metadata="{")
+    CatalogState.objects.update(derived_by="an older release")
+    upgrade_database()
+    assert all(before)
+    assert [list(model.objects.values()) for model in totals] == before
     assert CatalogState.objects.get().derived_by == "an older release"
 
 

@@ -1,6 +1,7 @@
 """Derive everything again from the stored facts: to repair the catalog, to check it, or after an upgrade."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from kernelindex.lib.batches import batched, in_batches
 from kernelindex.lib.db.changes import Change, apply
@@ -22,9 +23,20 @@ from runs.models import ComparisonGroup, Implementation, Operation, Run
 
 def recompute_ranks() -> int:
     """Rebuild every derived value. Returns how many rows were out of date."""
+    return _rebuild(catalog_changes())
+
+
+def recompute_totals() -> None:
+    """What rests on stored ranks and columns. It is for a catalog whose damaged manifests stop `recompute_ranks`."""
+    for steps in (_primitive_changes(), _index_changes()):
+        with suppress(ValueError):
+            _rebuild(steps)
+
+
+def _rebuild(steps: Iterable[Iterable[Change]]) -> int:
     changed = LargeSet()
     with writing(), collecting_rarely():
-        for changes in catalog_changes():
+        for changes in steps:
             changed.update(f"{change.row._meta.label} {change.row.pk}" for change in apply(changes))
     return len(changed)
 
@@ -47,10 +59,18 @@ def catalog_changes() -> Iterator[Iterable[Change]]:
         yield from derivation()
     for groups in in_batches(ComparisonGroup.objects.only("key")):
         yield standing_changes([group.key for group in groups])
+    yield from _primitive_changes()
+    yield from _index_changes()
+
+
+def _primitive_changes() -> Iterator[Iterable[Change]]:
     for ids in batched(all_fastest_known_ids()):
         yield fastest_known_changes(ids)
     yield all_tally_changes()
     yield from all_shape_changes()
+
+
+def _index_changes() -> Iterator[Iterable[Change]]:
     for operations in in_batches(Operation.objects.only("slug")):
         yield operation_changes([operation.slug for operation in operations])
     for terms in batched(all_terms()):
