@@ -13,6 +13,7 @@ from runs.models import Operation, OperationRevision, Run, Workload
 from runs.models.index import EVERYTHING
 from runs.queries.group_readers.whole import GroupReader
 from runs.queries.operation_groups import MOST_WORKLOADS_OFFERED, GroupRow, OperationGroups
+from runs.queries.run_loading import load_for_lists, load_results
 from runs.queries.sweeps import sweep_through
 
 _MOST = 200
@@ -113,9 +114,10 @@ def operation_dossier(operation: Operation, group: GroupRow, reader: GroupReader
     groups = reader.around(group)
     revision = OperationRevision.objects.get(pk=group.revision).manifest
     ranking = Run.objects.filter(matching, group=group.key, position__isnull=False).order_by("position")
-    runs = list(ranking.for_results()[:_MOST])
+    runs = load_results(ranking.values_list("id", flat=True)[:_MOST])
     same_workload = [other.key for other in groups.listed if other.workload == group.workload][:_MOST]
-    leaders = Run.objects.filter(group__in=same_workload, position=1).for_lists().order_by("device", "group")
+    firsts = Run.objects.filter(group__in=same_workload, position=1).order_by("device", "group")
+    leaders = load_for_lists(firsts.values_list("id", flat=True))
     keys = list(dict.fromkeys([group.workload, *reader.workloads_offered(group, groups)]))[:MOST_WORKLOADS_OFFERED]
     workloads = Workload.objects.filter(pk__in=keys).order_by("sort_key", "digest")
     return {

@@ -9,13 +9,13 @@ from runs.api import as_json, json_types
 from runs.api.base import CatalogView
 from runs.api.description import route
 from runs.api.records import Record, records_of
-from runs.api.result_runs import load_results
 from runs.models import Project, Run
 from runs.models.index import totals_of
 from runs.models.manifests import FROM_ITS_DESCRIBER
 from runs.models.run_queries import RunQuerySet
 from runs.queries.lookup import find_project
 from runs.queries.newest_runs import newest_of_each
+from runs.queries.run_loading import load_results
 from runs.queries.totals import devices_of
 from runs.sections import CLAIM_FINDERS
 

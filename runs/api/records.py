@@ -1,18 +1,16 @@
-from collections import defaultdict
+from uuid import UUID
 
-from django.db.models import F, Window
-from django.db.models.functions import RowNumber
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
 from runs.api.description import route
 from runs.api.filtered_list import FilteredListView, FilteredPaging
-from runs.api.result_runs import load_results
 from runs.manifests.fields import format_instant
 from runs.models import Run
 from runs.queries import table_filters
 from runs.queries.filters import HolderFilter
+from runs.queries.run_loading import load_for_lists, load_results
 
 _HISTORY_LENGTH = 20
 
@@ -59,11 +57,7 @@ class RecordList(FilteredListView):
 
 
 def records_of(holders: list[Run]) -> list[Record]:
-    newest_first = Window(RowNumber(), partition_by="group", order_by=[F("record_at").desc(), F("digest").desc()])
-    changes = Run.objects.records().filter(group__in=[run.group_id for run in holders]).for_tables()
-    histories = defaultdict(list)
-    for run in changes.annotate(place=newest_first).filter(place__lte=_HISTORY_LENGTH).order_by("place"):
-        histories[run.group_id].append(record_change(run))
+    histories = _histories_of(holders)
     return [
         {
             "cohortKey": run.group_id,
@@ -75,10 +69,23 @@ def records_of(holders: list[Run]) -> list[Record]:
             "current": result,
             "since": format_instant(run.holder_since or run.observed_at),
             "indexedAt": format_instant(run.published_at),
-            "history": histories[run.group_id],
+            "history": list(map(record_change, histories[run.group_id])),
         }
         for run, result in zip(holders, as_json.results(holders), strict=True)
     ]
+
+
+def _histories_of(holders: list[Run]) -> dict[str, list[Run]]:
+    """By group, the newest runs that set its record. In most groups that is the holder alone."""
+    records = Run.objects.records().filter(group__in=[run.group_id for run in holders]).few_newest_first()
+    ids: dict[str, list[UUID]] = {run.group_id: [] for run in holders}
+    for group, run_id in records.values_list("group", "id"):
+        if len(ids[group]) < _HISTORY_LENGTH:
+            ids[group].append(run_id)
+    runs = {run.id: run for run in holders}
+    earlier = [run_id for own in ids.values() for run_id in own if run_id not in runs]
+    runs |= {run.id: run for run in load_for_lists(earlier)}
+    return {group: [runs[run_id] for run_id in own] for group, own in ids.items()}
 
 
 def _improvement(now: json_types.Primary, before: float) -> float:

@@ -1,7 +1,8 @@
 """The answer to a search as the API gives it: one group's ranking, or the leaders of the nearest groups."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from django.conf import settings
@@ -9,11 +10,11 @@ from django.db.models import Q
 from typing_extensions import TypedDict
 
 from runs.api import as_json, json_types
-from runs.api.result_runs import load_results
 from runs.api.search_answer_json import Claim, claim_of, mismatches_of
 from runs.catalog_facts import reading_facts
 from runs.display.install_commands import install_command
 from runs.models import Run
+from runs.queries.run_loading import load_results
 from runs.queries.search.replies import Reply
 from runs.search.answer import Answer
 from runs.search.answers import search, with_runs
@@ -124,13 +125,15 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
         [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.hits and key not in ("", preferred) else []
     )
     found = _may_lead([key, *rivals], answer, _MOST_READ) if key else load_results([hit.best.id for hit in near])
-    results = as_json.results(found)
-    for result, hit in zip(results, near, strict=False):
-        result["match"] = "compatible"
-        result["mismatches"] = mismatches_of(hit)
-    allowed = [result for run, result in zip(found, results, strict=True) if requirements.are_met_by(run)]
-    contenders, compatible = (sorted(allowed, key=_fastest_first), []) if key else ([], allowed)
-    exact = [row for row in contenders if row["comparisonKey"] == key]
+    allowed = [run for run in found if requirements.are_met_by(run)]
+    contenders = sorted(allowed, key=_fastest_first) if key else []
+    exact = [run for run in contenders if run.group_id == key]
+    verified = next((run for run in contenders if run.evidence in ("verified", "replicated")), None)
+    deployable = next((run for run in contenders if run.has_source or install_command(run.implementation)), None)
+    results = _results_of({*exact[:_MOST_SHOWN], verified, deployable} if key else set(found), found)
+    for run, hit in zip(found, near, strict=False):
+        results[run]["match"] = "compatible"
+        results[run]["mismatches"] = mismatches_of(hit)
     runs = [run for run in found if run.group_id not in rivals]
     left_out = len(exact[_MOST_SHOWN:])
     if len(runs) == _MOST_READ:
@@ -152,15 +155,27 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
         "cohortOptions": [
             {**as_json.group_option(hit.runs[0]), "differences": answer.differences(hit)} for hit in answer.hits
         ],
-        "bestVerified": next((row for row in contenders if row["evidence"] in ("verified", "replicated")), None),
-        "bestDeployable": next((row for row in contenders if row["installable"] or row["sourceAvailable"]), None),
-        "groups": {"exact": exact[:_MOST_SHOWN], "compatible": compatible, "supportedUnmeasured": [], "reported": []},
+        "bestVerified": results[verified] if verified else None,
+        "bestDeployable": results[deployable] if deployable else None,
+        "groups": {
+            "exact": [results[run] for run in exact[:_MOST_SHOWN]],
+            "compatible": [] if key else [results[run] for run in allowed],
+            "supportedUnmeasured": [],
+            "reported": [],
+        },
         "overflow": {"exact": left_out, "compatible": 0, "supportedUnmeasured": 0, "reported": 0},
         "matches": list({hit.summary.operation: _match(hit) for hit in answer.hits}.values()) or None,
         "nearest": _nearest(answer),
         "sources": _credits(runs, reply),
         "generatedAt": as_json.now(),
     }
+
+
+def _results_of(shown: Set[Run | None], ranking: list[Run]) -> dict[Run, json_types.Result]:
+    """A result says whether it is tied with the run before it, so those are put into words too."""
+    before = {earlier for earlier, run in pairwise(ranking) if run in shown}
+    runs = [run for run in ranking if run in shown or run in before]
+    return dict(zip(runs, as_json.results(runs), strict=True))
 
 
 def _credits(ranked: list[Run], reply: Reply) -> list[json_types.Credit]:
@@ -211,11 +226,9 @@ def _may_lead(keys: list[str], answer: Answer, most: int) -> list[Run]:
     return [run for run in load_results(list(ordered.values_list("id", flat=True)[:most])) if run.may_lead]
 
 
-def _fastest_first(result: json_types.Result) -> float:
-    primary = result["primary"]
-    if primary is None:
-        return 0
-    return -primary["value"] if primary["higherIsBetter"] else primary["value"]
+def _fastest_first(run: Run) -> float:
+    figure = run.figure or 0
+    return -figure if run.metric.is_rate else figure
 
 
 def _match(hit: Hit) -> Match:

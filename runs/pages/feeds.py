@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.contrib.syndication.views import Feed
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
@@ -13,24 +13,23 @@ from runs.display import warnings
 from runs.display.figures import figure_of
 from runs.display.formatting import format_ratio
 from runs.models import Operation, Run
+from runs.models.manifests import SITE
 from runs.models.run_queries import RunQuerySet
 from runs.queries.lookup import find_operation
+from runs.queries.run_loading import load_for_lists
 
 _LENGTH = 50
-_RECORDS_READ = 1000
+_MOST_READ_WHOLE = 1000
 
 
-def _record_candidates(operation: Operation) -> RunQuerySet:
-    """An operation's index has its runs by date of observation, but a submitter's record counts from its approval.
-
-    So those that are among the whole catalog's newest records are added, however long ago they were observed.
-    """
-    records = Run.objects.records()
-    if operation.run_count <= _RECORDS_READ:
-        return records.filter(operation=operation)
-    last_observed = records.filter(operation=operation).order_by("-id").values_list("id", flat=True)[:_RECORDS_READ]
-    last_set = records.order_by("-record_at", "-id").values_list("id", "operation")[:_RECORDS_READ]
-    return records.filter(id__in={*last_observed, *(key for key, slug in last_set if slug == operation.slug)})
+def _newest_of(operation: Operation) -> RunQuerySet:
+    records = Run.objects.records().filter(operation=operation)
+    if operation.run_count <= _MOST_READ_WHOLE:
+        return records.few_newest_first()
+    # An id begins with the date of observation, which dates a source's record. A submitter's counts from its approval.
+    observed = records.filter(owner=SITE).order_by("-id").values("id")[:_LENGTH]
+    approved = records.filter(~Q(owner=SITE)).order_by("-record_at", "-id").values("id")[:_LENGTH]
+    return Run.objects.filter(id__in=[row["id"] for row in (*observed, *approved)]).few_newest_first()
 
 
 class RecordFeed(Feed):  # type: ignore[type-arg]
@@ -51,13 +50,9 @@ class RecordFeed(Feed):  # type: ignore[type-arg]
     def feed_url(self, operation: Operation | None) -> str:
         return url_to("operation_feed", operation.slug) if operation else url_to("record_feed")
 
-    def items(self, operation: Operation | None) -> QuerySet[Run]:
-        records = Run.objects.records().for_lists()
-        if not operation:
-            return records.order_by("-record_at", "-id")[:_LENGTH]
-        candidates = _record_candidates(operation)
-        newest = candidates.few_newest_first().values_list("id", flat=True)[:_LENGTH]
-        return records.filter(id__in=list(newest)).few_newest_first()
+    def items(self, operation: Operation | None) -> list[Run]:
+        newest = _newest_of(operation) if operation else Run.objects.records().order_by("-record_at", "-id")
+        return load_for_lists(newest.values_list("id", flat=True)[:_LENGTH])
 
     def item_title(self, run: Run) -> str:
         title = f"{run.operation.title}: {run.implementation.title}, {figure_of(run)} on {run.where}"
@@ -94,4 +89,6 @@ def record_feed(request: HttpRequest, slug: str | None = None) -> HttpResponse:
 
 def _xml_text(text: str) -> str:
     """XML cannot hold control characters, even as escapes."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() else " " for character in text)

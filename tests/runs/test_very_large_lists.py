@@ -1,19 +1,21 @@
 """Past certain sizes, a page reads only a part of an operation's or an implementation's runs. Figures are invented."""
 
+import re
 from itertools import product
 from urllib.parse import urlencode
 
 import pytest
-from django.utils import timezone
 
 from kernelindex.costs import Work, work_of
 from kernelindex.lib.web import paging
 from runs.api import implementations
+from runs.manifests.provenance import Provenance
 from runs.models import ComparisonGroup, Operation, Run
 from runs.pages import feeds, long_tables
 from runs.queries import group_readers, operation_groups
 from runs.queries.group_readers import sampled
 from tests.support.commands import imported
+from tests.support.entries import publish_run
 from tests.support.shared_catalog import shared_catalog
 from tests.support.web import conforming, page, words
 
@@ -153,13 +155,18 @@ def test_an_address_with_something_that_is_no_digest_is_answered(client, monkeyp
     assert {name: client.get(path, {name: "sha256:é"}).status_code for name in expected} == expected
 
 
-def test_a_large_operation_s_feed_has_a_new_record_that_was_observed_long_ago(client, monkeypatch):
-    monkeypatch.setattr(feeds, "_RECORDS_READ", 2)
-    oldest = Run.objects.records().order_by("id")[0]
-    address = f"{oldest.operation.get_absolute_url()}/records.atom"
-    assert str(oldest.id) not in client.get(address).text
-    Run.objects.filter(id=oldest.id).update(record_at=timezone.now())
-    assert str(oldest.id) in client.get(f"{address}?again").text
+def test_a_large_operation_s_feed_has_a_record_that_was_approved_long_after_it_was_observed(client, monkeypatch):
+    monkeypatch.setattr(feeds, "_MOST_READ_WHOLE", 0)
+    monkeypatch.setattr(feeds, "_LENGTH", 2)
+    days = {1: "a submitter", 2: None, 3: None, 4: None}
+    runs = [
+        publish_run(size=day, observed=f"2026-01-0{day}T00:00:00.000Z", provenance=Provenance(owner=owner))
+        for day, owner in days.items()
+    ]
+    for size in (1, 2, 3):
+        publish_run(size=size, operation="Another", provenance=Provenance(owner="a later submitter"))
+    feed = client.get(f"{runs[0].operation.get_absolute_url()}/records.atom").text
+    assert re.findall("urn:uuid:([-0-9a-f]+)", feed) == [str(runs[0].id), str(runs[3].id)]
 
 
 def test_a_filter_goes_on_from_one_stretch_to_the_next(client, monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kernelindex.lib.db.prepared import fetch
-from runs.catalog_facts import until_next_write
+from runs.catalog_facts import until_next_write, until_next_write_up_to
 from runs.search.filters import Filter, Query
 from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.counting import cases_to_count
@@ -21,6 +21,8 @@ from runs.vocabulary.primitives import PRIMITIVES, Primitive
 _FEWEST_GROUPS = 300
 # Its other groups are kept in memory, so there must be few.
 _LEAST_SHARE_OF_CASES = 0.95
+# Of all operations together. Each takes about a kilobyte.
+_MOST_GROUPS_KEPT = 3 * retrieval.MOST_GROUPS
 _EXAMPLES = 8
 
 
@@ -60,7 +62,7 @@ def other_groups(slug: str, filters: Sequence[Filter] = ()) -> list[GroupSummary
     return [group for group in _groups_without_a_case(slug) if wanted.issubset(group.terms)]
 
 
-@until_next_write
+@until_next_write_up_to(_MOST_GROUPS_KEPT, size_of=len)
 def _groups_without_a_case(slug: str) -> list[GroupSummary]:
     """Kept, since finding these few reads all of the operation's groups."""
     return retrieval.groups_without_a_case(slug)
