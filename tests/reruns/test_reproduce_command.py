@@ -12,8 +12,8 @@ import pytest
 from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
-from kernelindex_runner import cli
-from kernelindex_runner.reproduce import answers, command, site
+from kernelindex_runner import cli, site
+from kernelindex_runner.reproduce import answers, command
 
 from accounts.api_keys import READ, WRITE, create_key
 from accounts.models import User

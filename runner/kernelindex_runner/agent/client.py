@@ -1,17 +1,14 @@
-"""Requests to the site. The runner only ever asks, so its host needs no open port."""
+"""A runner's requests to its site. The runner only ever asks, so its host needs no open port."""
 
-import json
-from dataclasses import dataclass
-from http.client import HTTPException
-from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import quote
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from dataclasses import dataclass, field
 
 from kernelindex_runner.errors import RunnerError
-from kernelindex_runner.wire import MAX_TENSOR_BYTES
+from kernelindex_runner.site import Site, SiteError
+from kernelindex_runner.wire import MAX_TENSOR_BYTES, Json
 
-_TIMEOUT_SECONDS = 30
+# A job comes with the text of its two files.
+_MAX_REPLY_BYTES = 256 * 2**20
+_ASK_AGAIN_LATER = (408, 429)
 
 
 class SiteDown(RunnerError):
@@ -19,8 +16,8 @@ class SiteDown(RunnerError):
 
 
 class Refused(RunnerError):
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(f"the site refused: {detail}")
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
         self.code = code
 
     @property
@@ -32,45 +29,23 @@ class Refused(RunnerError):
         return self.code in ("lease_expired", "stale_nonce", "not_your_job", "job_ended")
 
 
-class _NoRedirects(HTTPRedirectHandler):
-    """A redirect would carry the runner's secret to whichever host it names."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
-
-
 @dataclass(frozen=True)
 class Client:
     url: str
-    secret: str
+    secret: str = field(repr=False)
 
-    def post(self, route: str, body: Any) -> dict[str, Any]:
-        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.secret}"}
+    def post(self, route: str, body: Json) -> Json:
         try:
-            request = Request(f"{self.url}/api/v1/runner/{route}", json.dumps(body).encode(), headers)
-            with build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_SECONDS) as reply:
-                return dict(json.load(reply))
-        except HTTPError as error:
-            with error:
-                raise self._explain(error) from None
-        except (OSError, HTTPException, ValueError, TypeError) as error:
-            raise SiteDown(f"{self.url} gave no usable answer: {getattr(error, 'reason', error)}") from None
+            return self._site(self.secret).post(f"runner/{route}", body)
+        except SiteError as error:
+            if error.code and 400 <= error.status < 500 and error.status not in _ASK_AGAIN_LATER:
+                raise Refused(error.code, str(error)) from None
+            raise SiteDown(str(error)) from None
 
     def tensor(self, digest: str) -> bytes:
-        """Unchecked. Recorded tensors are public, so no secret is sent."""
-        try:
-            address = f"{self.url}/tensors/{quote(digest, safe=':')}"
-            with build_opener(_NoRedirects).open(address, timeout=_TIMEOUT_SECONDS) as reply:
-                return bytes(reply.read(MAX_TENSOR_BYTES))
-        except (OSError, HTTPException, ValueError) as error:
-            raise SiteDown(f"{self.url} did not give the tensor {digest}: {getattr(error, 'reason', error)}") from None
+        """Recorded tensors are public, so no secret is sent."""
+        return self._site().file("tensors", digest, MAX_TENSOR_BYTES)
 
-    def _explain(self, error: HTTPError) -> RunnerError:
-        try:
-            problem = json.load(error)
-            if 400 <= error.code < 500 and error.code not in (408, 429):
-                return Refused(problem["code"], problem["detail"])
-        except (OSError, HTTPException, ValueError, KeyError, TypeError):
-            pass
-        moved = f", and points to {error.headers['Location']}" if "Location" in error.headers else ""
-        return SiteDown(f"{self.url} answered HTTP {error.code}{moved}")
+    def _site(self, key: str = "") -> Site:
+        # The worker has waits of its own for a busy site.
+        return Site(self.url, key, follows_redirects=False, retries_while_busy=0, max_reply_bytes=_MAX_REPLY_BYTES)

@@ -8,7 +8,6 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from kernelindex_runner.agent.client import Client
 from kernelindex_runner.agent.signing import ENROLMENT_FORMAT, open_signed, public_key_of, signature_of
@@ -18,7 +17,8 @@ from kernelindex_runner.doctor import require_working_machine
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import describe_device
 from kernelindex_runner.harness.request import DEVICES
-from kernelindex_runner.measure_command import byte_count
+from kernelindex_runner.measuring_options import byte_count
+from kernelindex_runner.site import is_unencrypted
 
 
 def add_commands(subparsers: Any) -> None:
@@ -59,7 +59,7 @@ def _enroll(arguments: argparse.Namespace) -> int:
     reply = client.post("enroll", {"token": token, "publicKey": public_key_of(key), "proof": proof, "device": device})
     write_json(state.enrolment, {"url": url, "secret": client.secret, "device": device["kind"]})
     print(f"Enrolled at {url} as {reply.get('name')!r}, for {device['name']}. Next: kernelindex-runner work")
-    if url.startswith("http://") and urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"):
+    if is_unencrypted(url):
         print("Warning: over plain HTTP, anyone on the way can read this runner's secret and send it jobs.")
     return 0
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
 from kernelindex_runner.errors import RunnerError
+from kernelindex_runner.site import LOOPBACK
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # What a sentence, a chat or Markdown puts around an address.
 _WRAPPING = " \t\r\n<>()\"'`.,;…"
 # An id, or a digest or its first digits.
@@ -41,12 +41,6 @@ def site_address(text: str) -> str:
     return origin + quote(path.rstrip("/").removesuffix("/api/v1"))
 
 
-def is_unencrypted(site: str) -> bool:
-    """Whether others on the network could read a request."""
-    address = urlsplit(site)
-    return address.scheme == "http" and address.hostname not in _LOOPBACK
-
-
 def _split(text: str) -> tuple[str, str]:
     """The origin, in one spelling, and the decoded path."""
     try:
@@ -56,7 +50,7 @@ def _split(text: str) -> tuple[str, str]:
         raise RunnerError(f"{text[:200]!r} is no web address, {_EXAMPLE}.") from None
     if "@" in address.netloc:
         raise RunnerError("The address holds a user name or a password. Take that out; a key goes in KERNELINDEX_KEY.")
-    scheme = address.scheme or ("http" if host in _LOOPBACK else "https")
+    scheme = address.scheme or ("http" if host in LOOPBACK else "https")
     if scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host):
         raise RunnerError(f"{text[:200]!r} is no web address, {_EXAMPLE}.")
     origin = f"{scheme}://[{host}]" if ":" in host else f"{scheme}://{host}"

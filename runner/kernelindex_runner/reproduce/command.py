@@ -2,25 +2,20 @@
 
 import argparse
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kernelindex_runner.harness import Request, describe_device, measure_together, sandbox_problem
-from kernelindex_runner.measure_command import (
-    ProgressLine,
-    add_measuring_options,
-    check_result_path,
-    measuring_options,
-    write_result,
-)
+from kernelindex_runner.harness import describe_device, measure_together, sandbox_problem
+from kernelindex_runner.measuring_options import add_measuring_options, measuring_options
 from kernelindex_runner.reproduce import answers, sharing
 from kernelindex_runner.reproduce.addresses import run_address
 from kernelindex_runner.reproduce.fetching import requests_for
 from kernelindex_runner.reproduce.published import PublishedRun, fetch_run, introduction
-from kernelindex_runner.reproduce.site import Site
+from kernelindex_runner.result_files import check_result_path, write_result
+from kernelindex_runner.site import Site
 from kernelindex_runner.summary import summarize
+from kernelindex_runner.terminal import progress_line
 from kernelindex_runner.wire import Json
 
 
@@ -62,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         requests = [replace(request, peak_bytes_per_second=None) for request in requests]
     print(introduction(published, site), *_cautions(arguments, published, device), "", sep="\n", flush=True)
 
-    results = _measure(requests)
+    with progress_line() as progress:
+        results = measure_together(requests, progress)
     for heading, path, result in zip(("Published", "Yours"), paths, results, strict=False):
         print(f"{heading}: {summarize(result)}")
         write_result(path, result)
@@ -78,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _result_paths(arguments: argparse.Namespace, reference: str) -> list[Path]:
-    out: Path = arguments.out or Path(f"{re.sub('^sha256:', '', reference)[:36]}.result.json")
+    out: Path = arguments.out or Path(f"{reference.removeprefix('sha256:')[:36]}.result.json")
     check_result_path(out, [arguments.candidate])
     if not arguments.candidate:
         return [out]
@@ -92,11 +88,3 @@ def _cautions(arguments: argparse.Namespace, published: PublishedRun, device: Js
     if arguments.allow_unsandboxed and sandbox_problem():
         cautions.append("Warning: there is no sandbox. This code can do all that you can, and read your keys.")
     return cautions
-
-
-def _measure(requests: list[Request]) -> list[Json]:
-    progress = ProgressLine()
-    try:
-        return measure_together(requests, progress.show)
-    finally:
-        progress.clear()

@@ -6,9 +6,9 @@ from typing import Any
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request
 from kernelindex_runner.reproduce.published import PublishedRun, not_understood
-from kernelindex_runner.reproduce.site import Site
-from kernelindex_runner.reproduce.terminal import one_line
+from kernelindex_runner.site import Site
 from kernelindex_runner.source_files import MAX_BYTES
+from kernelindex_runner.terminal import one_line
 from kernelindex_runner.terms import request_from, with_candidate
 from kernelindex_runner.wire import MAX_TENSOR_BYTES
 

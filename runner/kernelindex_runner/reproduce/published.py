@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from kernelindex_runner.reproduce.site import Site, SiteError
-from kernelindex_runner.reproduce.terminal import one_line
+from kernelindex_runner.site import Site, SiteError
+from kernelindex_runner.terminal import one_line
 from kernelindex_runner.wire import Json
 
 _MOST_LISTED = 10

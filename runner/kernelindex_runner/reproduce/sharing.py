@@ -10,10 +10,10 @@ from uuid import UUID
 from kernelindex_runner.agent.signing import without_source_text
 from kernelindex_runner.errors import RunnerError
 from kernelindex_runner.harness import Request
-from kernelindex_runner.reproduce.addresses import is_unencrypted, site_address
+from kernelindex_runner.reproduce.addresses import site_address
 from kernelindex_runner.reproduce.published import PublishedRun, not_understood
-from kernelindex_runner.reproduce.site import Site
-from kernelindex_runner.reproduce.terminal import one_line
+from kernelindex_runner.site import Site, is_unencrypted
+from kernelindex_runner.terminal import one_line
 from kernelindex_runner.wire import Json
 
 SCOPE = "submissions:write"

@@ -1,4 +1,4 @@
-"""Requests to the site that a run's address names. Anyone may run such a site, so no reply is trusted."""
+"""Requests to a site. Anyone may run one, so no reply is trusted."""
 
 import json
 import re
@@ -10,34 +10,44 @@ from http.client import HTTPException, HTTPResponse
 from time import monotonic, sleep
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from kernelindex_runner import __version__
 from kernelindex_runner.errors import RunnerError
-from kernelindex_runner.reproduce.terminal import one_line
+from kernelindex_runner.terminal import one_line
 from kernelindex_runner.wire import Json, digest_of
 
 MAX_REPLY_BYTES = 2 * 2**20
 SILENCE_SECONDS = 30
 # A reply must keep up this rate once it has had the time above, or a trickle could last for ever.
 _SLOWEST_BYTES_PER_SECOND = 20_000
-_TRIES_WHILE_BUSY = 4
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class SiteError(RunnerError):
-    """`code` is that of the site's problem document, if it sent one."""
+    """`code` and `status` are those of the site's problem document, if it sent one."""
 
-    def __init__(self, message: str, code: str = "") -> None:
+    def __init__(self, message: str, code: str = "", status: int = 0) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.status = code, status
+
+
+def is_unencrypted(site: str) -> bool:
+    """Whether others on the network could read a request."""
+    address = urlsplit(site)
+    return address.scheme == "http" and address.hostname not in LOOPBACK
 
 
 class _Redirects(HTTPRedirectHandler):
+    def __init__(self, are_followed: bool) -> None:
+        self._are_followed = are_followed
+
     def redirect_request(self, req: Request, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Any:
         # Python would read the body of a redirect, however long it is.
         fp.close()
         is_public = not req.has_header("Authorization")
-        if is_public and newurl.startswith(("https://", f"{req.type}://")):
+        if self._are_followed and is_public and newurl.startswith(("https://", f"{req.type}://")):
             return super().redirect_request(req, fp, code, msg, headers, newurl)
         why = "" if is_public else " A key is never sent on."
         raise SiteError(f"{req.full_url} leads to {one_line(newurl)}.{why} If you trust that site, give its address.")
@@ -52,6 +62,10 @@ class Site:
     url: str
     # Sent with every request, so reading is done without one.
     key: str = field(default="", repr=False)
+    # A request with the key follows none in any case.
+    follows_redirects: bool = True
+    retries_while_busy: int = 3
+    max_reply_bytes: int = MAX_REPLY_BYTES
 
     def get(self, route: str) -> Json:
         return self._ask(route)
@@ -93,33 +107,35 @@ class Site:
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
         try:
-            with self._send(Request(self.url + path, body, headers)) as reply:
+            with self._send(Request(self.url + path, body, headers), self.retries_while_busy) as reply:
                 yield reply
         except (OSError, HTTPException, ValueError) as error:
             raise SiteError(f"{self.url} gave no usable answer: {one_line(getattr(error, 'reason', error))}") from None
 
-    def _send(self, request: Request, tries: int = _TRIES_WHILE_BUSY) -> HTTPResponse:
+    def _send(self, request: Request, retries: int) -> HTTPResponse:
+        opener = build_opener(_Redirects(self.follows_redirects))
         try:
-            reply: HTTPResponse = build_opener(_Redirects).open(request, timeout=SILENCE_SECONDS)
+            reply: HTTPResponse = opener.open(request, timeout=SILENCE_SECONDS)
         except HTTPError as error:
             with error:
                 # The site says so while it stores a large change, and has then done nothing.
                 wait = error.headers.get("Retry-After", "") if error.code == 503 else ""
-                if tries == 1 or not wait.isdecimal():
+                if not (retries and wait.isdecimal()):
                     raise self._explain(error) from None
             sleep(min(int(wait), SILENCE_SECONDS))
-            return self._send(request, tries - 1)
+            return self._send(request, retries - 1)
         return reply
 
     def _explain(self, error: HTTPError) -> SiteError:
         problem = self._document(error) or {}
         if "detail" in problem:
-            return SiteError(f"{self.url} says: {one_line(problem['detail'], 1000)}", str(problem.get("code")))
+            message = f"{self.url} says: {one_line(problem['detail'], 1000)}"
+            return SiteError(message, str(problem.get("code", "")), error.code)
         return SiteError(f"{one_line(error.url)} answered HTTP {error.code}.")
 
     def _document(self, reply: HTTPResponse | HTTPError) -> Json | None:
         try:
-            document = json.loads(b"".join(self._chunks(reply, MAX_REPLY_BYTES)))
+            document = json.loads(b"".join(self._chunks(reply, self.max_reply_bytes)))
         except (ValueError, RecursionError):
             return None
         return document if isinstance(document, dict) else None
