@@ -68,8 +68,8 @@ def _figure(dossier: RunDossier) -> str:
         parts.append(primary["statistic"].replace("_", " "))
     if count := primary["sampleCount"]:
         parts.append("1 sample" if count == 1 else f"{count:,} samples")
-    if interval := primary["uncertainty"]:
-        parts.append(f"95% interval {wording.latency(interval['low'])} to {wording.latency(interval['high'])}")
+    if interval := wording.interval(primary):
+        parts.append(f"95% interval {interval}")
     if primary["higherIsBetter"]:
         parts.append("higher is better")
     return ", ".join(parts)
@@ -157,4 +157,4 @@ def _origin(dossier: RunDossier) -> list[str]:
 
 
 def _pairs(pairs: list[Pair]) -> str:
-    return "; ".join(f"{each['key']}: {each['value']}" for each in pairs)
+    return "; ".join(wording.pairs(pairs))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kernelindex_client.client import Client
-from kernelindex_client.replies import Directions, Notice, Pair
+from kernelindex_client.replies import Directions, Notice
 from kernelindex_client.terminal import wording
 from kernelindex_client.terminal.text import one_line
 
@@ -66,10 +66,6 @@ def directions(to_code: Directions) -> Json:
         "links": [f"{link['label']}: {link['url']}" for link in to_code["links"]],
         "notes": to_code["notes"],
     }
-
-
-def in_words(pairs: list[Pair]) -> list[str]:
-    return [f"{each['key']}: {each['value']}" for each in pairs]
 
 
 def estimated_share(fraction: float | None, fits_cache: bool = False) -> str | None:

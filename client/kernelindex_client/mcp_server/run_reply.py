@@ -1,6 +1,6 @@
 """The evidence for one run."""
 
-from kernelindex_client.mcp_server.reply import Json, Reply, directions, estimated_share, in_words
+from kernelindex_client.mcp_server.reply import Json, Reply, directions, estimated_share
 from kernelindex_client.replies import Measurement, RunDossier
 from kernelindex_client.terminal import wording
 
@@ -25,10 +25,10 @@ def run_reply(reply: Reply, dossier: RunDossier) -> str:
             "measurements": [_measurement(each) for each in dossier["measurements"]],
             "peakMemory": dossier["peakMemoryBytes"] and wording.memory(dossier["peakMemoryBytes"]),
             "estimates": _estimates(dossier),
-            "tensors": in_words(workload["tensors"]),
+            "tensors": wording.pairs(workload["tensors"]),
             "casesOfSuite": [wording.axes(case["axes"]) for case in suite_cases],
-            "method": in_words(dossier["protocol"]),
-            "environment": in_words(dossier["environment"]),
+            "method": wording.pairs(dossier["protocol"]),
+            "environment": wording.pairs(dossier["environment"]),
             "observed": dossier["run"]["observedAt"][:10] + (" (not re-observed recently)" if life["stale"] else ""),
             "remarks": origin["remarks"],
             **_opinions(reply, dossier),
@@ -45,12 +45,11 @@ def run_reply(reply: Reply, dossier: RunDossier) -> str:
 def _sampling(dossier: RunDossier) -> Json:
     if not (primary := dossier["primary"]):
         return {}
-    interval = primary["uncertainty"]
     return {
         "statistic": primary["statistic"],
         "higherIsBetter": primary["higherIsBetter"] or None,
         "samples": primary["sampleCount"],
-        "interval95": interval and f"{wording.latency(interval['low'])} to {wording.latency(interval['high'])}",
+        "interval95": wording.interval(primary),
     }
 
 

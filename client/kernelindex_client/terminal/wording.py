@@ -8,6 +8,7 @@ from kernelindex_client.replies import (
     Directions,
     Licence,
     Notice,
+    Pair,
     PlanStep,
     Primary,
     Result,
@@ -79,6 +80,15 @@ def memory(size: float | None) -> str:
 
 def axes(sizes: Mapping[str, int]) -> str:
     return " ".join(f"{name}={size}" for name, size in sizes.items())
+
+
+def pairs(named: Iterable[Pair]) -> list[str]:
+    return [f"{each['key']}: {each['value']}" for each in named]
+
+
+def interval(primary: Primary) -> str | None:
+    bounds = primary["uncertainty"]
+    return f"{latency(bounds['low'])} to {latency(bounds['high'])}" if bounds else None
 
 
 def licence(of_code: Licence) -> str:
