@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kernelindex.lib.web.charts import Axis, Dot, Look, Plot, Series
+from sources.evaluations.fast_p import THRESHOLDS, fast_name, partial_mark
 
-# The values of p that KernelBench reports.
-THRESHOLDS = (0, 0.5, 0.8, 1, 1.5, 2)
 _WIDEST = 3
 
 
@@ -67,7 +66,7 @@ def _staircase(curve: Curve, look: Look, thresholds: Sequence[float], widest: in
         corners.append((speed_up, height))
     corners.append((widest, height))
     whose = f"{curve.name}, " if curve.name else ""
-    mark = ", partial" if curve.is_partial else ""
+    mark = partial_mark(curve.is_partial)
     heights = {p: _percent_faster_than(p, drops) for p in thresholds}
-    dots = [Dot(p, height, f"{whose}fast_{p:g}{mark}: {height:.1f}%") for p, height in heights.items()]
+    dots = [Dot(p, height, f"{whose}{fast_name(p)}{mark}: {height:.1f}%") for p, height in heights.items()]
     return Series(curve.name, dots, look, corners)

@@ -85,7 +85,7 @@ def headings(runs: RunQuerySet, level: int | None = None) -> list[Heading]:
 
 
 def _headings(kernels: RunQuerySet, level: int, pages: list[str]) -> Iterator[Heading]:
-    fields = {name: field for name, field in zip(Facts._fields, FIELDS, strict=True) if name not in _OF_ONE_RUN}
+    fields = {name: field for name, field in FIELDS._asdict().items() if name not in _OF_ONE_RUN}
     rows = kernels.filter(operation__in=pages).values_list(*fields.values()).annotate(Max("published_at"))
     found: dict[Identity, list[tuple[datetime, Facts]]] = defaultdict(list)
     for *values, published_at in rows:

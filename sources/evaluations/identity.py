@@ -39,7 +39,7 @@ class Identity(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """What is loaded beside each run, in the order of FIELDS."""
+    """What is loaded beside each run."""
 
     protocol: str
     device: str
@@ -55,11 +55,21 @@ class Facts(NamedTuple):
     variant: str
 
 
-FIELDS = (
-    "group__protocol_id", "device_id", "project_slug", "owner", "source_id", "machine", "implementation__interface",
-    "implementation__version", "implementation__title", "group__workload__digest", "group__workload__dtypes",
-    "group__workload__revision__variant",
-)  # fmt: skip
+# The column of a run that each is read from.
+FIELDS = Facts(
+    protocol="group__protocol_id",
+    device="device_id",
+    project="project_slug",
+    owner="owner",
+    source="source_id",
+    machine="machine",
+    interface="implementation__interface",
+    version="implementation__version",
+    title="implementation__title",
+    workload="group__workload__digest",
+    dtypes="group__workload__dtypes",
+    variant="group__workload__revision__variant",
+)
 
 
 def title_of(author: str, level: int) -> str:

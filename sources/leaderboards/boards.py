@@ -9,7 +9,7 @@ from typing import Self
 
 from kernelindex.lib.web.links import path_to
 from runs.models import Device, Source
-from sources.evaluations.curve import THRESHOLDS
+from sources.evaluations.fast_p import THRESHOLDS
 from sources.leaderboards.measures import Measures, Problem, Result, Results
 
 # Sums that differ only beyond this many digits are a tie.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from runs.display.formatting import format_ratio
+from sources.evaluations.fast_p import fast_name
 from sources.leaderboards.boards import BY_CORRECTNESS_FIRST, BY_FAST_1, Board
 from sources.leaderboards.measures import LEAST_SPEED_UP, Measures
 
@@ -27,7 +28,7 @@ class Figure(NamedTuple):
 
 
 def fast_figure(p: float) -> Figure:
-    return Figure(f"fast_{p:g}", f"fast_{p:g}", "fast_p", lambda measures: measures.fast(p), needs_baseline=True)
+    return Figure(fast_name(p), fast_name(p), "fast_p", lambda measures: measures.fast(p), needs_baseline=True)
 
 
 GEOMETRIC_MEAN = Figure(

@@ -45,6 +45,7 @@ def conditions_of(board: Board) -> dict[str, str]:
 
 
 def board_paths() -> list[str]:
+    """Only a suite's runs tell which boards it has, so this works them out. The boards' pages then find them kept."""
     return [board.get_absolute_url() for board in finding.all_boards()]
 
 

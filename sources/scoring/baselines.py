@@ -9,9 +9,11 @@ from django.db.models import Min
 
 from runs.manifests.entry import Skipped
 from runs.models import Run
+from runs.models.manifests import SITE
 from runs.models.run_queries import RunQuerySet
 from sources.kit.reader import ReadError
 from sources.readers.kernelbench.own_files.baselines import Timed, read_baselines
+from sources.readers.kernelbench.own_files.problems import is_from_before_resizing
 from sources.readers.kernelbench.upstream import SOURCE
 from sources.scoring.scores import Reference, is_impossible
 
@@ -32,6 +34,10 @@ class Baseline:
     key: str = ""
     # Where and why a file's entries of the level were left out, if any were.
     left_out: str = ""
+
+    def is_from_before_resizing(self, level: int) -> bool:
+        """Its problems' names are the one sign of that."""
+        return any(is_from_before_resizing(level, number, each.title) for number, each in self.references.items())
 
 
 def from_file(path: Path, levels: Iterable[int], dtype: str = "", title: str = OWN_FILE) -> dict[int, Baseline]:
@@ -75,16 +81,16 @@ def _with_known_host(own: Baseline, level: int) -> Baseline:
         for name, problem, ns in timed.values_list("external_id", "operation__reference", "latency_ns")
         if (problem, (ns or 0) / 1e6) in means
     )
-    for key, count in agreeing.most_common(1):
-        if count >= max(_FEWEST_TO_RECOGNISE, 0.9 * len(means)):
-            theirs = from_catalog(key, level)
-            references = {
-                number: replace(reference, dtype=theirs.references.get(number, reference).dtype)
-                for number, reference in own.references.items()
-            }
-            title = f"{own.title}, which is a copy of {theirs.title}"
-            return replace(theirs, title=title, references=references, left_out=own.left_out)
-    return own
+    key = max(agreeing, key=lambda key: agreeing[key], default="")
+    if agreeing[key] < max(_FEWEST_TO_RECOGNISE, 0.9 * len(means)):
+        return own
+    theirs = from_catalog(key, level)
+    references = {
+        number: replace(reference, dtype=theirs.references.get(number, reference).dtype)
+        for number, reference in own.references.items()
+    }
+    title = f"{own.title}, which is a copy of {theirs.title}"
+    return replace(theirs, title=title, references=references, left_out=own.left_out)
 
 
 def catalog_choices() -> dict[str, str]:
@@ -123,5 +129,5 @@ def _key_of(external_id: str) -> str:
 
 
 def _timings() -> RunQuerySet:
-    ranked = Run.objects.listed().filter(source=SOURCE.slug, owner="", rank__isnull=False)
+    ranked = Run.objects.listed().filter(source=SOURCE.slug, owner=SITE, rank__isnull=False)
     return ranked.filter(operation__reference__regex=r"^level[0-9]+/[0-9]+$")

@@ -38,8 +38,8 @@ class CatalogEntries:
         baseline = f"against {own.baseline}" if own.baseline else "without a baseline"
         machine = f" at {own.machine}" if own.machine else ""
         measured = f"Measured in {own.precision}{machine}, {baseline}. Problems: {own.revision}."
-        timed, problems = self.board.problems_with_baseline, len(self.board.problems)
-        if 0 < timed < problems:
+        if self.board.is_partial:
+            timed, problems = self.board.problems_with_baseline, len(self.board.problems)
             return f"{measured} Only {timed} of {problems} have a baseline, so fast_1 and the mean are partial."
         return measured
 

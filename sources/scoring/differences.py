@@ -65,12 +65,16 @@ def outcomes_of(reports: Sequence[Report]) -> list[Outcomes]:
 def summary_of(outcomes: Sequence[Outcomes], names: Sequence[str]) -> list[tuple[str, int]]:
     """How many problems there are of each kind."""
     alone = [each for each in outcomes if each.solvers == 1]
+    by_one = [
+        (f"Solved only by {name}", sum(each.rows[place].is_correct for each in alone))
+        for place, name in enumerate(names)
+    ]
     by_all, by_none = ("both", "neither") if len(names) == 2 else (f"all {len(names)}", "none")
     by_some = [("Solved by several, but not all", sum(1 < each.solvers < len(names) for each in outcomes))]
     return [
         (f"Solved by {by_all}", sum(each.solvers == len(names) for each in outcomes)),
         *(by_some if len(names) > 2 else []),
-        *((f"Solved only by {name}", sum(o.rows[place].is_correct for o in alone)) for place, name in enumerate(names)),
+        *by_one,
         (f"Solved by {by_none}", sum(each.solvers == 0 for each in outcomes)),
         (f"Times {MATERIAL_RATIO:g}× or more apart", sum("speed" in each.differs_in for each in outcomes)),
     ]

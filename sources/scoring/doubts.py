@@ -10,7 +10,7 @@ from runs.manifests.entry import Skipped
 from runs.vocabulary.gpus import hardware_named, model_key
 from sources.kit.reader import KnownProblem
 from sources.readers.kernelbench.own_files.documents import LEVEL_SIZES
-from sources.readers.kernelbench.own_files.problems import is_another_problem, is_from_before_resizing
+from sources.readers.kernelbench.own_files.problems import is_another_problem
 from sources.readers.kernelbench.own_files.samples import Sample
 from sources.scoring.baselines import Baseline
 from sources.scoring.scores import IMPLAUSIBLE, Row
@@ -83,22 +83,29 @@ def about_problems(
     if problems := [row.problem for row in tried if row.problem in changed]:
         message = f"Upstream has changed problems {since}, so the two may have done different work."
         yield Doubt("problem_changed", message, problems)
-    if any(is_from_before_resizing(level, number, each.title) for number, each in baseline.references.items()):
-        message = "The baseline's names are from before KernelBench resized its problems in July 2025. The speed-ups"
-        yield Doubt("other_revision", f"{message} hold only if the evaluation is of that version too.")
+    if baseline.is_from_before_resizing(level):
+        yield Doubt(
+            "other_revision",
+            "The baseline's names are from before KernelBench resized its problems in July 2025. "
+            "The speed-ups hold only if the evaluation is of that version too.",
+        )
     titles = {row.problem: row.reference.title for row in tried if row.reference}
     usual = {number: problem.operation.title for number, problem in known.items()}
     if problems := [n for n, title in titles.items() if is_another_problem(level, n, title, usual.get(n))]:
         message = (
-            "Under one number, the baseline has a different problem from today's KernelBench. Its speed-up holds only"
+            "Under one number, the baseline has a different problem from today's KernelBench. "
+            "Its speed-up holds only if the evaluation ran that problem too."
         )
-        yield Doubt("other_name", f"{message} if the evaluation ran that problem too.", problems)
+        yield Doubt("other_name", message, problems)
     if problems := [row.problem for row in rows if row.sample and row.sample.runtime_ms and not row.runtime_ms]:
         message = "No GPU launches a kernel in so short a time. It gives no speed-up, and misses every fast_p."
         yield Doubt("faster_than_possible", message, problems)
     if problems := [row.problem for row in tried if row.is_implausible]:
-        message = f"A speed-up above {IMPLAUSIBLE}×, here or by KernelBench's own check, often means that the kernel"
-        yield Doubt("implausible", f"{message} skips work. It is counted; read the kernel.", problems)
+        message = (
+            f"A speed-up above {IMPLAUSIBLE}×, here or by KernelBench's own check, often means that the kernel "
+            "skips work. It is counted; read the kernel."
+        )
+        yield Doubt("implausible", message, problems)
     if problems := [row.problem for row in rows if not row.reference]:
         message = "Problems without a usable baseline are left out of fast_p and the geometric mean."
         cause = f" In the timing file, {baseline.left_out}." if baseline.left_out else ""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from runs.display.formatting import format_ratio
-from sources.evaluations.curve import THRESHOLDS
+from sources.evaluations.fast_p import THRESHOLDS, fast_name, partial_mark
 from sources.evaluations.pass_at_k import ks_up_to
 from sources.leaderboards.measures import LEAST_SPEED_UP
 from sources.scoring.scores import Score
@@ -42,13 +42,13 @@ class Measure(NamedTuple):
 
 
 def measures_of(scores: Sequence[Score]) -> list[Measure]:
-    mark = ", partial" if any(score.is_partial for score in scores) else ""
+    mark = partial_mark(any(score.is_partial for score in scores))
 
     def measure(key: str, label: str, figure_of: Callable[[Score], Figure]) -> Measure:
         return Measure(key, label, [figure_of(score) for score in scores])
 
     def fast(p: float) -> Measure:
-        return measure(f"fast_{p:g}", f"fast_{p:g}{mark}", lambda score: _share(score.faster_than(p), score.compared))
+        return measure(fast_name(p), fast_name(p) + mark, lambda score: _share(score.faster_than(p), score.compared))
 
     def pass_at(k: int) -> Measure:
         return measure(f"pass@{k}", f"pass@{k}", lambda score: _percent(score.pass_at(k)))

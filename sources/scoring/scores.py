@@ -73,6 +73,7 @@ class Score:
 
     @property
     def is_partial(self) -> bool:
+        """Then `fast` is not the level's figure, and `fast_of_all` has its bounds."""
         return self.compared < self.problems
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from runs.vocabulary.weak_problems import Weakness, weaknesses_of
 from sources.readers.kernelbench.own_files.documents import LEVEL_SIZES
-from sources.readers.kernelbench.own_files.problems import is_another_problem, is_from_before_resizing
+from sources.readers.kernelbench.own_files.problems import is_another_problem
 from sources.scoring.baselines import Baseline
 from sources.scoring.scores import Row, Score, score_of
 
@@ -22,9 +22,9 @@ class WeakProblem(NamedTuple):
 
 def weaknesses_by_problem(level: int, baseline: Baseline, dtype: str) -> dict[int, tuple[Weakness, ...]]:
     """They are known of today's problems only, and a baseline's names are the one sign of other problems."""
-    titles = {number: reference.title for number, reference in baseline.references.items()}
-    if any(is_from_before_resizing(level, number, title) for number, title in titles.items()):
+    if baseline.is_from_before_resizing(level):
         return {}
+    titles = {number: reference.title for number, reference in baseline.references.items()}
     return {
         number: weaknesses_of(level, number, dtype)
         for number in range(1, LEVEL_SIZES[level] + 1)

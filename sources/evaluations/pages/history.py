@@ -57,7 +57,7 @@ class History:
     @classmethod
     def of(cls, runs: RunQuerySet) -> Self:
         on_main = runs.filter(is_off_main=False)
-        counted = on_main.values_list("published_at", "commit").annotate(
+        counted = on_main.values("published_at", "commit").annotate(
             runs=Count("id"),
             superseded=Count("id", filter=Q(superseded_by__isnull=False)),
             retracted=Count("id", filter=Q(superseded_by=None, is_retracted=True)),
@@ -67,7 +67,7 @@ class History:
             last_observed=Max("observed_at"),
             undated=Count("id", filter=Q(undated_key__gt="")),
         )
-        files = sorted((File(*row) for row in counted), reverse=True)
+        files = sorted((File(**row) for row in counted), reverse=True)
         latest, events = on_main.filter(superseded_by=None), []
         if any(file.retracted for file in files):
             events += _events("retracted", latest.filter(is_retracted=True))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from runs.display.formatting import format_ratio
+from sources.evaluations.fast_p import partial_mark
 from sources.evaluations.pass_at_k import Tally, ks_up_to, mean_pass_at_k
 from sources.evaluations.published import Evaluation, Sample
 from sources.kit.pytorch import EAGER
@@ -71,7 +72,7 @@ class Scored:
 
     @property
     def partial_mark(self) -> str:
-        return ", partial" if self.board.is_partial else ""
+        return partial_mark(self.board.is_partial)
 
     @property
     def evidence(self) -> str:
@@ -131,7 +132,7 @@ class Scored:
         correct = f"{measures.correctness:.1%} of {len(measures.problems)} problems correct"
         if measures.geometric_mean is None:
             return f"{correct}; no baseline, so no speed-up"
-        mark = self.partial_mark and " (partial)"
+        mark = " (partial)" if self.board.is_partial else ""
         return (
             f"{correct}; fast_1 {measures.fast(1):.1%}{mark} and mean speed-up {GEOMETRIC_MEAN.text(measures)}{mark} "
             f"against {self.board.conditions.baseline}"

@@ -13,9 +13,9 @@ from runs.queries.thin_runs import ThinRun, thin_runs
 from sources.leaderboards.boards import BY_GEOMETRIC_MEAN, Board, Conditions, Entrant, Suite
 from sources.leaderboards.measures import Baseline, Problem
 from sources.leaderboards.results import Solution, best_solutions
+from sources.readers.kernelindex.terms import GPU_MODE
 
 SUITE = Suite(slug="gpu-mode", title="GPU MODE")
-_SOURCE = "gpumode-kernelbot"
 _NOTES = (
     "These are not GPU MODE's official standings. A speed-up is over the fastest entry for the same problem, so 1× "
     "is the most.",
@@ -44,14 +44,14 @@ _FIELDS = (
 
 
 def boards(gpu: str = "") -> list[Board]:
-    runs = Run.objects.listed().filter(source=_SOURCE, owner=SITE, implementation__project__isnull=False)
+    runs = Run.objects.listed().filter(source=GPU_MODE.slug, owner=SITE, implementation__project__isnull=False)
     by_fleet = defaultdict(list)
     for run, values in thin_runs(runs.filter(device=gpu) if gpu else runs, *_FIELDS):
         submission = _Submission(run, *values)
         by_fleet[submission.device, submission.fleet].append(submission)
     if not by_fleet:
         return []
-    source, devices = Source.objects.get(slug=_SOURCE), Device.objects.in_bulk({device for device, _ in by_fleet})
+    source, devices = Source.objects.get(slug=GPU_MODE.slug), Device.objects.in_bulk({device for device, _ in by_fleet})
     return [_board(by_fleet[device, fleet], devices[device], fleet, source) for device, fleet in sorted(by_fleet)]
 
 
