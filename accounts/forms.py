@@ -7,6 +7,7 @@ from django.db import transaction
 from django.forms.renderers import TemplatesSetting
 
 from accounts.api_keys import MAX_KEYS, READ, SCOPES
+from accounts.locking import lock_user
 from accounts.models import User
 from kernelindex.lib.text import looks_blank
 
@@ -43,7 +44,7 @@ class NewKeyForm(UserForm):
             return None
         with transaction.atomic():
             # One user's forms take turns, so that each sees the names and the number of the keys before it.
-            User.objects.select_for_update(no_key=True).filter(id=self.user.id).first()
+            lock_user(self.user.id)
             return create(**self.cleaned_data) if self.is_valid() else None
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from accounts import audit
+from accounts.locking import lock_user
 from accounts.models import User
 from accounts.parties import Refused
 from accounts.suspension import suspend
 from attestations.histories import MODERATE_RUN, add_to_history
 from attestations.models import Note, Report
-from attestations.notes import lock_author, with_same_words
+from attestations.notes import with_same_words
 from attestations.own_cases import refuse_or_disclose
 from runs.catalog.transactions import writing
 from runs.manifests.provenance import EventKind
@@ -35,7 +36,7 @@ def _hide(actor: User, note: Note, reason: str) -> bool:
     audit.require(actor, MODERATE_NOTE)
     copies = [note.id]
     if note.author_id:
-        lock_author(note.author_id)
+        lock_user(note.author_id)
         alike = with_same_words(Note.objects.filter(run=note.run_id, author=note.author_id), note.body)
         copies += [copy.id for copy in alike if copy != note]
     shown = Note.objects.filter(is_hidden=False)

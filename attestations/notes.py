@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from accounts.audit import require_good_standing
 from accounts.limits import Limit
+from accounts.locking import lock_user
 from accounts.models import User
 from attestations.models import Note
 from kernelindex.lib.text import looks_blank
@@ -47,7 +48,8 @@ def add_note(
         **measurement_columns(measurement),
     }
     fingerprint = digest_of_json([run.digest, content])
-    lock_author(author.id)
+    # So that a note cannot be sent again just as it is hidden.
+    lock_user(author.id)
     earlier = author.notes.all().filter(run=run)
     if first := earlier.public().filter(fingerprint=fingerprint).first():
         return first
@@ -65,11 +67,6 @@ def measurement_columns(measurement: NoteMeasurement | None) -> dict[str, str]:
 
 def withdraw_note(author: User, note_id: int) -> bool:
     return bool(author.notes.filter(id=note_id, withdrawn_at=None).update(withdrawn_at=timezone.now()))
-
-
-def lock_author(user_id: int) -> None:
-    """Until the transaction ends, so that a note cannot be sent again just as it is hidden."""
-    list(User.objects.filter(id=user_id).select_for_update(no_key=True).values("id"))
 
 
 def with_same_words(notes: Iterable[Note], body: str) -> list[Note]:

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from accounts.audit import require_good_standing
+from accounts.locking import lock_user
 from accounts.models import User
 from attestations.follows.models import Follow, catalog_version
 from attestations.follows.subjects import Subject
@@ -19,7 +20,7 @@ def follow(user: User, subject: Subject) -> bool:
     """False if they follow it already."""
     require_good_standing(user)
     # One user's requests take turns, so that each counts the follows before it.
-    User.objects.select_for_update(no_key=True).filter(id=user.id).first()
+    lock_user(user.id)
     named = {"kind": subject.kind, "slug": subject.slug, "gpu": subject.gpu}
     if user.follows.filter(**named).exists():
         return False

@@ -97,14 +97,16 @@ class SubjectNews:
         return list(by_run.values())
 
     def _item_of(self, handover: Handover) -> Item | None:
-        runs: Any = {name: getattr(handover, name) for name in ("before", "after", "is_fastest_known")}
+        def item(topic: Topic, weight: float = 1) -> Item:
+            return Item(topic, weight, handover.before, handover.after, handover.is_fastest_known)
+
         if handover.before is None:
             # A new group for a case that others have measured says nothing about the primitive.
-            return Item(Topic.FIRST, 1, **runs) if handover.is_fastest_known or self._project else None
+            return item(Topic.FIRST) if handover.is_fastest_known or self._project else None
         before, after = self._runs[handover.before], self._runs.get(handover.after)
         if after is None:
             has_moved = not handover.is_fastest_known and before.successor_group not in (None, before.group_id)
-            return None if has_moved and not before.is_retracted else Item(Topic.LOST, 1, **runs)
+            return None if has_moved and not before.is_retracted else item(Topic.LOST)
         if after.is_retracted or _is_noise(before, after):
             return None
         gain = after.speed_up_over(before.figure)
@@ -112,7 +114,7 @@ class SubjectNews:
             is_gain = handover.project == self._project
         else:
             is_gain = gain > 1
-        return Item(Topic.RECORD if is_gain else Topic.LOST, max(gain, 1 / gain), **runs)
+        return item(Topic.RECORD if is_gain else Topic.LOST, max(gain, 1 / gain))
 
     def _load(self, ids: Iterable[UUID | None]) -> None:
         successor_group = Subquery(Run.objects.filter(id=OuterRef("superseded_by")).values("group"))

@@ -1,6 +1,5 @@
 """Notes what a catalog write changes, inside that write. A rebuild does not come by here, so it is no news."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
@@ -76,17 +75,18 @@ def places_of(run_ids: Iterable[UUID]) -> dict[UUID | None, Place]:
 
 
 def _of_records(changes: Sequence[Change]) -> Iterator[_Handover]:
-    # By group: the run that has got the record under True, and the one that has lost it under False.
-    holders: dict[str, dict[bool, UUID]] = defaultdict(dict)
+    # By group.
+    winners: dict[str, UUID] = {}
+    losers: dict[str, UUID] = {}
     for change in changes:
         if not isinstance(run := change.row, Run):
             continue
-        if change.action == "insert" and run.holds_record:
-            holders[run.group_id][True] = run.id
+        if (change.action == "insert" and run.holds_record) or change.columns.get("holds_record"):
+            winners[run.group_id] = run.id
         elif "holds_record" in change.columns:
-            holders[run.group_id][change.columns["holds_record"]] = run.id
-    for group, runs in holders.items():
-        yield _Handover(False, group, before=runs.get(False), after=runs.get(True))
+            losers[run.group_id] = run.id
+    for group in winners | losers:
+        yield _Handover(is_fastest_known=False, contest=group, before=losers.get(group), after=winners.get(group))
 
 
 def _of_fastest_known(changes: Sequence[Change]) -> Iterator[_Handover]:
@@ -94,8 +94,10 @@ def _of_fastest_known(changes: Sequence[Change]) -> Iterator[_Handover]:
         if not isinstance(row := change.row, FastestKnown):
             continue
         if change.action == "insert":
-            yield _Handover(True, str(row.id), before=None, after=row.best_id)
+            yield _Handover(is_fastest_known=True, contest=str(row.id), before=None, after=row.best_id)
         elif change.action == "delete":
-            yield _Handover(True, str(row.id), before=row.best_id, after=None)
+            yield _Handover(is_fastest_known=True, contest=str(row.id), before=row.best_id, after=None)
         elif "best_id" in change.columns:
-            yield _Handover(True, str(row.id), before=row.best_id, after=change.columns["best_id"])
+            yield _Handover(
+                is_fastest_known=True, contest=str(row.id), before=row.best_id, after=change.columns["best_id"]
+            )

@@ -14,6 +14,7 @@ from reruns.kinds.plans import lasting_obstacle, missing_files
 from reruns.models import Runner
 from reruns.reproductions.commands import commands_to_reproduce
 from runs.models import Device, Run
+from runs.policy.evidence import FRESH_FOR
 from runs.queries.shown_leaders import PLACES
 from runs.sections import WantedSection
 
@@ -89,9 +90,9 @@ def _why(run: Run, place: int | None) -> str:
     if run.is_disputed:
         return f"{standing}, and it is disputed."
     if run.confirmed_at:
-        return f"{standing}, and its last confirmation is over 180 days old."
+        return f"{standing}, and its last confirmation is over {FRESH_FOR.days} days old."
     if place is None:
-        return f"{standing}, is over 180 days old, and no runner has confirmed it."
+        return f"{standing}, is over {FRESH_FOR.days} days old, and no runner has confirmed it."
     return f"{standing}, and no runner has confirmed it."
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from accounts import audit
 from accounts.action_results import ActionResult, decide_each
@@ -82,11 +81,7 @@ def decline_jobs(actor: User, jobs: Iterable[Job], reason: str) -> ActionResult:
 
     @writing()
     def decline(job: Job) -> bool:
-        if (
-            not Job.objects.open()
-            .filter(id=job.id)
-            .update(state=Job.State.DECLINED, ended_at=timezone.now(), remark=reason)
-        ):
+        if not Job.objects.open().filter(id=job.id).end(Job.State.DECLINED, reason):
             return False
         refuse_or_disclose(actor, QUEUE_JOB, "A rerun was declined", [job.run_id], sender_id=job.requester_id)
         audit.log(actor, "declined", Job, [job.id], reason)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from background.kinds import TaskKind, declare
 from background.queueing import enqueue
 from reruns.kinds.plans import obstacle
 from reruns.models import Job, Rerun, Runner
+from reruns.models.jobs import JobQuerySet
 from reruns.results.verdicts import CONFIRMED
 from runs.models import Run
 
@@ -37,31 +38,28 @@ def dispatch_if_needed() -> None:
         ask_for_dispatch()
 
 
-def take_back(jobs: QuerySet[Job], remark: str) -> int:
+def take_back(jobs: JobQuerySet, remark: str) -> int:
     """Returns how many of them were still there to take."""
-    abandoned = jobs.filter(attempts__gte=TRIES).update(
-        state=Job.State.ABANDONED, ended_at=timezone.now(), remark=f"Given up after {TRIES} tries. {remark}"
-    )
-    return abandoned + jobs.update(state=Job.State.WAITING, runner=None, lease_until=None, remark=remark)
+    abandoned = jobs.filter(attempts__gte=TRIES).end(Job.State.ABANDONED, f"Given up after {TRIES} tries. {remark}")
+    return abandoned + jobs.requeue(remark=remark)
 
 
-def stranded_jobs() -> QuerySet[Job]:
+def stranded_jobs() -> JobQuerySet:
     """Those whose run can no longer be rerun. One that is being measured is left to finish."""
     unlisted = ~Exists(Run.objects.listed().filter(pk=OuterRef("run")))
-    withheld = Q(run__implementation__source_file__is_withheld=True) | Q(
-        run__group__workload__revision__reference_file__is_withheld=True
-    )
-    return Job.objects.open().exclude(state=Job.State.RUNNING).filter(unlisted | withheld)
+    code_is_withheld = Q(run__implementation__source_file__is_withheld=True)
+    problem_is_withheld = Q(run__group__workload__revision__reference_file__is_withheld=True)
+    return Job.objects.open().exclude(state=Job.State.RUNNING).filter(unlisted | code_is_withheld | problem_is_withheld)
 
 
 def _end_stranded_jobs() -> None:
     for run in Run.objects.with_manifests().filter(id__in=stranded_jobs().values("run")):
         if why_not := obstacle(run, needs_approval=False):
             jobs = Job.objects.open().exclude(state=Job.State.RUNNING).filter(run=run)
-            jobs.update(state=Job.State.ABANDONED, ended_at=timezone.now(), remark=why_not)
+            jobs.end(Job.State.ABANDONED, why_not)
 
 
-def _expired_leases() -> QuerySet[Job]:
+def _expired_leases() -> JobQuerySet:
     return Job.objects.leased().filter(lease_until__lt=timezone.now())
 
 

@@ -12,6 +12,7 @@ from reruns.jobs.dispatch import TRIES, ask_for_dispatch, take_back
 from reruns.kinds.measurement import measurement_for
 from reruns.kinds.plans import obstacle
 from reruns.models import Job, Runner
+from reruns.models.jobs import JobQuerySet
 from reruns.refusals import Refusal
 from reruns.results.signed import Terms
 from runs.models import Run
@@ -26,7 +27,7 @@ def claim(runner: Runner) -> dict[str, Any] | None:
     this_try = Job.objects.leased().filter(id=job.id, runner=runner, attempts=job.attempts)
     run = Run.objects.with_manifests().get(id=job.run_id)
     if why_not := obstacle(run):
-        this_try.update(state=Job.State.ABANDONED, ended_at=timezone.now(), remark=why_not)
+        this_try.end(Job.State.ABANDONED, why_not)
         return None
     if job.attempts >= TRIES or job.model_key != runner.model_key or job.kind not in runner.kinds:
         take_back(this_try, "Its runner was restarted.")
@@ -52,7 +53,7 @@ def leased_job(runner: Runner, job_id: UUID | str, nonce: str) -> Job:
     return job
 
 
-def still_leased(job: Job) -> Any:
+def still_leased(job: Job) -> JobQuerySet:
     """The job's row, unless someone has ended or taken back this lease since it was read."""
     return Job.objects.filter(id=job.id, state=Job.State.RUNNING, terms_json=job.terms_json)
 

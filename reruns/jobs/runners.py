@@ -115,5 +115,5 @@ def revoke_runners(actor: User, runners: Iterable[Runner], reason: str) -> int:
 
 
 def _requeue_jobs_of(runners: list[Runner]) -> None:
-    Job.objects.leased().filter(runner__in=runners).update(state=Job.State.WAITING, runner=None, lease_until=None)
+    Job.objects.leased().filter(runner__in=runners).requeue()
     ask_for_dispatch()

@@ -2,15 +2,14 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
 
 from accounts import audit
 from accounts.limits import Limit
 from accounts.mail import mail_administrators
 from accounts.models import User
+from kernelindex.lib.web.links import admin_url_of
 from reruns.jobs.runners import new_token, retire
 from reruns.models import Offer, Runner
 from runs.catalog.transactions import writing
@@ -37,7 +36,7 @@ def offer_machine(user: User, name: str, hardware: str, details: str) -> Offer:
     offer, is_new = Offer.objects.get_or_create(name=name, state=Offer.State.WAITING, defaults=facts)
     if not is_new:
         raise NameTaken
-    address = settings.SITE_URL + reverse("admin:reruns_offer_change", args=[offer.id])
+    address = admin_url_of(offer)
     mail_administrators(
         "A machine is offered as a runner", f"{user} offers {offer}. Accept or decline it here:\n\n{address}\n"
     )

@@ -15,11 +15,12 @@ from runs.manifests.runner_result import Result
 from runs.models import Run
 from sources.kit.dates import is_in_future
 from sources.readers.runner_result import cleaned
+from sources.readers.runner_result.entries import SAYS_NOTHING_OF_THE_CODE
 
 MIN_SAMPLES, MAX_SAMPLES = 10, 1000
 _DEFAULT_WORDS = "Measured with kernelindex-runner reproduce."
 # The time limit is the user's own.
-_SAYS_NOTHING_OF_THE_RUN = ("resource_exceeded", "invalid_reference", "runner_fault", "timeout")
+_SAYS_NOTHING_OF_THE_RUN = (*SAYS_NOTHING_OF_THE_CODE, "timeout")
 _COMPARISON_BY_VERDICT: dict[str, Comparison] = {
     verdicts.CONFIRMED: "within_band",
     verdicts.NOT_REPRODUCED: "outside_band",

@@ -44,7 +44,7 @@ def accept_result(runner: Runner, signed: SignedResult) -> Rerun:
     # An import can hold the catalog for longer than the lease has left, and this result came in time.
     still_leased(job).update(lease_until=timezone.now() + settings.RERUN_TIME_LIMIT)
     with writing():
-        if not still_leased(job).update(state=Job.State.DONE, ended_at=timezone.now(), remark=""):
+        if not still_leased(job).end(Job.State.DONE):
             if known := Rerun.objects.filter(signature=signed.signature).first():
                 return known
             raise just_ended()

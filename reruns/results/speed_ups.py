@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reruns.results.signed import Payload
-from reruns.results.verdicts import claimed_ns, figure_of, is_within_band
+from reruns.results.verdicts import claimed_ns, is_within_band, statistic_of
 from runs.manifests.entry import Entry
 from runs.manifests.fields import NANOSECONDS_PER
 
@@ -24,7 +24,7 @@ def compare_speed_ups(original: Entry, rerun: Payload, eager_ns: float | None) -
     if not (result.reference_interleaved and result.is_timed):
         return None
     published = _ratio(_stated_reference_ns(original) or eager_ns, claimed_ns(original))
-    measured = _ratio(figure_of(result.reference_samples_ns, statistic), figure_of(result.samples_ns, statistic))
+    measured = _ratio(statistic_of(result.reference_samples_ns, statistic), statistic_of(result.samples_ns, statistic))
     if not (published and measured):
         return None
     # A ratio of 0.98 is within the band of 1.07, and is no speed-up.

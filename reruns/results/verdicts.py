@@ -10,7 +10,7 @@ from runs.manifests.environment import EnvironmentBody
 from runs.manifests.run import Timing
 from runs.manifests.runner_result import Result
 from runs.vocabulary.gpus import model_key
-from sources.readers.runner_result.entries import environment_of, hardware_of, summarise
+from sources.readers.runner_result.entries import SAYS_NOTHING_OF_THE_CODE, environment_of, hardware_of, summarise
 from sources.readers.runner_result.subjects import has_precision_of
 
 CONFIRMED = "confirmed"
@@ -22,7 +22,7 @@ OPENS_A_REPORT = (NOT_REPRODUCED, FAILED)
 # The reason of an inconclusive rerun that waits for a moderator.
 CODE_NOT_READ = "code_not_read"
 
-_NOT_THE_RUNS_FAULT = ("resource_exceeded", "invalid_reference", "runner_fault", "incomplete_evidence")
+_NOT_THE_RUNS_FAULT = (*SAYS_NOTHING_OF_THE_CODE, "incomplete_evidence")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Judgement:
 def judge(original: Entry, rerun: Payload, *, code_was_read: bool) -> Judgement:
     terms, result = rerun.job, rerun.result
     claimed = claimed_ns(original)
-    figure = figure_of(result.samples_ns, original.statistic) if result.is_timed else None
+    figure = statistic_of(result.samples_ns, original.statistic) if result.is_timed else None
     if reason := _why_unfit(original, result):
         return Judgement(INCONCLUSIVE, reason, figure)
     if result.status != "passed":
@@ -67,7 +67,7 @@ def rests_on_the_candidate(rerun: Payload) -> bool:
     return rerun.job.candidate is not None and (result.protocol.sandbox == "none" or not outside_clock_agrees)
 
 
-def figure_of(samples_ns: Sequence[int], statistic: str) -> int | None:
+def statistic_of(samples_ns: Sequence[int], statistic: str) -> int | None:
     return Timing(primary_statistic=statistic, latency_ns=summarise(samples_ns)).primary_ns if samples_ns else None
 
 

@@ -2,15 +2,14 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
-from django.urls import reverse
 
 from accounts import audit
 from accounts.limits import Limit
 from accounts.mail import mail_users
 from accounts.models import User
 from accounts.parties import deciders
+from kernelindex.lib.web.links import admin_url_of
 from sources.models import Claim, Ownership
 
 DECIDE = "sources.decide_project"
@@ -25,7 +24,7 @@ def claim_project(user: User, slug: str, name: str, repository: str, main_branch
     claim, is_new = Claim.objects.get_or_create(user=user, slug=slug, state=Claim.State.WAITING, defaults=facts)
     if is_new:
         REQUESTS.spend(user.id)
-        _tell_moderators("A project is claimed", f"{user} claims {name}.", "sources_claim", claim.id)
+        _tell_moderators("A project is claimed", f"{user} claims {name}.", claim)
     return claim
 
 
@@ -37,13 +36,12 @@ def withdraw_claim(user: User, claim_id: int) -> bool:
 def ask_for_trust(project: Ownership, daily_runs: int, because: str) -> None:
     """A trusted project asks for another quota so. If a request waits already, that one stands."""
     audit.require_good_standing(project.user)
-    silent = Ownership.objects.current().filter(id=project.id, asked_runs=None)
-    if silent.update(asked_runs=daily_runs, asked_because=because):
+    not_asking = Ownership.objects.current().filter(id=project.id, asked_runs=None)
+    if not_asking.update(asked_runs=daily_runs, asked_because=because):
         REQUESTS.spend(project.user_id)
         text = f"{project.user} asks that {project} may publish {daily_runs:,} runs a day without a moderator."
-        _tell_moderators("A project asks for trust", text, "sources_ownership", project.id)
+        _tell_moderators("A project asks for trust", text, project)
 
 
-def _tell_moderators(subject: str, text: str, table: str, row_id: int) -> None:
-    link = settings.SITE_URL + reverse(f"admin:{table}_change", args=[row_id])
-    mail_users(deciders(DECIDE), subject, f"{text}\n\n{link}\n")
+def _tell_moderators(subject: str, text: str, row: Claim | Ownership) -> None:
+    mail_users(deciders(DECIDE), subject, f"{text}\n\n{admin_url_of(row)}\n")

@@ -84,11 +84,9 @@ class Attribution:
     def _in_first_words(self, implementation: ImplementationRevision) -> ImplementationRevision:
         """A file may name one kernel twice, and its later name would count as a renaming."""
         metadata = self._first_words.setdefault(implementation.digest, implementation.metadata)
-        return (
-            implementation
-            if metadata == implementation.metadata
-            else implementation.model_copy(update={"metadata": metadata})
-        )
+        if metadata == implementation.metadata:
+            return implementation
+        return implementation.model_copy(update={"metadata": metadata})
 
     def _scope_for(self, protocol: BenchmarkProtocol) -> str:
         # A reader's own scope may be finer, such as one for each device.

@@ -99,7 +99,7 @@ class Forecast:
         predecessors = {}
         for external_ids in batched(self._versions):
             # An external id begins with a scope, which is the submitter's alone.
-            stored = {name[-1]: namesakes for name, namesakes in stored_versions(external_ids).items()}
+            stored = {external_id: runs for (_, _, external_id), runs in stored_versions(external_ids).items()}
             for external_id in external_ids:
                 published, newcomers = stored.get(external_id, {}), self._versions[external_id]
                 listed = {run.id for run in published if run.is_listed}

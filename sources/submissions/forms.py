@@ -10,6 +10,7 @@ from sources.kit.answers import MAX_ANSWER
 from sources.kit.reader import Question
 from sources.models import Ownership, Submission
 from sources.submissions.origins import PROJECT, faults_in
+from sources.submissions.retraction import MAX_REASON
 
 
 class AnswersForm(forms.Form):
@@ -81,4 +82,6 @@ class Answers:
 
 
 class RetractionForm(forms.Form):
-    reason = LongTextField(max_length=1900, widget=forms.Textarea({"rows": 3}), help_text="It is public, for good.")
+    reason = LongTextField(
+        max_length=MAX_REASON, widget=forms.Textarea({"rows": 3}), help_text="It is public, for good."
+    )

@@ -10,6 +10,9 @@ from runs.catalog.lifecycle import append_event
 from runs.models import Run
 from sources.models import Submitter
 
+# An event takes 2,000 characters, and this one begins with whose it is.
+MAX_REASON = 1900
+
 
 def require_owner(user: User, runs: QuerySet[Run]) -> None:
     audit.require_good_standing(user)

@@ -2,10 +2,8 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from django.urls import reverse
 from django.utils import timezone
 
 from accounts.audit import require_good_standing
@@ -13,11 +11,13 @@ from accounts.limits import Limit
 from accounts.mail import mail_users
 from accounts.parties import deciders
 from background.queueing import enqueue
+from kernelindex.lib.web.links import admin_url_of
 from sources.models import Ownership, Submission
 from sources.models.submissions import DRAFT_STATES
 from sources.projects import trust
-from sources.submissions import decisions
+from sources.submissions.decisions import DECIDE
 from sources.submissions.drafts import UPLOADS, StateChanged, where_it_stands
+from sources.submissions.publishing import PUBLISH, publish_now_if_small
 
 State = Submission.State
 # A trusted project uploads far more than moderators could read.
@@ -47,8 +47,8 @@ def send(submission: Submission, revision: int, *, by_project_key: bool = False)
             return
         trust.count_runs(project, submission.new_runs)
         same.update(state=State.APPROVED, is_under_trust=True)
-        enqueue(decisions.PUBLISH, submission_id=str(submission.id))
-    decisions.publish_now_if_small(submission)
+        enqueue(PUBLISH, submission_id=str(submission.id))
+    publish_now_if_small(submission)
 
 
 def _leave_drafts(submission: Submission, revision: int) -> bool:
@@ -73,6 +73,5 @@ def _tell_moderators(submission: Submission, key_project: Ownership | None) -> N
         WAITING.spend(key_project.id)
         if key_project.submissions.filter(state=State.PENDING).exclude(id=submission.id).exists():
             return
-    link = settings.SITE_URL + reverse("admin:sources_submission_change", args=[submission.id])
-    text = f"{submission.user.username} has sent results.\n\n{link}\n"
-    mail_users(deciders(decisions.DECIDE), "A new submission", text)
+    text = f"{submission.user.username} has sent results.\n\n{admin_url_of(submission)}\n"
+    mail_users(deciders(DECIDE), "A new submission", text)

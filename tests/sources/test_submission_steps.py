@@ -8,7 +8,7 @@ from django.core import mail
 from accounts.personal_data import delete_account
 from runs.models import CatalogState, Run
 from sources.models import Submission, SubmittedFile
-from sources.submissions import decisions, draft_reading, sending
+from sources.submissions import decisions, draft_reading, publishing, sending
 from sources.submissions.reading import SubmissionFiles
 from tests.support.cast import act, bearer, signed_in
 from tests.support.submissions import ANSWERS, as_file, previewed, sent, uploaded
@@ -72,7 +72,7 @@ def test_the_moderator_and_the_sender_hear_why_a_submission_was_not_published(db
 @pytest.mark.any_database
 def test_the_moderator_hears_of_a_sender_who_left_between_approval_and_publication(db, monkeypatch):
     submission = sent(signed_in(), *table(), **TOY)
-    monkeypatch.setattr(decisions, "publish_submission", lambda _: delete_account(submission.user))
+    monkeypatch.setattr(publishing, "publish_submission", lambda _: delete_account(submission.user))
     assert "has deleted their account" in act(signed_in("moderator"), [submission], "approve").text
 
 

@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import quote
 
 from django.conf import settings
-from django.urls import get_resolver
+from django.db.models import Model
+from django.urls import get_resolver, reverse
 from django.utils.http import RFC3986_SUBDELIMS
 
 
@@ -22,6 +23,11 @@ def path_to(name: str, *arguments: object) -> str:
 def url_to(name: str, *arguments: object) -> str:
     """With the site's address before it, for mail, files and API replies."""
     return settings.SITE_URL + path_to(name, *arguments)
+
+
+def admin_url_of(row: Model) -> str:
+    """Its page in the admin, for a mail to those who decide about it."""
+    return settings.SITE_URL + reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
 
 
 def web_address(url: str | None) -> str:

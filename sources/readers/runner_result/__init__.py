@@ -19,13 +19,11 @@ from sources.kit.files import read_json
 from sources.kit.folders import file_at, files_at
 from sources.kit.privacy import names_a_home, scrub, without_homes
 from sources.kit.reader import Question, Reader, ReadError, Reading, ReadRequest
-from sources.readers.runner_result.entries import build_entry
+from sources.readers.runner_result.entries import SAYS_NOTHING_OF_THE_CODE, build_entry
 from sources.readers.runner_result.subjects import subject_in_catalog, subject_of
 
 _MESSAGES = {"cause": 2000, "detail": 500}
 SOURCE = SourceInfo(slug="runner-result", name="Measured with kernelindex-runner", kind="file")
-# Such a result must not take the place of a measurement.
-_SAYS_NOTHING_OF_THE_CODE = ("resource_exceeded", "invalid_reference", "runner_fault")
 _FORMAT_FIELD = re.compile(r'"format"\s{0,20}:\s{0,20}"kernelindex\.dev\\?/runner-result')
 _IMPLEMENTATION = Question("implementation", "Name of the kernel", "By default, that of its file.", is_required=False)
 
@@ -95,7 +93,8 @@ def _what_was_tried(result: Result) -> str:
         # One reference serves many workloads.
         files.append(result.setup.workload)
     tried = digest_of_json([files, code.compile_mode, result.protocol.to_json(), result.software.to_json()])[-24:]
-    return f"{tried}/unmeasured" if result.status in _SAYS_NOTHING_OF_THE_CODE else tried
+    # A result that says nothing of the code must not take the place of a measurement.
+    return f"{tried}/unmeasured" if result.status in SAYS_NOTHING_OF_THE_CODE else tried
 
 
 def _known_as(result: Result, title: str) -> tuple[object, ...]:

@@ -19,6 +19,8 @@ from runs.vocabulary.gpus import cpu_named, hardware_named
 from sources.kit import build
 from sources.readers.runner_result.subjects import Subject
 
+# Statuses. Frozen: they are part of an external id.
+SAYS_NOTHING_OF_THE_CODE = ("resource_exceeded", "invalid_reference", "runner_fault")
 _COMPARATOR = "scaled_allclose"
 _CAST_NOTES: dict[Precision, str] = {dtype: f"Inputs and weights cast to {dtype}" for dtype in get_args(Precision)}
 

@@ -12,7 +12,7 @@ from runs.catalog.verify import find_differences
 from runs.models import FastestKnown, Run
 from sources.models import Ownership, Submission
 from sources.projects import deciding, trust
-from sources.submissions import decisions, drafts, sending
+from sources.submissions import drafts, publishing, sending
 from sources.submissions.decisions import approve
 from sources.submissions.retraction import retract_own
 from tests.sources.projects.steps import API, post_file, post_send, send, submit, upload
@@ -87,14 +87,14 @@ def test_a_branch_states_no_primitive_for_the_main_branch():
 def test_two_jobs_of_one_commit_that_are_read_at_once_give_it_one_date(monkeypatch):
     _, key = _trusted()
     first, second = upload(key, machine="one"), upload(key, machine="two")
-    writing = decisions.writing
+    writing = publishing.writing
 
     def let_the_other_job_in():
-        monkeypatch.setattr(decisions, "writing", writing)
+        monkeypatch.setattr(publishing, "writing", writing)
         send(key, second)
         return writing()
 
-    monkeypatch.setattr(decisions, "writing", let_the_other_job_in)
+    monkeypatch.setattr(publishing, "writing", let_the_other_job_in)
     send(key, first)
     one, two = Run.objects.all()
     assert one.commit_sent_at == two.commit_sent_at

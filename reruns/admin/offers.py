@@ -1,5 +1,9 @@
+"""The machines that users offer."""
+
 from collections.abc import Iterator
 from functools import partial
+
+from django.contrib import admin
 
 from accounts.admin_tools import ReadOnlyAdmin, Waiting, reasoned_action
 from reruns.jobs.runners import ENROL_RUNNER
@@ -9,6 +13,7 @@ from reruns.offers.deciding import accept_offers, decline_offers
 _action = partial(reasoned_action, permission=ENROL_RUNNER)
 
 
+@admin.register(Offer)
 class OfferAdmin(ReadOnlyAdmin):
     list_display = ["name", "hardware", "user", "created_at", "state"]
     fields = ["name", "hardware", "sender", "about_the_machine", "created_at", "state", "reason", "runner"]
