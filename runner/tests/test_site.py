@@ -87,6 +87,8 @@ def problem(code, detail):
         ([(502, {}, b"Bad gateway")], "answered HTTP 502"),
         ([(503, {"Retry-After": "0"}, problem("busy", "Busy."))], "says: Busy"),
         ([(503, {"Retry-After": "0"}, b""), (409, {}, problem("x", "No\x1b[2J\nway\u202e"))], r"says: No \[2J way$"),
+        ([(409, {}, problem("x", f"No{' ' * 2000}way"))], "says: No way$"),
+        ([(409, {}, problem("x", "No way. " * 200))], r"No way\.…$"),
         ([(404, {}, problem("not_found", "No run has this id."))], "No run has this id"),
         ([(404, {}, problem("not_found", "No route.")), (200, {}, b"{}")], "must be upgraded"),
     ],
