@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial, update_wrapper
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from django.db import transaction
 
@@ -14,12 +14,20 @@ from kernelindex.lib.db.prepared import fetch
 P = ParamSpec("P")
 T = TypeVar("T")
 MOST_KEPT = 1000
+_STAMP = "SELECT (SELECT max(version) FROM runs_catalogstate), (SELECT max(version) FROM runs_activity)"
 _ALL: list["until_next_write[Any, Any]"] = []
+
+
+class Stamp(NamedTuple):
+    """The versions of the catalog, and of the other tables that are given to `runs.page_cache.watch`."""
+
+    catalog: int | None
+    activity: int | None
 
 
 @dataclass
 class _Reading:
-    version: int | None
+    stamp: Stamp | None = None
     facts: dict[Hashable, Any] = field(default_factory=dict)
 
 
@@ -28,9 +36,9 @@ _IS_CHANGING: ContextVar[bool] = ContextVar("is changing", default=False)
 
 
 @contextmanager
-def reading_facts(version: int | None = None) -> Iterator[None]:
-    """For a block that writes nothing. The catalog's version is asked for once at most, and not at all if given."""
-    token = _READING.set(_READING.get() or _Reading(version))
+def reading_facts(stamp: Stamp | None = None) -> Iterator[None]:
+    """For a block that writes nothing. The stamp is asked for once at most, and not at all if given."""
+    token = _READING.set(_READING.get() or _Reading(stamp))
     try:
         yield
     finally:
@@ -59,17 +67,16 @@ class until_next_write(Generic[P, T]):
         self, work_out: Callable[P, T], most: int = MOST_KEPT, size_of: Callable[[T], int] = lambda _: 1
     ) -> None:
         self._work_out, self._most, self._size_of = work_out, most, size_of
-        self._version: int | None = None
-        self._kept: dict[tuple[int | None, Hashable], T] = {}
+        self._version: Hashable = None
+        self._kept: dict[tuple[Hashable, Hashable], T] = {}
         self._size = 0
         update_wrapper(self, work_out)
         _ALL.append(self)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
-        reading, kept = _READING.get() or _Reading(None), self._kept
-        if reading.version is None:
-            reading.version = _catalog_version()
-        key = reading.version, (*args, *kwargs.items())
+        reading, kept = _READING.get() or _Reading(), self._kept
+        reading.stamp = reading.stamp or current_stamp()
+        key = self._version_in(reading.stamp), (*args, *kwargs.items())
         if key in kept:
             return kept[key]
         if (self, key) not in reading.facts:
@@ -80,14 +87,24 @@ class until_next_write(Generic[P, T]):
         result: T = reading.facts[self, key]
         return result
 
-    def _keep(self, key: tuple[int | None, Hashable], result: T) -> None:
-        version, size = _catalog_version(), max(1, self._size_of(result))
+    def _version_in(self, stamp: Stamp) -> Hashable:
+        return stamp.catalog
+
+    def _keep(self, key: tuple[Hashable, Hashable], result: T) -> None:
+        version, size = self._version_in(current_stamp()), max(1, self._size_of(result))
         if version != self._version or self._size + size > self._most:
             self._version, self._kept, self._size = version, {}, 0
         # Otherwise a write came between its queries.
         if version == key[0]:
             self._kept[key] = result
             self._size += size
+
+
+class until_next_change(until_next_write[P, T]):
+    """The same for a function that also reads watched tables."""
+
+    def _version_in(self, stamp: Stamp) -> Hashable:
+        return stamp
 
 
 def until_next_write_up_to(
@@ -103,6 +120,5 @@ def forget_facts() -> None:
         each._kept, each._size = {}, 0
 
 
-def _catalog_version() -> int | None:
-    version: int | None = fetch("SELECT max(version) FROM runs_catalogstate")[0][0]
-    return version
+def current_stamp() -> Stamp:
+    return Stamp(*fetch(_STAMP)[0])

@@ -1,7 +1,8 @@
 """Pages for visitors who are not signed in, kept in each process.
 
-A page is kept with the stamp that the database had before it was made, and is served only while the database still
+A page is kept with a stamp that the database had before it was made, and is served only while the database still
 has that stamp. Every write that a page could show changes the stamp as it commits, so nothing needs to be told.
+Any earlier stamp is safe, so a page that is not here is made without asking for the current one.
 """
 
 import threading
@@ -15,15 +16,13 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connections, models
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from kernelindex.lib.db.prepared import fetch
 from kernelindex.lib.db.triggers import install_on_postgresql, install_on_sqlite
-from runs.catalog_facts import reading_facts
+from runs.catalog_facts import Stamp, current_stamp, reading_facts
 
 View = Callable[..., HttpResponseBase]
 _LARGEST_PAGE = 2**19
 # Roughly what Python's objects for one entry take.
 _BYTES_AROUND_A_PAGE = 1500
-_STAMP = "SELECT (SELECT max(version) FROM runs_catalogstate), (SELECT max(version) FROM runs_activity)"
 _BUMP = "INSERT INTO runs_activity VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET version = runs_activity.version + 1"
 _POSTGRESQL_FUNCTION = f"""
     CREATE OR REPLACE FUNCTION note_activity() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {_BUMP}; RETURN NULL; END $$
@@ -59,9 +58,8 @@ def watch(model: type[models.Model], using: str, columns: Sequence[str] = ()) ->
             install_on_sqlite(using, f"{table}_{action}_noted", f"AFTER {event} ON {table} BEGIN {_BUMP}; END")
 
 
-class _Stamp(NamedTuple):
-    catalog: int | None
-    activity: int | None
+class _Edition(NamedTuple):
+    stamp: Stamp
     # A page gives its date of access, and says whether a run has gone stale.
     hour: float
 
@@ -82,34 +80,41 @@ class PageCache:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
         self._lock = threading.Lock()
-        self._stamp: _Stamp | None = None
+        self._edition: _Edition | None = None
         self._pages: OrderedDict[_Key, _Page] = OrderedDict()
         self._size = 0
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if request.method not in ("GET", "HEAD"):
             return self.get_response(request)
-        stamp = _current_stamp() if _is_anonymous_read(request) else None
-        if stamp is None:
+        if not _is_anonymous_read(request):
             with reading_facts():
                 return self.get_response(request)
-        key = _key_of(request)
-        with self._lock:
-            kept = self._pages.get(key) if stamp == self._stamp else None
-            if kept:
-                self._pages.move_to_end(key)
-        if kept:
-            return HttpResponse(kept.content, headers=kept.headers)
-        with reading_facts(stamp.catalog):
+        key, edition, stamp = _key_of(request), self._edition, None
+        if edition is None or key in self._pages:
+            edition = _current_edition()
+            if kept := self._find(edition, key):
+                return HttpResponse(kept.content, headers=kept.headers)
+            stamp = edition.stamp if edition else None
+        with reading_facts(stamp):
             response = self.get_response(request)
-        if isinstance(response, HttpResponse) and _may_be_kept(request, response):
-            self._keep(stamp, key, _Page(response.content, dict(response.headers)))
+        if edition and isinstance(response, HttpResponse) and _may_be_kept(request, response):
+            self._keep(edition, key, _Page(response.content, dict(response.headers)))
         return response
 
-    def _keep(self, stamp: _Stamp, key: _Key, page: _Page) -> None:
+    def _find(self, current: _Edition | None, key: _Key) -> _Page | None:
+        """The pages of any other edition are dropped."""
         with self._lock:
-            if stamp != self._stamp:
-                self._stamp, self._pages, self._size = stamp, OrderedDict(), 0
+            if current != self._edition:
+                self._edition, self._pages, self._size = current, OrderedDict(), 0
+            if key in self._pages:
+                self._pages.move_to_end(key)
+            return self._pages.get(key)
+
+    def _keep(self, edition: _Edition, key: _Key, page: _Page) -> None:
+        with self._lock:
+            if edition != self._edition:
+                return
             if key not in self._pages:
                 self._pages[key] = page
                 self._size += _size_in_memory(key, page)
@@ -146,9 +151,8 @@ def _may_be_kept(request: HttpRequest, response: HttpResponse) -> bool:
     return is_for_anyone and is_lasting and response.status_code == 200 and len(response.content) <= _LARGEST_PAGE
 
 
-def _current_stamp() -> _Stamp | None:
+def _current_edition() -> _Edition | None:
     try:
-        ((catalog, activity),) = fetch(_STAMP)
-        return _Stamp(catalog, activity, time.time() // 3600)
+        return _Edition(current_stamp(), time.time() // 3600)
     except (DatabaseError, InterfaceError):
         return None

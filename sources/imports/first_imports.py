@@ -2,13 +2,11 @@
 
 from django.db.models import Max
 
-from kernelindex.lib.db.prepared import PreparedQuery
+from runs.catalog_facts import until_next_change
 from runs.models import Run
 from sources.models import Import, Upstream
 from sources.registry import UPSTREAMS
 from sources.upstream_names import source_of
-
-_ONE_UNFINISHED = PreparedQuery(lambda: Import.objects.unfinished().only("id")[:1])
 
 
 def lacks_runs(upstream: str) -> bool:
@@ -25,9 +23,14 @@ def latest_imports() -> list[Import]:
 
 def imports_to_show() -> list[Import]:
     """While a first import is under way, every upstream's latest import. Otherwise none."""
-    # Every search without an exact answer asks, and nearly always no import is under way.
-    latest = latest_imports() if _ONE_UNFINISHED() else []
+    latest = latest_imports() if _is_any_unfinished() else []
     return latest if any(_is_under_way(row) and lacks_runs(row.source) for row in latest) else []
+
+
+@until_next_change
+def _is_any_unfinished() -> bool:
+    """Every search without an exact answer asks, and nearly always none is."""
+    return Import.objects.unfinished().exists()
 
 
 def _is_under_way(row: Import) -> bool:

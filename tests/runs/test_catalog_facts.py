@@ -1,11 +1,12 @@
 """Facts that a process keeps are never older than the catalog."""
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 
 from runs.catalog.transactions import writing
-from runs.catalog_facts import reading_facts, until_next_write, until_next_write_up_to
+from runs.catalog_facts import reading_facts, until_next_change, until_next_write, until_next_write_up_to
 from runs.models import CatalogState, Run
+from sources.models import Import
 from tests.support.entries import publish_run
 
 pytestmark = pytest.mark.django_db
@@ -89,3 +90,19 @@ def test_a_block_that_only_reads_asks_for_the_version_once(committing, django_as
     publish_run(300_000, "Other")
     with reading_facts():
         assert runs_slower_than(0) == 2
+
+
+@until_next_change
+def unfinished_imports():
+    return Import.objects.unfinished().count()
+
+
+def test_a_fact_about_a_watched_table_is_kept_until_that_changes(committing, django_assert_num_queries):
+    with committing():
+        unfinished_imports()
+    with django_assert_num_queries(1):
+        assert unfinished_imports() == 0
+    Import.objects.create(source="liger", origin="command", state="running")
+    # On PostgreSQL, the stamp changes as a transaction commits.
+    connection.check_constraints()
+    assert unfinished_imports() == 1

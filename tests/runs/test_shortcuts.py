@@ -92,6 +92,8 @@ def test_each_prepared_query_gives_what_its_queryset_gives(client, monkeypatch):
 def test_a_cached_page_reads_only_tables_whose_changes_it_would_notice(client):
     fill_site()
     tables, noticed = set(connection.introspection.table_names()), CATALOG_TABLES | UNCHANGING_TABLES | watched_tables()
+    # It holds half of the stamp.
+    noticed.add("runs_activity")
     read, statements = {}, []
 
     # Django's log of queries lacks the text of those that PostgreSQL has prepared.
