@@ -44,7 +44,10 @@ def _fetch(connection: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
         connection.ensure_connection()
         wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
         with connection.wrap_database_errors:
-            cursor, sql = wrap(connection.Database.RawCursor(connection.connection)), _numbered(sql)
+            raw = connection.Database.RawCursor(connection.connection)
+        # Digests, ids and numbers then need no parsing.
+        raw.format = connection.Database.pq.Format.BINARY
+        cursor, sql = wrap(raw), _numbered(sql)
     with cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
