@@ -9,14 +9,17 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.humanize.templatetags.humanize import naturaltime
-from django.template import Context, defaultfilters, defaulttags
+from django.template import defaultfilters
 from django.templatetags.static import static
 from django.urls import reverse
 from jinja2 import Environment
+from jinja2.compiler import CodeGenerator
 from jinja2.ext import Extension
 from jinja2.runtime import Context as JinjaContext
+from markupsafe import Markup, escape
 
 from kernelindex.lib.web.links import path_to, url_to, web_address
+from kernelindex.lib.web.query_strings import querystring
 from runs.citing.readers import comparison, fastest_known, ranking
 from runs.citing.tables import fingerprint
 from runs.display import commits, dates, figures, formatting, licences, roofline, warnings
@@ -82,7 +85,7 @@ GLOBALS = {
     "commits": commits,
     "compare_url": compare_url,
     "full_url": url_to,
-    "querystring": lambda request, **changes: defaulttags.querystring(Context(), request.GET, **changes),
+    "querystring": querystring,
     "rooflines": roofline,
     "static": static if settings.DEBUG else cache(static),
     "url": path_to,
@@ -109,7 +112,25 @@ class _Context(JinjaContext):
         return function(*args, **kwargs)
 
 
+_HTML_SIGN = re.compile("[&<>\"']")
+
+
+def escape_if_needed(value: object) -> str:
+    """`escape` makes a new Markup even of what it leaves as it is, which is nearly all that a page prints."""
+    if type(value) is Markup or (type(value) is str and not _HTML_SIGN.search(value)):
+        return value
+    return str(value) if type(value) in (int, float) else escape(value)
+
+
+class _CodeGenerator(CodeGenerator):
+    def visit_Template(self, *args: Any, **kwargs: Any) -> None:
+        super().visit_Template(*args, **kwargs)
+        # A compiled template calls `escape` for each `{{ }}`, and only joins the results.
+        self.writeline(f"from {__name__} import escape_if_needed as escape")
+
+
 class _Environment(Environment):
+    code_generator_class = _CodeGenerator
     context_class = _Context
 
     def make_globals(self, d: Any) -> Any:

@@ -179,6 +179,8 @@ TEMPLATES = [
         "OPTIONS": {
             "environment": "kernelindex.jinja.environment",
             "context_processors": _context_processors,
+            # Keeps every template, which makes each `include` and `import` cheaper.
+            "cache_size": -1,
             # An undefined name is an error for developers and in tests. A visitor gets a gap in the page instead.
             "undefined": StrictUndefined if DEBUG else ChainableUndefined,
         },

@@ -1,10 +1,13 @@
 import re
 
 import pytest
-from django.template import engines
+from django.template import defaulttags, engines
+from django.utils.safestring import mark_safe
 from jinja2 import UndefinedError, nodes
 from jinja2.visitor import NodeTransformer
+from markupsafe import Markup, escape
 
+from kernelindex.lib.web.query_strings import querystring
 from kernelindex.views import server_error
 from tests.support import every_state
 from tests.support.needs import PROJECT
@@ -89,3 +92,18 @@ def test_every_name_in_every_branch_of_every_template_is_defined(db, client, rf,
         assert 'id="injected"' not in reply.text, (who, what)
         assert not re.search(r">\s*None\s*<|[\"/=]None\b|&lt;(?:a|span|code)\b|bound method", reply.text), (who, what)
     assert not lookups.never_made(), "\n".join(lookups.never_made())
+
+
+@pytest.mark.parametrize(
+    "value", ["plain µ", *"&<>\"'", "a\n<b>", Markup("<b>"), mark_safe("<b>"), 3, 0.5, None, ["<"]]
+)
+def test_a_value_is_printed_as_markupsafe_escapes_it(value):
+    template = engines["jinja2"].env.from_string("{% macro inner() %}{{ value }}{% endmacro %}{{ value }}{{ inner() }}")
+    assert template.render(value=value) == 2 * str(escape(value))
+
+
+@pytest.mark.parametrize("query", ["", "cursor=x", "a=1&a=%26+%C2%B5&sort=b&c%3D="])
+@pytest.mark.parametrize("changes", [{"cursor": None}, {"sort": "-a b", "page": 2}, {"a": ""}])
+def test_a_changed_query_string_is_the_one_that_django_gives(rf, query, changes):
+    request = rf.get(f"/runs?{query}")
+    assert querystring(request, **changes) == defaulttags.querystring(None, request.GET, **changes)

@@ -1,6 +1,7 @@
 """Addresses of the site's routes, by name, and those from elsewhere."""
 
-from functools import cache, lru_cache
+import re
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -9,15 +10,16 @@ from django.db.models import Model
 from django.urls import get_resolver, reverse
 from django.utils.http import RFC3986_SUBDELIMS
 
+_UNUSUAL = re.compile(r"[^A-Za-z0-9/._-]")
 
-@lru_cache(1024)
+
 def path_to(name: str, *arguments: object) -> str:
     """What Django's `reverse` gives, in a tenth of its time, since a page has hundreds of links.
 
     It does not check the arguments against the route, nor know the admin's names: use `reverse` for those.
     """
-    pattern, parameters = _route(name)
-    return quote(pattern % dict(zip(parameters, arguments, strict=True)), safe=RFC3986_SUBDELIMS + "/~:@")
+    path = _route(name) % arguments
+    return quote(path, safe=RFC3986_SUBDELIMS + "/~:@") if _UNUSUAL.search(path) else path
 
 
 def url_to(name: str, *arguments: object) -> str:
@@ -36,8 +38,8 @@ def web_address(url: str | None) -> str:
 
 
 @cache
-def _route(name: str) -> tuple[str, list[str]]:
-    """For example, "/runs/%(reference)s" and ["reference"]."""
+def _route(name: str) -> str:
+    """For example, "/runs/%s"."""
     route: Any = get_resolver().reverse_dict[name]
     [(pattern, parameters)] = route[0]
-    return f"/{pattern}", parameters
+    return "/" + pattern % dict.fromkeys(parameters, "%s")

@@ -14,6 +14,7 @@ from django.shortcuts import render
 from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.latex import CREDIT_COLUMNS, InPrint
 from kernelindex.lib.web.paging import BadParameter, Page, with_unknown_last
+from kernelindex.lib.web.query_strings import querystring
 from kernelindex.lib.web.word_filter import WordFilter
 
 ROWS_PER_PAGE = 50
@@ -179,10 +180,8 @@ class Table:
             yield Row(row.pk, [column.cell(row) for column in columns], _joined(details, row), _joined(folded, row))
 
     def address(self, **changes: str | None) -> str:
-        query = self.request.GET.copy()
-        for name, value in changes.items():
-            query.setlist(name, [value] if value else [])
-        return f"{self.request.path}?{query.urlencode()}".rstrip("?") + self.anchor
+        query = querystring(self.request, **{name: value or None for name, value in changes.items()})
+        return self.request.path + query.rstrip("?") + self.anchor
 
     @property
     def anchor(self) -> str:
