@@ -232,7 +232,7 @@ def group_of(member: Run) -> json_types.Cohort:
         "comparisonKey": group.key,
         "profile": profile(group),
         "description": f"{group.workload.label}, on {member.where}",
-        "facts": pairs([*about, *facts.environment_facts(group.environment.manifest.spec)]),
+        "facts": pairs([*about, *facts.environment_facts(group)]),
     }
 
 

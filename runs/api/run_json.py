@@ -188,7 +188,7 @@ def run_dossier(run: Run) -> RunDossier:
         "correctness": _correctness(run),
         "measurements": [_measurement(figure) for figure in facts.figures(spec)],
         "protocol": as_json.pairs(facts.protocol_facts(run)),
-        "environment": as_json.pairs(facts.environment_facts(run.environment.spec)),
+        "environment": as_json.pairs(facts.environment_facts(run.group)),
         "artifacts": [_file(file) for file in files_of(run)],
         "provenance": _provenance(run),
         "caveats": [{"code": code, "message": caveats.MESSAGES[code]} for code in run.caveat_codes],

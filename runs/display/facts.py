@@ -2,18 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from runs.display.figures import format_figure, known_statistic
 from runs.display.formatting import axes_label, format_latency, format_value, in_display_order
 from runs.display.timers import timer_note
-from runs.manifests.environment import EnvironmentBody
 from runs.manifests.metrics import RATE_UNITS, SCORE, Metric
 from runs.manifests.run import RunBody
 from runs.manifests.scope import unscoped_notes
 from runs.manifests.suite import AnyWorkloadBody, SuiteBody
 from runs.manifests.workload import DTYPE_SCALAR, OPAQUE, Scalar, Tensor
-from runs.models import ComparisonGroup, Run, Workload
+from runs.models import ComparisonGroup, Environment, Protocol, Run, Workload
 from runs.vocabulary.gpus import MIB
 
 Facts = list[tuple[str, str]]
@@ -107,13 +107,19 @@ def workload_facts(stored: Workload) -> Facts:
 
 
 def protocol_facts(run: Run) -> Facts:
-    protocol = run.group.protocol.manifest.spec
+    return list(_protocol_facts(run.group.protocol, run.group.environment))
+
+
+# Rows are equal if their digests are, which cover all that is read here. Thousands of runs share each.
+@lru_cache(128)
+def _protocol_facts(stored: Protocol, environment: Environment) -> Facts:
+    protocol = stored.manifest.spec
     harness, policy = protocol.harness, protocol.correctness
     return _present(
         {
             "harness": f"{harness.name} {harness.version}" if harness.version else harness.name,
             **protocol.measurement.to_json(),
-            **({"timer": "unknown"} if _has_misnamed_timer(run.group) else {}),
+            **({"timer": "unknown"} if _has_misnamed_timer(stored, environment) else {}),
             **(protocol.device_policy.to_json() if protocol.device_policy else {}),
             "correctnessReference": policy and policy.reference,
             "comparabilityFamily": protocol.comparability and protocol.comparability.family,
@@ -122,7 +128,7 @@ def protocol_facts(run: Run) -> Facts:
 
 
 def protocol_notes(group: ComparisonGroup) -> str:
-    if _has_misnamed_timer(group):
+    if _has_misnamed_timer(group.protocol, group.environment):
         return (
             "How this run was timed is not known. Its manifest names the timer that the harness uses on NVIDIA GPUs, "
             "which this device does not have. The manifest cannot be corrected without breaking citations of the run."
@@ -133,7 +139,7 @@ def protocol_notes(group: ComparisonGroup) -> str:
 
 def method_of(group: ComparisonGroup) -> str:
     """The notes for a ranking, whose heading names the machine."""
-    if _has_misnamed_timer(group):
+    if _has_misnamed_timer(group.protocol, group.environment):
         return protocol_notes(group)
     return _after_timer_note(group, unscoped_notes(group.protocol.manifest))
 
@@ -142,12 +148,18 @@ def _after_timer_note(group: ComparisonGroup, notes: str) -> str:
     return " ".join(filter(None, [timer_note(group.protocol.manifest), notes]))
 
 
-def _has_misnamed_timer(group: ComparisonGroup) -> bool:
-    timer, device = group.protocol.manifest.spec.measurement.timer, group.environment.manifest.spec.hardware
+def _has_misnamed_timer(protocol: Protocol, environment: Environment) -> bool:
+    timer, device = protocol.manifest.spec.measurement.timer, environment.manifest.spec.hardware
     return "cupti" in timer and bool(_NOT_NVIDIAS.search(f"{device.vendor} {device.name}"))
 
 
-def environment_facts(environment: EnvironmentBody) -> Facts:
+def environment_facts(group: ComparisonGroup) -> Facts:
+    return list(_environment_facts(group.environment))
+
+
+@lru_cache(128)
+def _environment_facts(stored: Environment) -> Facts:
+    environment = stored.manifest.spec
     hardware, software = environment.hardware, environment.software
     framework = software.framework
     return _present(

@@ -72,11 +72,17 @@ def shapes_label(workload: AnyWorkloadBody) -> str:
 
 
 def _scale(nanoseconds: float) -> tuple[int, str]:
-    return next((scale for scale in _SCALES if abs(nanoseconds) >= scale[0]), _SCALES[-1])
+    for divisor, unit in _SCALES:
+        if abs(nanoseconds) >= divisor:
+            return divisor, unit
+    return _SCALES[-1]
 
 
 def _fixed(number: float, places: int) -> str:
     if abs(number) >= 1e15:
         return f"{number:.3g}"
     # Halves round up, as on the pages that people have already cited; Python's own format rounds them to even.
-    return str(Decimal(number).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP))
+    is_exactly_halfway = number * 2 ** (places + 1) % 2 == 1
+    if is_exactly_halfway:
+        return str(Decimal(number).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP))
+    return f"{number:.{places}f}"

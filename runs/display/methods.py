@@ -31,7 +31,7 @@ def method_key(run: Run) -> tuple[str, ...]:
 
 
 def methods_of(
-    rankings: Iterable[Sequence[Run]], most: int, complete: Callable[[list[Run]], list[Run]] = list
+    rankings: Iterable[Sequence[Run]], most: int, complete: Callable[[list[Run]], None] | None = None
 ) -> dict[tuple[str, ...], Method]:
     """By `method_key`, the one with the most runs first.
 
@@ -41,7 +41,9 @@ def methods_of(
     for ranking in rankings:
         runs[method_key(ranking[0])] += ranking
     keys = sorted(runs, key=lambda key: -len(runs[key]))[:most]
-    samples = complete([runs[key][0] for key in keys])
+    samples = [runs[key][0] for key in keys]
+    if complete:
+        complete(samples)
     facts_of_each = [_facts(sample) for sample in samples] if len(samples) > 1 else [{}]
     return {
         key: Method(
@@ -62,4 +64,4 @@ def _differences(own: dict[str, str], other: dict[str, str]) -> list[str]:
 
 
 def _facts(run: Run) -> dict[str, str]:
-    return dict(facts.protocol_facts(run) + facts.environment_facts(run.group.environment.manifest.spec))
+    return dict(facts.protocol_facts(run) + facts.environment_facts(run.group))

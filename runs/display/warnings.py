@@ -1,9 +1,11 @@
 """What a reader should know before trusting a run's figure. Every place that shows a run shows all of it."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
-from runs.models import Run
+from runs.models import Operation, Run
 from runs.policy import caveats
 
 # "bad": the figure does not count, or may not. "warn": something has happened to it. "mild": how it was measured.
@@ -47,6 +49,7 @@ COLUMNS = (
     "status", "history_json", "is_retracted", "superseded_by", "is_cleared", "doubt_codes", "doubt_reasons_json",
     "sample_count", "owner", "is_off_main", "project_slug", *caveats.MESSAGES,
 )  # fmt: skip
+_state_of = attrgetter("operation.history_json", *COLUMNS)
 _FEWEST_SHARING = 3
 _SUPERSEDED_IN_A_PROJECT = "Its project has sent newer results, and only the newest is ranked."
 
@@ -73,6 +76,13 @@ class RunWarning(NamedTuple):
 
 
 def warnings_of(run: Run) -> list[RunWarning]:
+    return list(_warnings_in(*_state_of(run)))
+
+
+@lru_cache(256)
+def _warnings_in(operations_history: str, *state: Any) -> list[RunWarning]:
+    """It asks a stand-in, since nearly all runs are in one of a few states."""
+    run = Run(operation=Operation(history_json=operations_history), **dict(zip(COLUMNS, state, strict=True)))
     reasons = _reasons(run)
     warnings = []
     for code in filter(reasons.__contains__, KINDS):

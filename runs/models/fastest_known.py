@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Self
 from urllib.parse import urlencode
 
 from django.db import models
 from django.db.models.functions import Cast
+from django.utils.functional import cached_property
 
 from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to

@@ -1,8 +1,7 @@
 """The public history of runs and operations."""
 
-from functools import cached_property
-
 from django.db import models
+from django.utils.functional import cached_property
 from pydantic import TypeAdapter
 
 from runs.manifests.provenance import Event

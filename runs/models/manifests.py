@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.utils.functional import cached_property
 
 from accounts.models import DELETED_ACCOUNT
 from kernelindex.lib.db.digests import DigestField
@@ -41,11 +42,11 @@ _LONG_NUMBER = re.compile(r"[:,\[]-?[0-9]{16}")
 
 
 def parsed_as(kind: type[M]) -> "cached_property[M]":
-    return cached_property(lambda row: cast(M, _parse(kind, row.spec, row.metadata)))
+    return cached_property(lambda row: cast(M, parse_stored(kind, row.spec, row.metadata)))
 
 
 @lru_cache(512)
-def _parse(kind: type[Manifest], spec: str, metadata: str) -> Manifest:
+def parse_stored(kind: type[Manifest], spec: str, metadata: str) -> Manifest:
     """Manifests are immutable, and many runs share the same few."""
     return kind.model_validate_json(f'{{"metadata":{metadata},{spec[1:]}')
 
@@ -246,7 +247,7 @@ class Workload(WordedManifest):
     @cached_property
     def manifest(self) -> AnyWorkload:
         kind = WorkloadSuite if self.is_suite else WorkloadCase
-        return cast(AnyWorkload, _parse(kind, self.spec, self.metadata))
+        return cast(AnyWorkload, parse_stored(kind, self.spec, self.metadata))
 
 
 class ImplementationQuerySet(models.QuerySet["Implementation"]):

@@ -32,7 +32,8 @@ class BaseSelection:
 
     def id_of(self, sizes: Sequence[int]) -> int:
         """Of this shape's fastest known."""
-        return fastest_known_id(self.case(sizes).key, self.device_id)
+        key = PrimitiveCase.key_of(self.primitive, self.pass_name, self.dtype, self.variant, sizes)
+        return fastest_known_id(key, self.device_id)
 
     def rows(self) -> FastestKnownQuerySet:
         return FastestKnown.objects.filter(selection=self.id)

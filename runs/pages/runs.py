@@ -64,7 +64,7 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "measurements": facts.measurement_facts(spec),
         "protocol": tuple(facts.protocol_facts(run)),
         "protocol_notes": facts.protocol_notes(group),
-        "environment": (*facts.environment_facts(run.environment.spec), *host),
+        "environment": (*facts.environment_facts(run.group), *host),
         "files": files,
         "next_step": next_step if run.is_listed else "",
         "log": failure_log(run),

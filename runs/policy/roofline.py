@@ -52,7 +52,7 @@ def floor_of(work: Work, gpu_name: str) -> Floor | None:
     gpu = find_gpu(gpu_name)
     if not (gpu and gpu.peak_gigabytes_per_second):
         return None
-    teraflops = {peak.dtype: peak.teraflops for peak in gpu.peaks}
+    teraflops = gpu.teraflops_by_dtype
     if not work.flops.keys() <= teraflops.keys():
         return None
     # A TFLOP/s is 1,000 FLOPs a nanosecond, and a GB/s is one byte.

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
 
 from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
@@ -35,10 +34,12 @@ class Work:
     def to_json(self) -> str:
         return _COMPACT.encode([dict(self.flops), self.bytes])
 
-    @classmethod
-    def from_json(cls, text: str) -> Self:
+    # The groups of one case have the same.
+    @staticmethod
+    @lru_cache(256)
+    def from_json(text: str) -> "Work":
         flops, size = json.loads(text)
-        return cls(flops, size)
+        return Work(flops, size)
 
 
 def work_of(workload: AnyWorkload, operation: OperationSpec) -> Work | None:

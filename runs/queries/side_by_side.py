@@ -54,7 +54,7 @@ _SECTIONS: dict[str, Callable[[Run], facts.Facts]] = {
     "Identity": _identity,
     "Workload": lambda run: facts.workload_facts(run.group.workload),
     "Protocol": facts.protocol_facts,
-    "Environment": lambda run: facts.environment_facts(run.environment.spec),
+    "Environment": lambda run: facts.environment_facts(run.group),
 }
 MATERIAL_SECTIONS = ("Workload", "Protocol", "Environment")
 

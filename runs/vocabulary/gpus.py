@@ -7,6 +7,7 @@ which may grow, and is only for what is derived or shown.
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -43,6 +44,10 @@ class Gpu:
     memory_bytes: int | None = None
     memory_from: str | None = None
 
+    @cached_property
+    def teraflops_by_dtype(self) -> dict[str, float]:
+        return {peak.dtype: peak.teraflops for peak in self.peaks}
+
     @property
     def cache_bytes(self) -> int | None:
         """The largest cache in front of its memory."""
@@ -78,6 +83,7 @@ def _read_table(file_name: str) -> tuple[Gpu, ...]:
     return tuple(_gpu(**row) for row in tomllib.loads(text)["gpu"])
 
 
+@lru_cache(256)
 def _spelling_key(name: str) -> str:
     words = name.lower().replace("_", " ").replace("-", " ").split()
     return " ".join(words[1:] if words[:1] == ["nvidia"] else words)

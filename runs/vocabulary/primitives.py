@@ -1,6 +1,6 @@
 """Primitives: what an operation computes, whoever measured it. Nothing here enters a digest, so all of it may grow."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -253,7 +253,11 @@ class PrimitiveCase:
     @cached_property
     def key(self) -> str:
         """Such as `gemm/forward/bf16//64,4096,4096`."""
-        return "/".join([self.primitive, self.pass_name, self.dtype, self.variant, ",".join(map(str, self.sizes))])
+        return self.key_of(self.primitive, self.pass_name, self.dtype, self.variant, self.sizes)
+
+    @staticmethod
+    def key_of(primitive: str, pass_name: str, dtype: str, variant: str, sizes: Iterable[int]) -> str:
+        return f"{primitive}/{pass_name}/{dtype}/{variant}/{','.join(map(str, sizes))}"
 
     # Publishing asks for each key of a batch several times.
     @staticmethod
@@ -265,8 +269,8 @@ class PrimitiveCase:
 
     @property
     def shape_label(self) -> str:
-        shown = [name for name in self.definition.axes if self.axes[name] != AXIS_DEFAULTS.get(name)]
-        return " · ".join(f"{name} = {self.axes[name]}" for name in shown)
+        axes, names = self.axes, self.definition.axes
+        return " · ".join([f"{name} = {axes[name]}" for name in names if axes[name] != AXIS_DEFAULTS.get(name)])
 
     def has(self, variant_code: str) -> bool:
         return variant_code in variant_codes(self.variant)

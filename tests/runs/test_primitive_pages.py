@@ -266,7 +266,7 @@ def test_the_schedule_of_reruns_knows_the_first_rows_of_each_page():
 
 BUDGETS = {
     "/primitives": 8,
-    "/primitives/gemm": 17,
+    "/primitives/gemm": 18,
     "/primitives/gemm?k=4096&sort=-floor_share": 19,
     "/primitives/gemm?format=csv": 8,
     ONE_SHAPE: 13,

@@ -15,7 +15,7 @@ from runs.display.roofline import format_share
 from runs.models import FastestKnown, Run
 from runs.models.fastest_known import FastestKnownQuerySet
 from runs.pages.columns import RATIO
-from runs.queries.primitives.groups import Ranking, rankings_of, with_methods
+from runs.queries.primitives.groups import Ranking, add_methods, rankings_of
 from runs.queries.primitives.narrowing import Shapes
 from runs.queries.primitives.shapes import SHAPES_PER_PAGE, WORDS, load_runs, opening_page, sortable
 from runs.vocabulary.primitives import Primitive
@@ -143,7 +143,7 @@ class SideBySide:
 def side_by_side(page: list[FastestKnown]) -> SideBySide:
     rankings = rankings_of(page, _MOST_GROUPS, _MOST_RUNS, is_brief=True)
     every_ranking = [ranking for each in rankings.values() for ranking in each]
-    methods = methods_of(every_ranking, _MOST_METHODS, complete=with_methods)
+    methods = methods_of(every_ranking, _MOST_METHODS, complete=add_methods)
     runs = {run.id: run for ranking in every_ranking for run in ranking}
     rows = []
     for row in page:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from uuid import UUID
 
 from django.db.models import Case, QuerySet, When, Window
 from django.db.models.functions import DenseRank
@@ -11,8 +10,9 @@ from django.db.models.functions import DenseRank
 from kernelindex.lib.db.prepared import PreparedLookup
 from runs.display import warnings
 from runs.manifests.metrics import LATENCY
-from runs.models import FastestKnown, Run
+from runs.models import Environment, FastestKnown, Protocol, Run, Source
 from runs.models.run_queries import RunQuerySet
+from runs.queries.kept_rows import kept_rows
 
 # The first runs of one group, in its table's order.
 Ranking = list[Run]
@@ -26,14 +26,6 @@ _BRIEF = {
     "group__workload__": ("work_json",),
     "group__environment__": ("gpu", "gpu_count"),
 }
-_WITH_METHODS = PreparedLookup(
-    lambda ids: (
-        Run.objects.filter(id__in=ids)
-        .select_related("source", "group__protocol", "group__environment")
-        .only("source", "group__protocol", "group__environment")
-    ),
-    UUID,
-)
 
 
 def rankings_of(
@@ -46,10 +38,15 @@ def rankings_of(
     return {row.id: list(found[row.id].values()) for row in rows}
 
 
-def with_methods(runs: Sequence[Run]) -> list[Run]:
-    """The same runs again, with their sources, protocols and environments."""
-    found = {run.id: run for run in _WITH_METHODS(run.id for run in runs)}
-    return [found[run.id] for run in runs]
+def add_methods(runs: Sequence[Run]) -> None:
+    """Gives brief runs their sources, and their groups whole protocols and environments."""
+    sources = kept_rows(Source, (run.source_id for run in runs))
+    protocols = kept_rows(Protocol, (run.group.protocol_id for run in runs))
+    environments = kept_rows(Environment, (run.group.environment_id for run in runs))
+    for run in runs:
+        run.source = sources[run.source_id]
+        run.group.protocol = protocols[run.group.protocol_id]
+        run.group.environment = environments[run.group.environment_id]
 
 
 @cache
@@ -59,7 +56,7 @@ def _query(most_groups: int, most_runs: int, is_brief: bool) -> PreparedLookup[R
 
     def build(ids: Sequence[int]) -> RunQuerySet:
         runs = Run.objects.filter(group__fastest_known__in=ids, position__lte=most_runs)
-        loaded = in_brief(runs) if is_brief else _whole(runs)
+        loaded = in_brief(runs, "source") if is_brief else _whole(runs)
         return loaded.annotate(place=place).filter(place__lte=most_groups).order_by("place", "position")
 
     return PreparedLookup(build, int)

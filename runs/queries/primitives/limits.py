@@ -10,9 +10,12 @@ from runs.queries.fastest_known import Selection
 from runs.queries.primitives.groups import with_brief_best
 from runs.queries.primitives.narrowing import Shapes
 
-_WITH_SHARE = PreparedQuery(
-    lambda selection, share: with_brief_best(FastestKnown.objects.filter(selection=selection, floor_share=share)),
+_WITH_EITHER_SHARE = PreparedQuery(
+    lambda selection, *shares: with_brief_best(
+        FastestKnown.objects.filter(selection=selection, floor_share__in=shares)
+    ),
     int,
+    float,
     float,
 )
 
@@ -29,14 +32,17 @@ class Limit:
 
 def limits_of(shapes: Shapes, tallies: Sequence[Tally]) -> list[Limit]:
     """The compute-bound shapes first. It is empty where no floor is known."""
-    limits = []
+    by_bound = []
     for bound in ("compute", "memory"):
-        alike = [each for each in tallies if each.bound == bound]
-        # Data from the cache says little of the distance from the memory's limit.
-        counted = [each for each in alike if not each.fits_cache] or alike
-        if counted and (closest := _closest(shapes, max(counted, key=lambda each: each.best_share))):
-            limits.append(Limit(sum(each.shapes for each in counted), mean_share_of(counted), closest))
-    return limits
+        if alike := [each for each in tallies if each.bound == bound]:
+            # Data from the cache says little of the distance from the memory's limit.
+            by_bound.append([each for each in alike if not each.fits_cache] or alike)
+    closest = _closest(shapes, [max(counted, key=lambda each: each.best_share) for counted in by_bound])
+    return [
+        Limit(sum(each.shapes for each in counted), mean_share_of(counted), row)
+        for counted, row in zip(by_bound, closest, strict=True)
+        if row
+    ]
 
 
 def mean_share_of(tallies: Sequence[Tally]) -> float:
@@ -54,7 +60,10 @@ def closest_of_other_variants(
         for tally in shapes.tallies()
         if tally.bound == row.bound and not tally.fits_cache and tally.best_share > (row.floor_share or 0)
     ]
-    return _closest(*max(nearer, key=lambda pair: pair[1].best_share)) if nearer else None
+    if not nearer:
+        return None
+    shapes, tally = max(nearer, key=lambda pair: pair[1].best_share)
+    return _closest(shapes, [tally])[0]
 
 
 def _is_another_variant(each: Selection, row: FastestKnown) -> bool:
@@ -62,12 +71,14 @@ def _is_another_variant(each: Selection, row: FastestKnown) -> bool:
     return is_alike and each.variant != row.variant
 
 
-def _closest(shapes: Shapes, tally: Tally) -> FastestKnown | None:
-    """The largest of those that have the tally's best share. None if an import has changed it since."""
-    rows = [
-        row
-        for row in _WITH_SHARE(shapes.selection.id, tally.best_share)
-        if (row.bound, row.fits_cache) == (tally.bound, tally.fits_cache)
-        and shapes.axes.items() <= row.case.axes.items()
-    ]
-    return max(rows, key=lambda row: row.sort_key, default=None)
+def _closest(shapes: Shapes, tallies: Sequence[Tally]) -> list[FastestKnown | None]:
+    """For each of up to two tallies, the largest shape that has its best share. None if an import has changed it."""
+    if not tallies:
+        return []
+    rows = _WITH_EITHER_SHARE(shapes.selection.id, tallies[0].best_share, tallies[-1].best_share)
+    largest = {
+        (row.floor_share, row.bound, row.fits_cache): row
+        for row in sorted(rows, key=lambda row: row.sort_key)
+        if shapes.axes.items() <= row.case.axes.items()
+    }
+    return [largest.get((each.best_share, each.bound, each.fits_cache)) for each in tallies]

@@ -10,7 +10,7 @@ from django.db.models.functions import Substr
 from django.db.models.lookups import Exact
 
 from runs.models import Tally
-from runs.models.fastest_known import SIZE_WIDTH, FastestKnownQuerySet, fastest_known_id, padded_size, sort_key_of
+from runs.models.fastest_known import SIZE_WIDTH, FastestKnownQuerySet, padded_size, sort_key_of
 from runs.queries.fastest_known import Selection
 from runs.search.finding.tallied_leaders import tallies_in, tallies_of
 from runs.search.index.shape_tree import EMPTY, ShapeTree, Sizes
@@ -32,7 +32,8 @@ class Shapes:
     def of(cls, selection: Selection, axes: Mapping[str, int] | None = None) -> Self:
         primitive, choices = selection.primitive, selection.key[1:]
         tree = shapes_of(primitive).get(choices, EMPTY)
-        axes = axes or {}
+        if not axes:
+            return cls(selection, {}, tree)
         return cls(selection, axes, tree.with_sizes([axes.get(name) for name in PRIMITIVES[primitive].axes]))
 
     def __len__(self) -> int:
@@ -61,8 +62,7 @@ class Shapes:
 
     def cases_by_id(self, shapes: Iterable[Sizes]) -> dict[int, PrimitiveCase]:
         """By the id of each one's fastest known."""
-        cases = map(self.selection.case, shapes)
-        return {fastest_known_id(case.key, self.selection.device_id): case for case in cases}
+        return {self.selection.id_of(sizes): self.selection.case(sizes) for sizes in shapes}
 
 
 def with_axes(primitive: Primitive, axes: Mapping[str, int]) -> Q:
