@@ -14,13 +14,16 @@ class ReadAhead(Iterator[T]):
         self._ready: deque[T] = deque()
         self._error: Exception | None = None
 
-    def prepare(self, count: int) -> None:
-        if self._error:
-            return
-        try:
-            self._ready.extend(islice(self._items, min(count, self._most - len(self._ready))))
-        except Exception as error:
-            self._error = error
+    def prepare(self, count: int) -> list[T]:
+        """Returns those that it has made."""
+        made: list[T] = []
+        if not self._error:
+            try:
+                made.extend(islice(self._items, min(count, self._most - len(self._ready))))
+            except Exception as error:
+                self._error = error
+        self._ready.extend(made)
+        return made
 
     def __next__(self) -> T:
         if self._ready:

@@ -10,6 +10,7 @@ from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Columns
 from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key
 from runs.catalog import rows, voices
+from runs.catalog.workload_columns import workload_columns
 from runs.manifests.base import Manifest
 from runs.manifests.entry import Entry
 from runs.manifests.identity import make_slug
@@ -208,7 +209,7 @@ class Wording:
             manifest, row.operation = self._find_page(manifest, entry)
             columns = rows.revision_columns(manifest)
         elif isinstance(row, Workload):
-            columns = rows.workload_columns(manifest, parents["revision"].manifest)
+            columns = workload_columns(manifest, parents["revision"].manifest)
         else:
             taken = {other.slug for other in self._siblings_of(row, manifest)}
             manifest = voices.under_free_name(manifest, row.owner, taken)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
+from typing import Self
 
 from runs.manifests.environment import ExecutionEnvironment
 from runs.manifests.identity import digest_of_json
@@ -75,6 +76,13 @@ class Entry:
     @property
     def is_off_main(self) -> bool:
         return self.provenance.origin is not None and not self.provenance.origin.is_main
+
+    def with_digests(self) -> Self:
+        """Works out its digests and stored texts now, so that publishing need not. They are kept, also in a pickle."""
+        _ = self.run.id, self.comparison_key, self.run.metadata.text, self.workload.metadata.text, self.provenance.text
+        if self.provenance.undated:
+            _ = self.run.undated_digest
+        return self
 
     @cached_property
     def comparison_key(self) -> str:

@@ -1,5 +1,7 @@
 """Benchmarks that are known to have given one kernel less work than its rivals. Each fault is read from their code."""
 
+from functools import lru_cache
+
 from packaging.version import InvalidVersion, Version
 
 from runs.manifests.entry import Entry
@@ -15,8 +17,12 @@ def did_less_work(entry: Entry) -> bool:
     implementation = entry.implementation
     if entry.source.slug != "aiconfigurator" or slug_of(entry.operation) != "serving-attention-decode":
         return False
+    return _is_before_the_fix(implementation.revision or "") and maker_of(implementation) == "TensorRT-LLM"
+
+
+@lru_cache(64)
+def _is_before_the_fix(version: str) -> bool:
     try:
-        version = Version(implementation.revision or "")
+        return Version(version) < _FIRST_TENSORRT_LLM_WITH_VALUES
     except InvalidVersion:
         return False
-    return maker_of(implementation) == "TensorRT-LLM" and version < _FIRST_TENSORRT_LLM_WITH_VALUES

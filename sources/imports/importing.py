@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import asdict, replace
 
 from django.conf import settings as site_settings
@@ -104,9 +105,13 @@ def _read_and_publish(row: Import, options: ImportOptions, progress: Progress = 
             raise
         reading = Reading(results=[], total=0, revision=nothing.revision)
     history.update(row, progress=f"Publishing {reading.total:,} results")
-    publishing = Publishing(options, reading, progress)
-    if not (row.is_command or row.is_dry_run) and lacks_runs(row.source):
-        _publish_in_pieces(row, publishing, reading.total)
+    with closing(Publishing(options, reading, progress)) as publishing:
+        if not (row.is_command or row.is_dry_run) and lacks_runs(row.source):
+            _publish_in_pieces(row, publishing, reading.total)
+        return _finish(row, options, publishing)
+
+
+def _finish(row: Import, options: ImportOptions, publishing: Publishing) -> ImportReport:
     # One transaction, so that the row and the catalog always agree.
     with writing():
         with transaction.atomic():

@@ -1,6 +1,7 @@
 """Publishing one reading, and marking the runs that it no longer lists."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, islice
@@ -12,9 +13,9 @@ from kernelindex.lib.batches import BATCH_SIZE, batched
 from kernelindex.lib.db import bulk
 from kernelindex.lib.large_set import LargeSet
 from kernelindex.lib.read_ahead import ReadAhead
-from runs.catalog import rows
 from runs.catalog.lifecycle import append_event
 from runs.catalog.transactions import writing
+from runs.catalog.workload_columns import workload_columns
 from runs.manifests.entry import Entry, Skipped
 from runs.models import CatalogState, Run, Workload
 from runs.publish import Outcome, Publication
@@ -25,8 +26,8 @@ from sources.models import Upstream
 from sources.readers.kernelbench.own_files.eval_reader import SOURCE as EVALUATIONS
 from sources.upstream_names import source_of, upstream_of
 
-# PostgreSQL stores about this many values in the time that one result takes to read.
-_VALUES_PER_RESULT = 90
+# PostgreSQL stores about this many values in the time that one result takes to prepare.
+_VALUES_PER_RESULT = 80
 
 
 @dataclass
@@ -61,7 +62,8 @@ def publish_reading(
     dry_run: bool = False,
     progress: Progress = no_progress,
 ) -> ImportReport:
-    return Publishing(options, reading, progress).finish(dry_run=dry_run)
+    with closing(Publishing(options, reading, progress)) as publishing:
+        return publishing.finish(dry_run=dry_run)
 
 
 class Publishing:
@@ -72,7 +74,7 @@ class Publishing:
         self._publication = Publication()
         self.report = ImportReport(reading.revision, self._publication.outcome)
         self._seen = _Seen(options.source, options.is_from_upstream or reading.is_whole, reading.covers)
-        self._results = ReadAhead(map(_with_digests, reading.results), BATCH_SIZE)
+        self._results = ReadAhead(reading.results, BATCH_SIZE)
         self._entries = self._sift(progress)
         # By the workload's digest, the key of the case that `--set primitive` makes of it.
         self._stated_cases: dict[str, str] = {}
@@ -106,14 +108,21 @@ class Publishing:
                 seen.add_source(source_of(options.source))
             # A skipped entry without an external id could be any of the missing runs.
             if seen.is_whole and not seen.has_unnamed:
-                report.vanished = _mark_vanished(seen, options, self._reading)
+                report.vanished = _mark_vanished(seen, options, self._reading, self._publication.now)
             report.doubt = _doubt(report, seen.known)
             self._end_samples()
             transaction.set_rollback(dry_run)
         return report
 
+    def close(self) -> None:
+        """After an error, the reader may still have a process at work."""
+        if isinstance(self._reading.results, Generator):
+            self._reading.results.close()
+
     def _read_ahead(self, values: int) -> None:
-        self._results.prepare(values // _VALUES_PER_RESULT)
+        for result in self._results.prepare(values // _VALUES_PER_RESULT):
+            if isinstance(result, Entry):
+                workload_columns(result.workload, result.operation)
 
     def _sift(self, progress: Progress) -> Iterator[Entry]:
         for done, result in enumerate(self._results, 1):
@@ -192,15 +201,9 @@ class _Seen:
         return bool(self.as_of and commit and commit.at < self.as_of)
 
 
-def _with_digests(result: Entry | Skipped) -> Entry | Skipped:
-    """An entry keeps them, so this work too is done ahead."""
-    if isinstance(result, Entry):
-        _ = result.run.id, result.comparison_key, rows.undated_key(result), rows.metadata_text(result.workload)
-    return result
-
-
-def _mark_vanished(seen: _Seen, options: ImportOptions, reading: Reading) -> int:
-    current = seen.current_runs(seen.may_lose_runs)
+def _mark_vanished(seen: _Seen, options: ImportOptions, reading: Reading, published_at: datetime) -> int:
+    # What this reading has just published, it lists.
+    current = seen.current_runs(seen.may_lose_runs).exclude(published_at=published_at)
     missing, back = [], []
     for key, external_id, is_vanished in current.values_list("id", "external_id", "is_vanished").iterator():
         is_there = external_id in seen.external_ids

@@ -15,10 +15,7 @@ def read_ahead(entries: Iterable[Entry]) -> Iterator[Iterator[Entry]]:
     with tempfile.TemporaryFile() as file:
         batches = 0
         for batch in batched(entries):
-            for entry in batch:
-                # Reading these works out every digest, which is then stored with its manifest.
-                _ = entry.run.id, entry.comparison_key
-            pickle.dump(batch, file)
+            pickle.dump([entry.with_digests() for entry in batch], file)
             batches += 1
         file.seek(0)
         yield (entry for _ in range(batches) for entry in pickle.load(file))

@@ -21,6 +21,10 @@ class Kind:
     # Columns that hold one value. A row with another would be other work.
     constants: dict[str, int]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Kinds are told apart by identity, so another process must unpickle its own."""
+        return _kind_of, (self.table,)
+
     @cached_property
     def fields(self) -> tuple[str, ...]:
         return (*self.settings, *self.axes)
@@ -113,3 +117,7 @@ MLA_DECODE = Kind(
     constants={"isl": 1},
 )
 KINDS = {kind.table: kind for kind in (GEMM, PREFILL, DECODE, MOE, MLA_PREFILL, MLA_DECODE)}
+
+
+def _kind_of(table: str) -> Kind:
+    return KINDS[table]

@@ -4,15 +4,18 @@ Arrow is imported on first use, since every web worker loads the readers.
 """
 
 import heapq
+import os
 import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import IO, NamedTuple
 
+from kernelindex.lib.second_process import has_second_core, in_second_process
 from runs.manifests.entry import Entry, Skipped
 from runs.manifests.provenance import Commit
 from sources.kit.folders import reading_disk
@@ -23,6 +26,9 @@ from sources.readers.aiconfigurator.kinds import Case
 from sources.readers.aiconfigurator.layout import Scope, TableFile
 from sources.readers.aiconfigurator.names import FRAMEWORKS
 from sources.readers.aiconfigurator.results import Row, results_of
+
+# Fewer are made in less time than a second process takes to start.
+RESULTS_WORTH_A_PROCESS = 10_000
 
 
 @dataclass(frozen=True)
@@ -71,34 +77,45 @@ class Tables:
         with reading_disk():
             start = self._spool.tell()
             sizes = [self._spool.write(piece) for piece in wanted.pieces]
+            self._spool.flush()
         self.waiting.append(_Waiting(file, commit, start, sizes))
         self.left_out += wanted.left_out
         self.total += wanted.count
 
     def results(self) -> Iterator[Entry | Skipped]:
-        """All the runs of a case come together, so its workload is built once and its groups are ranked once."""
         yield from self.unreadable
-        for _, of_kind in groupby(self.waiting, lambda table: table.file.kind):
-            for table, case, rows in heapq.merge(*map(self._cases_of, of_kind), key=_RowsOfCase.order):
-                for result in results_of(table.file, case, rows):
-                    if isinstance(result, Skipped):
-                        yield result
-                        continue
-                    try:
-                        yield entry_of(result, table.file, table.commit)
-                    except RESULT_ERRORS as error:
-                        place = f"{table.file.name}, {table.file.kind.case_id(case)}"
-                        yield Skipped(place, reason_for(error), result.external_id)
+        spool = self._spool.fileno()
+        make = partial(_results_in, spool, self.waiting)
+        is_worth_a_process = self.total >= RESULTS_WORTH_A_PROCESS and has_second_core()
+        yield from in_second_process(make, [spool]) if is_worth_a_process else make()
 
-    def _cases_of(self, table: _Waiting) -> Iterator[_RowsOfCase]:
-        for case, rows in groupby(self._rows_of(table), attrgetter("case")):
-            yield _RowsOfCase(table, case, list(rows))
 
-    def _rows_of(self, table: _Waiting) -> Iterator[Row]:
-        from sources.readers.aiconfigurator.rows import rows_in
+def _results_in(spool: int, tables: list[_Waiting]) -> Iterator[Entry | Skipped]:
+    """All the runs of a case come together, so its workload is built once and its groups are ranked once."""
+    for _, of_kind in groupby(tables, lambda table: table.file.kind):
+        for table, case, rows in heapq.merge(*(_cases_of(each, spool) for each in of_kind), key=_RowsOfCase.order):
+            for result in results_of(table.file, case, rows):
+                if isinstance(result, Skipped):
+                    yield result
+                    continue
+                try:
+                    entry = entry_of(result, table.file, table.commit)
+                except RESULT_ERRORS as error:
+                    place = f"{table.file.name}, {table.file.kind.case_id(case)}"
+                    yield Skipped(place, reason_for(error), result.external_id)
+                else:
+                    yield entry.with_digests()
 
-        position = table.start
-        for size in table.sizes:
-            self._spool.seek(position)
-            position += size
-            yield from rows_in(self._spool.read(size), table.file.kind)
+
+def _cases_of(table: _Waiting, spool: int) -> Iterator[_RowsOfCase]:
+    for case, rows in groupby(_rows_of(table, spool), attrgetter("case")):
+        yield _RowsOfCase(table, case, list(rows))
+
+
+def _rows_of(table: _Waiting, spool: int) -> Iterator[Row]:
+    from sources.readers.aiconfigurator.rows import rows_in
+
+    position = table.start
+    for size in table.sizes:
+        yield from rows_in(os.pread(spool, size, position), table.file.kind)
+        position += size
