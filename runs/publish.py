@@ -171,6 +171,7 @@ class Publication:
         implementations = {row.key: row for row in (wording.of(entry).implementation for entry in entries)}
         self.ranker.rank_and_store(groups, founding, implementations)
         bulk.insert(Run, joining)
+        self.ranker.additions.note_stored(runs)
         self.touched_groups.update(run.group_id for run in joining)
         # These were ranked on less than is known by the end of the write.
         self.touched_groups.update(

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from django.db.models import Count
+from django.db.models import Sum
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -11,7 +11,7 @@ from runs.api.base import CatalogView
 from runs.api.description import route
 from runs.catalog_facts import until_next_write
 from runs.manifests.identity import make_name
-from runs.models import Run
+from runs.models import PublishedCount
 from runs.queries.passed_runs import PassedRuns
 from sources.imports.overview import overviews
 
@@ -84,7 +84,7 @@ class Coverage(CatalogView):
 @until_next_write
 def _counts() -> tuple[PassedRuns, dict[str, int]]:
     """The second is of all runs, by source."""
-    return PassedRuns(), dict(Run.objects.values_list("source").annotate(runs=Count("*")))
+    return PassedRuns(), dict(PublishedCount.objects.values_list("source").annotate(Sum("runs")))
 
 
 def _row(family: str, by_device: dict[str, int]) -> FamilyCoverage:

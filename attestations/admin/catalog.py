@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -109,7 +109,11 @@ class RunAdmin(HistoryAdmin):
         operations = filtered(OperationFilter, {"q": search_term[:200]}, Operation.objects.all())
         titled = Operation.objects.filter(run_count=0, title__icontains=search_term.strip())
         slugs = [slug for found in (operations, titled) for slug in found.values_list("slug", flat=True)[:_OPERATIONS]]
-        return queryset.filter(operation__in=slugs), False
+        # The list then starts at their newest run, and need not pass all newer ones of other operations.
+        newest = Run.objects.filter(operation=OuterRef("slug")).order_by("-id").values("id")[:1]
+        ids = Operation.objects.filter(slug__in=slugs).values_list(Subquery(newest), flat=True)
+        last = max(filter(None, ids), default=None)
+        return queryset.filter(operation__in=slugs, id__lte=last) if last else queryset.none(), False
 
     @admin.display(description="run")
     def title(self, run: Run) -> str:

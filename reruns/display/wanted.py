@@ -79,9 +79,13 @@ def _measurable(candidates: list[_Candidate]) -> list[WantedRun]:
 
 
 def _first_of_each_gpu(device: Device | None) -> list[_Candidate]:
-    leaders = leaders_to_check().filter(device=device) if device else leaders_to_check()
-    numbered = leaders.annotate(number=Window(RowNumber(), partition_by="device", order_by=MOST_NEEDED_FIRST))
-    first = numbered.filter(number__lte=_READ_OF_ONE_GPU if device else _READ_OF_EACH_GPU)
+    if device:
+        # By the run's own column, PostgreSQL would read the index of all that GPU's runs.
+        leaders = leaders_to_check().filter(group__environment__device=device)
+        of_one = leaders.values_list("id", "place")[:_READ_OF_ONE_GPU]
+        return [_Candidate(run_id, device.slug, number, place) for number, (run_id, place) in enumerate(of_one, 1)]
+    number = Window(RowNumber(), partition_by="device", order_by=MOST_NEEDED_FIRST)
+    first = leaders_to_check().annotate(number=number).filter(number__lte=_READ_OF_EACH_GPU)
     return [_Candidate(*row) for row in first.values_list("id", "device", "number", "place")]
 
 

@@ -56,7 +56,7 @@ class Feed(CatalogView):
 
 @until_next_write
 def _entries_in_window() -> tuple[list[Entry], list[Entry], list[Entry]]:
-    """Arrivals, records and corrections. It reads every run of the window, which only shrinks until the next write."""
+    """Arrivals, records and corrections. The window only shrinks until the next write."""
     start = timezone.now() - WINDOW
     arrivals: list[Entry] = [*map(import_entry, changes.arrivals(start))]
     records: list[Entry] = [*map(record_entry, changes.broken_records(start, MOST_OF_A_KIND + 1))]

@@ -1,6 +1,6 @@
 from typing import Literal, NotRequired
 
-from django.db.models import F, Q
+from django.db.models import Q
 from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict
@@ -11,11 +11,12 @@ from runs.api.description import route
 from runs.display.getting_code.directions import Directions, directions_to
 from runs.display.install_commands import Install, own_command
 from runs.models import Implementation, Run
-from runs.models.manifests import FROM_ITS_DESCRIBER, SITE
+from runs.models.manifests import SITE
 from runs.models.run_queries import RunQuerySet
 from runs.policy.evidence import MEANINGS
 from runs.queries.lookup import find_implementation
-from runs.queries.newest_runs import newest_of_each, rough_count
+from runs.queries.newest_runs import count_up_to, newest_of_each
+from runs.queries.run_loading import load_results
 from runs.search.index.facets import LEVELS
 
 _MOST = 50
@@ -89,10 +90,10 @@ class ImplementationDetail(CatalogView):
 
 
 def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
-    is_cut = rough_count(row, MOST_READ_WHOLE + 1) > MOST_READ_WHOLE
+    is_cut = count_up_to(row, MOST_READ_WHOLE + 1) > MOST_READ_WHOLE
     read = newest_of_each([row.key], _NEWEST_READ)[0] if is_cut else Q(implementation=row)
     manifest, listed = row.manifest, Run.objects.listed().filter(read)
-    own = listed.filter(FROM_ITS_DESCRIBER)
+    own = listed.filter(owner__in={SITE, row.owner})
     spec, licensing, support = manifest.spec, manifest.spec.licensing, manifest.spec.support
     anyones = _best_of(listed)
     runs = _best_of(own) if any(run.owner not in (SITE, row.owner) for run in anyones) else anyones
@@ -144,7 +145,7 @@ def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
             "evidencePath": licensing.evidence.path if licensing.evidence else None,
         },
         "trust": {"evidence": best, "summary": MEANINGS[best] if best else "It has no listed run."},
-        "standing": {"records": own.filter(holds_record=True).count()},
+        "standing": {"records": own.holders().count()},
         "bestResults": as_json.results([run for run in anyones if run.rank]),
         "limitations": sorted({f"A run ended with {run.status}." for run in runs if run.status != "passed"}),
         "provenance": {
@@ -159,9 +160,7 @@ def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
 
 
 def _best_of(runs: RunQuerySet) -> list[Run]:
-    order = F("rank").asc(nulls_last=True), "-id"
-    best = list(runs.order_by(*order).values_list("id", flat=True)[:_MOST])
-    return list(Run.objects.filter(id__in=best).for_results().order_by(*order))
+    return load_results(runs.best_first().values_list("id", flat=True)[:_MOST])
 
 
 def _source_code(row: Implementation, runs: list[Run], with_text: bool) -> SourceCode | None:

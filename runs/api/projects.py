@@ -1,7 +1,8 @@
 from typing import Any
+from uuid import UUID
 
-from django.db.models import F, Q, Window
-from django.db.models.functions import RowNumber
+from django.db.models import OuterRef, Q, Subquery, Value
+from django.db.models.functions import Coalesce, Now
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -9,12 +10,11 @@ from runs.api import as_json, json_types
 from runs.api.base import CatalogView
 from runs.api.description import route
 from runs.api.records import Record, records_of
-from runs.models import Project, Run
+from runs.models import Implementation, Project, Run
 from runs.models.index import totals_of
-from runs.models.manifests import FROM_ITS_DESCRIBER
-from runs.models.run_queries import RunQuerySet
+from runs.models.manifests import SITE
 from runs.queries.lookup import find_project
-from runs.queries.newest_runs import newest_of_each
+from runs.queries.newest_runs import newest_left_out, newest_of_each
 from runs.queries.run_loading import load_results
 from runs.queries.totals import devices_of
 from runs.sections import CLAIM_FINDERS
@@ -22,6 +22,7 @@ from runs.sections import CLAIM_FINDERS
 _MOST = 50
 MOST_READ_WHOLE = 50_000
 _NEWEST_OF_EACH = 100
+_BEFORE_ALL_IDS = Value(UUID(int=0))
 
 
 class ProjectStats(TypedDict):
@@ -53,8 +54,7 @@ class ProjectDetail(CatalogView):
     def get(self, request: Request, slug: str) -> ProjectDossier:
         project = find_project(slug)
         spec, totals = project.manifest.spec, totals_of(f"project:{project.slug}")
-        own, is_cut = _runs_read(project, totals.runs)
-        runs, holders = _best_runs_and_records(own)
+        runs, holders, is_cut = _best_runs_and_records(project, totals.runs)
         licences = {name for run in runs for name in as_json.licence_names(run.implementation)}
         return {
             "illustrative": False,
@@ -88,19 +88,23 @@ def _claim_of(project: Project) -> dict[str, str | None]:
     return claim
 
 
-def _runs_read(project: Project, run_count: int) -> tuple[RunQuerySet, bool]:
-    """Those of its first implementations, and whether older ones are left out."""
+def _best_runs_and_records(project: Project, run_count: int) -> tuple[list[Run], list[Run], bool]:
+    """Of its first implementations: the best run of each, and the newest that hold a record.
+
+    The flag says that older runs were left out.
+    """
     keys = list(project.implementations.order_by("slug").values_list("key", flat=True)[:_MOST])
-    chosen, is_cut = Q(implementation__in=keys), False
+    implementations = Implementation.objects.filter(key__in=keys).order_by("slug")
+    # Its implementations have its owner, so this is FROM_ITS_DESCRIBER without a join.
+    own = Run.objects.listed().filter(owner__in={SITE, project.owner})
+    of_each = own.filter(implementation=OuterRef("key"))
+    of_all, is_cut = Q(implementation__in=keys), False
     if run_count > MOST_READ_WHOLE:
-        chosen, is_cut = newest_of_each(keys, _NEWEST_OF_EACH)
-    return Run.objects.listed().filter(FROM_ITS_DESCRIBER, chosen), is_cut
-
-
-def _best_runs_and_records(own: RunQuerySet) -> tuple[list[Run], list[Run]]:
-    """The best run of each implementation, and the newest runs that hold a record."""
-    place = Window(RowNumber(), partition_by="implementation", order_by=[F("rank").asc(nulls_last=True), "-id"])
-    best = list(own.annotate(place=place).filter(place=1).values_list("id", flat=True))
-    newest_first = own.filter(holds_record=True).order_by("-holder_since", "-digest")
-    holders = list(newest_first.values_list("id", flat=True)[:_MOST])
-    return sorted(load_results(best), key=lambda run: run.implementation.slug), load_results(holders)
+        implementations = implementations.alias(edge=Coalesce(newest_left_out(_NEWEST_OF_EACH), _BEFORE_ALL_IDS))
+        of_each = of_each.filter(id__gt=OuterRef("edge"))
+        of_all, is_cut = newest_of_each(keys, _NEWEST_OF_EACH)
+    best = implementations.values_list(Subquery(of_each.best_first().values("id")[:1]), flat=True)
+    # By the bare column, PostgreSQL would walk everyone's records.
+    newest_first = own.filter(of_all).holders().order_by(Coalesce("holder_since", Now()).desc(), "-id")
+    holders = newest_first.values_list("id", flat=True)[:_MOST]
+    return load_results(filter(None, best)), load_results(holders), is_cut

@@ -15,6 +15,7 @@ from runs.models.manifests import (
     StoredManifest,
     Workload,
 )
+from runs.models.published import PublishedCount
 from runs.models.run import Run
 from runs.models.tally import Tally
 from runs.models.words import OperationWords
@@ -41,6 +42,7 @@ __all__ = [
     "Project",
     "Protocol",
     "PublicExport",
+    "PublishedCount",
     "Run",
     "RunEvent",
     "Source",

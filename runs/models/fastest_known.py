@@ -13,12 +13,16 @@ from django.utils.functional import cached_property
 from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.web.links import path_to
 from runs.models.catalog import Device
+from runs.policy.roofline import LAUNCH_BOUND_NS
 from runs.vocabulary.primitives import PrimitiveCase
 
 # The digits of primitives.LARGEST_SIZE.
 SIZE_WIDTH = 13
 # `FastestKnown.lead`, for the database.
 LEAD = Cast("runner_up_ns", models.FloatField()) / models.F("latency_ns")
+FAR_FROM_THE_FLOOR = 0.5
+# Shapes that a better kernel could make much faster, since neither the launch nor the cache decides their time.
+LEFT_TO_GAIN = models.Q(fits_cache=False, floor_ns__gte=LAUNCH_BOUND_NS, floor_share__lt=FAR_FROM_THE_FLOOR)
 
 
 def padded_size(size: int) -> str:
@@ -125,6 +129,7 @@ class FastestKnown(models.Model):
             models.Index(fields=["selection", "floor_share"], name="fastest_by_share"),
             models.Index(fields=["selection", "latency_ns"], name="fastest_by_latency"),
             models.Index("selection", LEAD, name="fastest_by_lead"),
+            models.Index(fields=["selection", "floor_share"], name="fastest_left_to_gain", condition=LEFT_TO_GAIN),
         ]
 
     def __str__(self) -> str:

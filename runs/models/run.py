@@ -21,15 +21,17 @@ from runs.manifests.run import BenchmarkRun
 from runs.models.catalog import Artifact, Device, Source
 from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
-from runs.models.manifests import Implementation, Operation, Project, StoredManifest, credit_of, parsed_as
+from runs.models.manifests import SITE, Implementation, Operation, Project, StoredManifest, credit_of, parsed_as
 from runs.models.packed_text import PackedTextField
-from runs.models.run_queries import OF_A_PROJECT, RunQuerySet
+from runs.models.run_queries import LISTED, OF_A_PROJECT, RunQuerySet
 from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.ranking import Contender, is_demoted
 from runs.policy.roofline import Roofline
 
 _HAS_SHARE = Q(floor_share__isnull=False)
+_BROKE_A_RECORD = Q(beaten_figure__isnull=False)
+_SUBMITTED_RECORD = Q(record_at__isnull=False) & ~Q(owner=SITE)
 _IS_OFF_MAIN = OF_A_PROJECT & Q(is_off_main=True)
 _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "host_clock")
 
@@ -145,8 +147,15 @@ class Run(StoredManifest, WithHistory):
             models.Index(fields=["source", "floor_share"], name="run_by_source_and_share", condition=_HAS_SHARE),
             models.Index(fields=["device", "floor_share"], name="run_by_device_and_share", condition=_HAS_SHARE),
             models.Index(fields=["implementation", "superseded_by"], name="run_by_implementation"),
-            models.Index(fields=["implementation", "id"], name="run_current", condition=Q(superseded_by=None)),
+            # With the last three, an implementation's best runs and its records are found without reading any run.
+            models.Index(
+                fields=["implementation", "id", "owner", "rank", "holder_since"], name="run_listed", condition=LISTED
+            ),
             models.Index(fields=["published_at"], name="run_by_publication"),
+            # For the feeds.
+            models.Index(fields=["published_at", "record_at"], name="run_breakers", condition=_BROKE_A_RECORD),
+            models.Index(fields=["published_at"], name="run_successors", condition=Q(supersedes__isnull=False)),
+            models.Index(fields=["operation", "record_at"], name="run_submitted_records", condition=_SUBMITTED_RECORD),
             EqualityIndex(fields=["external_id"], name="run_by_external_id"),
             models.Index(fields=["id"], name="run_withheld", condition=Q(is_withheld=True)),
             models.Index(fields=["id"], name="run_impossible", condition=Q(faster_than_possible=True)),

@@ -117,5 +117,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         """For the records of one group or operation. By the bare column, PostgreSQL would walk everyone's records."""
         return self.order_by(Coalesce("record_at", "observed_at").desc(), "-digest")
 
+    def best_first(self) -> Self:
+        """By each one's rank in its own group, and then the newest first."""
+        return self.order_by(F("rank").asc(nulls_last=True), "-id")
+
     def in_table_order(self) -> Self:
         return self.order_by(F("position").asc(nulls_last=True))

@@ -8,10 +8,10 @@ from runs.display.getting_code.directions import directions_to
 from runs.models import Implementation, Project, Run
 from runs.pages import columns
 from runs.pages.highlighting import listing_of
-from runs.pages.long_tables import MOST_SORTED_UNASKED, table_by_workload
+from runs.pages.long_tables import MOST_OFFERED_SORTED, table_by_workload
 from runs.queries import table_filters
 from runs.queries.lookup import find_implementation
-from runs.queries.newest_runs import rough_count
+from runs.queries.newest_runs import count_up_to
 from runs.queries.totals import largest
 
 
@@ -51,8 +51,8 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
         columns.OBSERVED,
         *columns.IN_FILES,
     ]
-    runs = Run.objects.listed().filter(implementation=implementation).for_lists()
-    count = rough_count(implementation, MOST_SORTED_UNASKED + 1)
+    runs = Run.objects.listed().filter(implementation=implementation)
+    count = count_up_to(implementation, MOST_OFFERED_SORTED + 1)
     table = table_by_workload(request, implementation.slug, runs, count, shown, table_filters.RUNS_OF_AN_IMPLEMENTATION)
     return table.respond(
         "runs/implementation.jinja",

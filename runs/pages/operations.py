@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from kernelindex.lib.db.digests import LowestDigest
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from kernelindex.lib.web.tables import COUNT, Column, Table, address_column
 from runs.display import facts
 from runs.models import ComparisonGroup, Operation, OperationRevision, Run, Source
@@ -17,6 +18,7 @@ from runs.pages.group_picker import GroupPicker
 from runs.pages.highlighting import listing_of
 from runs.pages.long_tables import table_by_workload
 from runs.pages.primitives.links import primitive_link
+from runs.pages.run_table import RunTable
 from runs.pages.weak_problem import weakness_in_words
 from runs.queries import table_filters
 from runs.queries.filters import OperationFilter, filtered, in_words
@@ -25,6 +27,7 @@ from runs.queries.lookup import find_operation
 from runs.queries.model_tags import tags_of
 from runs.queries.operation_groups import GroupRow, OperationGroups
 from runs.queries.peak_memory import group_with_peak_memory
+from runs.queries.run_loading import load_for_lists
 from runs.queries.sweeps import sweep_through
 from runs.queries.totals import largest
 from runs.search.index import retrieval
@@ -36,6 +39,10 @@ _OTHER_GROUPS_SHOWN = 3
 _RUNS_OF_OTHERS = 5
 _RECORDS_SHOWN = 10
 _REVISIONS_SHOWN = 10
+_MANIFESTS_OF_A_GROUP = ("environment", "protocol", "workload__revision__reference_file")
+_GROUP_WITH_MANIFESTS = KeyedQuery(
+    lambda: ComparisonGroup.objects.filter(Among("key")).select_related(*_MANIFESTS_OF_A_GROUP)
+)
 _GROUP_COLUMNS = [
     Column("rank", "Rank", "rank", sort="position"),
     Column("implementation", "Implementation", "implementation.title", sort="implementation__title"),
@@ -100,7 +107,7 @@ def _choice_of_group(asked: QueryDict) -> dict[str, str]:
 def group_list(request: HttpRequest, slug: str) -> HttpResponse:
     """The leader of each group. Rows are of different groups, so they sort by share of the floor, not by speed."""
     operation = find_operation(slug)
-    leaders = Run.objects.filter(operation=operation, position=1).for_lists()
+    leaders = Run.objects.filter(operation=operation, position=1)
     shown = [
         Column("workload", "Workload", "group.workload.label", sort="group__workload__sort_key", link=_group_address),
         replace(columns.GPU, sort="device_id"),
@@ -128,12 +135,12 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
             raise Http404("This operation has no such comparison group.")
         return render(request, "runs/operation/page.jinja", {"operation": operation, "group": None})
     chosen, groups = picker.chosen, picker.groups
-    runs = Run.objects.filter(group=chosen.key, position__isnull=False).for_lists()
-    table = Table(request, slug, runs, _GROUP_COLUMNS, "rank", table_filters.RUNS_OF_A_GROUP, unique="position")
+    runs = Run.objects.filter(group=chosen.key, position__isnull=False)
+    table = RunTable(request, slug, runs, _GROUP_COLUMNS, "rank", table_filters.RUNS_OF_A_GROUP, unique="position")
     if file := table.as_file():
         return file
-    related = ("environment", "protocol", "workload__revision__reference_file")
-    group = ComparisonGroup.objects.select_related(*related).get(key=chosen.key)
+    (group,) = _GROUP_WITH_MANIFESTS([chosen.key])
+    records = Run.objects.records().filter(group=group).few_newest_first().values_list("id", flat=True)
     sweep = sweep_through(chosen, groups)
     has_memory = any(run.peak_memory_bytes for run in table.shown.rows)
     return table.respond(
@@ -143,7 +150,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         picker=picker,
         sweep=sweep,
         chart=sweep_chart(sweep, chosen.key) if sweep and sweep.series else None,
-        records=list(Run.objects.records().filter(group=group).for_tables().few_newest_first()[:_RECORDS_SHOWN]),
+        records=load_for_lists(records[:_RECORDS_SHOWN]),
         other_groups=_leaders_of_other_groups(chosen, groups),
         group_with_memory=None if has_memory else group_with_peak_memory(operation, group),
         primitive_link=primitive_link(group),
@@ -168,7 +175,8 @@ def _leaders_of_other_groups(chosen: GroupRow, groups: OperationGroups) -> list[
     if groups.is_part or len(others) > _OTHER_GROUPS_SHOWN:
         others = [group for group in others if (group.workload, group.device) == (chosen.workload, chosen.device)]
     leaders: dict[str, list[Run]] = {group.key: [] for group in others[:_OTHER_GROUPS_SHOWN]}
-    for run in Run.objects.filter(group__in=leaders, position__lte=_RUNS_OF_OTHERS).for_lists().in_table_order():
+    first_runs = Run.objects.filter(group__in=leaders, position__lte=_RUNS_OF_OTHERS).in_table_order()
+    for run in load_for_lists(first_runs.values_list("id", flat=True)):
         leaders[run.group_id].append(run)
     return [runs for runs in leaders.values() if runs]
 

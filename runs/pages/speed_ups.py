@@ -3,14 +3,14 @@
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from kernelindex.lib.db.prepared import PreparedQuery
+from kernelindex.lib.db.keyed import Among, KeyedQuery
 from kernelindex.lib.web.charts import Axis, Dot, Look, Series, scattered
 from kernelindex.lib.web.formats import download
 from kernelindex.lib.web.latex import InPrint, credit_line
@@ -19,6 +19,7 @@ from runs.catalog_facts import until_next_write
 from runs.display.formatting import format_ratio
 from runs.display.warnings import COLUMNS, RunWarning, warnings_of
 from runs.models import Run, Source
+from runs.models.run_queries import RunQuerySet
 from runs.policy.ranking import DRIFT_PERCENT
 
 NEWEST_RUNS = 3000
@@ -125,40 +126,27 @@ def _in_file(mark: Mark) -> list[object]:
     return [*names, round(mark.speed_up, 4), url_to("run", mark.run), mark.workload, warnings]
 
 
-@cache
-def _newest_ranked(most: int) -> PreparedQuery[Run]:
-    """By the source's slug. A prepared query makes thousands of models much sooner than a queryset."""
-    related = Run.objects.with_group().select_related(
-        "operation", "implementation", "group__environment", "group__workload"
-    )
+def _with_names() -> RunQuerySet:
+    related = Run.objects.select_related("operation", "implementation", "group__environment", "group__workload")
     names = ("implementation__title", "group__environment__gpu", "group__workload__label", "machine")
     of_operation = ("operation__title", "operation__family", "operation__history_json")
-    figures = ("rank", "figure", "metric_code", "group__baseline_figure", "group__baseline_id")
-    ranked = related.filter(rank__isnull=False).only(*names, *of_operation, *figures, *COLUMNS).order_by("-id")
-    return PreparedQuery(lambda source: ranked.filter(source=source)[:most], str)
+    figures = ("rank", "figure", "metric_code", "group__baseline_figure")
+    return related.only(*names, *of_operation, *figures, *COLUMNS)
+
+
+_NEWEST_FIRST = KeyedQuery(lambda: _with_names().filter(Among("id")).order_by("-id"))
 
 
 @until_next_write
 def _marks(source: str) -> tuple[list[Mark], set[str], bool]:
     """With the baselines' titles, and whether older runs were left out."""
-    runs = _newest_ranked(NEWEST_RUNS)(source)
-    marks, baselines = [], set()
-    for run in runs:
-        if run.id == run.group.baseline_id:
-            baselines.add(run.implementation.title)
-        elif run.speed_up and run.may_lead:
-            marks.append(_mark(run, run.speed_up))
-    return marks, baselines, len(runs) == NEWEST_RUNS
-
-
-def _mark(run: Run, speed_up: float) -> Mark:
-    return Mark(
-        run=run.id,
-        challenger=run.implementation.title,
-        operation=run.operation.title,
-        family=run.operation.family,
-        host=run.where,
-        workload=run.group.workload.label,
-        speed_up=speed_up,
-        warnings=warnings_of(run),
-    )
+    ranked = Run.objects.filter(source=source, rank__isnull=False).order_by("-id")
+    newest = list(ranked.values_list("id", "group__baseline_id", "implementation__title")[:NEWEST_RUNS])
+    baselines = {title for run_id, baseline_id, title in newest if run_id == baseline_id}
+    challengers = [run_id for run_id, baseline_id, _ in newest if baseline_id not in (None, run_id)]
+    marks = []
+    for run in _NEWEST_FIRST(challengers):
+        if run.speed_up and run.may_lead:
+            names = (run.implementation.title, run.operation.title, run.operation.family, run.where)
+            marks.append(Mark(run.id, *names, run.group.workload.label, run.speed_up, warnings_of(run)))
+    return marks, baselines, len(newest) == NEWEST_RUNS

@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import OuterRef, Subquery
 
-from runs.models import Device, OperationTerm, Run, RunEvent, Source
-from runs.models.run_queries import OF_A_PROJECT, RunQuerySet
+from kernelindex.lib.db.keyed import Among, KeyedQuery
+from runs.models import Device, OperationTerm, PublishedCount, Run, RunEvent, Source
+from runs.models.run_queries import OF_A_PROJECT
 from runs.vocabulary.models.tags import TAG_PREFIX
+
+_WITH_NAMES = KeyedQuery(lambda: Run.objects.filter(Among("id")).for_lists().select_related("implementation__project"))
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,13 @@ class Correction:
 def broken_records(start: datetime, most: int) -> list[BrokenRecord]:
     """The listed runs that beat a record, the last to be published first."""
     breakers = Run.objects.listed().records().filter(beaten_figure__isnull=False, published_at__gte=start)
-    newest = breakers.order_by("-published_at", "-record_at", "-id").values("id")[:most]
-    runs = list(_with_names().filter(id__in=newest))
+    newest = breakers.order_by("-published_at", "-record_at", "-id").values_list("id", flat=True)[:most]
+    runs = _WITH_NAMES(list(newest))
     # Only the beaten figure is stored. Of several runs that have it, the first held the record, since a tie beats none.
-    equals = _with_names().filter(group__in={run.group_id for run in runs})
+    groups, figures = {run.group_id for run in runs}, {run.beaten_figure for run in runs}
+    equals = Run.objects.filter(group__in=groups, figure__in=figures).values_list("id", flat=True)
     holders: dict[tuple[str, float | None], list[Run]] = defaultdict(list)
-    for run in sorted(equals.filter(figure__in={run.beaten_figure for run in runs}), key=_claim_to_record):
+    for run in sorted(_WITH_NAMES.by_key(list(equals)).values(), key=_claim_to_record):
         holders[run.group_id, run.figure].append(run)
     runs.sort(key=lambda run: (run.published_at, run.record_at, run.id), reverse=True)
     return [
@@ -64,22 +67,18 @@ def _claim_to_record(run: Run) -> tuple[object, ...]:
 
 def arrivals(start: datetime) -> list[Arrival]:
     """Each day is counted whole, also the one in which `start` falls."""
-    midnight = start.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    # Runs that are published together share the instant, so there are few rows, and no run's day is worked out.
-    parts = Run.objects.filter(published_at__gte=midnight).values("source", "published_at", "operation", "device")
-    firsts = Count("record_at", filter=Q(beaten_figure=None))
-    days: dict[tuple[str, date], list[Any]] = defaultdict(list)
-    for part in parts.annotate(runs=Count("*"), firsts=firsts):
-        days[part["source"], part["published_at"].astimezone(UTC).date()].append(part)
+    days: dict[tuple[str, date], list[PublishedCount]] = defaultdict(list)
+    for part in PublishedCount.objects.filter(day__gte=start.astimezone(UTC).date()):
+        days[part.source, part.day].append(part)
     sources, gpus = Source.objects.in_bulk(), dict(Device.objects.values_list("slug", "name"))
     found = [
         Arrival(
             source=sources[slug],
-            at=max(part["published_at"] for part in day),
-            runs=sum(part["runs"] for part in day),
-            first_records=sum(part["firsts"] for part in day),
-            operations=len({part["operation"] for part in day}),
-            gpus=sorted({gpus[part["device"]] for part in day}),
+            at=max(part.last_published_at for part in day),
+            runs=sum(part.runs for part in day),
+            first_records=sum(part.first_records for part in day),
+            operations=len({part.operation for part in day}),
+            gpus=sorted({gpus[part.device] for part in day}),
         )
         for (slug, _), day in sorted(days.items())
     ]
@@ -98,7 +97,7 @@ def corrections(start: datetime, most: int) -> list[Correction]:
     successors = Run.objects.filter(published_at__gte=start, supersedes__isnull=False, published_at__gt=replaced_at)
     successors = successors.exclude(OF_A_PROJECT)
     superseded = list(successors.order_by("-published_at", "id").values_list("supersedes", "published_at", "id")[:most])
-    runs: dict[Any, Run] = _with_names().in_bulk([row[0] for row in (*retracted, *superseded)])
+    runs = _WITH_NAMES.by_key([row[0] for row in (*retracted, *superseded)])
     found = [Correction(runs[run_id], at, reason=reason) for run_id, at, reason in retracted]
     found += [Correction(runs[run_id], at, successor=successor) for run_id, at, successor in superseded]
     return sorted(found, key=lambda correction: correction.at, reverse=True)[:most]
@@ -111,7 +110,3 @@ def model_tags(operations: Collection[str]) -> dict[str, list[str]]:
     for operation, term in sorted(terms.values_list("operation", "term")):
         tags[operation].append(term.removeprefix(TAG_PREFIX))
     return tags
-
-
-def _with_names() -> RunQuerySet:
-    return Run.objects.for_lists().select_related("implementation__project")

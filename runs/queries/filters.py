@@ -4,14 +4,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import django_filters as filters
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from kernelindex.lib.web.paging import BadParameter
 from runs.catalog_facts import until_next_write
 from runs.manifests.run import STATUSES
 from runs.models import Device, Implementation, Operation, Run, Term
 from runs.models.index import totals_of
-from runs.models.manifests import FROM_ITS_DESCRIBER, OperationQuerySet
+from runs.models.manifests import FROM_ITS_DESCRIBER, SITE, OperationQuerySet
 from runs.models.run_references import first_id_at
 from runs.policy import caveats, evidence
 from runs.search.reading.understanding import understand
@@ -105,21 +105,45 @@ class RecordFilter(RunFilter):
 
     def of_large_project(self, runs: QuerySet[Run], slug: str, totals: Term) -> QuerySet[Run]:
         """The list then starts at its newest record, and need not pass all newer ones of other projects."""
-        newest = _newest_date(slug, self.dated_by)
+        newest = self.newest_date(slug)
         if newest is None:
             return runs.none()
         return super().of_large_project(runs, slug, totals).filter(**{f"{self.dated_by}__lte": newest})
+
+    def newest_date(self, project: str) -> datetime | None:
+        return _newest_record_date(project)
 
 
 class HolderFilter(RecordFilter):
     dated_by = "holder_since"
 
+    def newest_date(self, project: str) -> datetime | None:
+        return _newest_holder_date(project)
+
 
 @until_next_write
-def _newest_date(project: str, field: str) -> datetime | None:
-    dated = Run.objects.filter(_of_implementations_in(project), **{f"{field}__isnull": False})
-    newest: datetime | None = dated.order_by(f"-{field}").values_list(field, flat=True).first()
-    return newest
+def _newest_record_date(project: str) -> datetime | None:
+    """A record is dated by its observation, unless it was submitted. The index has the last of the listed runs'."""
+    records = Run.objects.records().filter(_of_implementations_in(project))
+    latest = [
+        totals_of(f"project:{project}").last_observed_at,
+        _latest(records.filter(superseded_by__isnull=False), "record_at"),
+        _latest(records.filter(~Q(owner=SITE)), "record_at"),
+    ]
+    if (bound := max(filter(None, latest), default=None)) is None:
+        return None
+    return records.filter(record_at__lte=bound).order_by("-record_at").values_list("record_at", flat=True).first()
+
+
+@until_next_write
+def _newest_holder_date(project: str) -> datetime | None:
+    return _latest(Run.objects.listed().filter(_of_implementations_in(project)), "holder_since")
+
+
+def _latest(runs: QuerySet[Run], field: str) -> datetime | None:
+    """By implementation first. For one maximum, PostgreSQL would walk everyone's records until it met one of these."""
+    dates: list[datetime | None] = [date for _, date in runs.values_list("implementation").annotate(Max(field))]
+    return max(filter(None, dates), default=None)
 
 
 def _of_implementations_in(project: str) -> Q:

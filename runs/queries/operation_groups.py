@@ -1,10 +1,11 @@
 """An operation's comparison groups, as the choices of GPU, pass and workload that lead to them."""
 
 import json
-import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
+from itertools import chain
+from math import exp, fsum, log
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -125,8 +126,9 @@ class OperationGroups:
             return has_leader, "backward" not in group.variant, group.ranked_count
 
         given = {name: value for name, value in wanted.items() if value}
-        pool = self.all if "key" in given else self.listed
-        matching = [group for group in pool if all(getattr(group, name) == value for name, value in given.items())]
+        matching = self.all if "key" in given else self.listed
+        for name, value in given.items():
+            matching = [group for group in matching if getattr(group, name) == value]
         if not matching:
             return None
         fitting = [group for group in matching if group.key in preferred] or matching
@@ -160,14 +162,18 @@ def most_usual(groups: list[GroupRow]) -> GroupRow:
     """The one whose label has the most in common with the others, and the largest of several such."""
     groups = [group for group in groups if _USUAL_GPU in group.gpu] or groups
     groups = sorted(groups, key=attrgetter("gpu", "sort_key", "key"), reverse=True)
-    uses = Counter(part for group in groups for part in group.label.split(" · "))
-    return max(groups, key=lambda group: statistics.geometric_mean(uses[part] for part in group.label.split(" · ")))
+    parts = {group.label: group.label.split(" · ") for group in groups}
+    uses = Counter(chain.from_iterable(parts[group.label] for group in groups))
+    log_uses = {part: log(count) for part, count in uses.items()}
+    geometric_means = {label: exp(fsum(map(log_uses.__getitem__, own)) / len(own)) for label, own in parts.items()}
+    return max(groups, key=lambda group: geometric_means[group.label])
 
 
 def _fastest_like(group: GroupRow, others: list[GroupRow]) -> GroupRow:
     """Of the groups with its workload, GPU and metric. By size, anyone's many slow runs would hide a fast one."""
     case = attrgetter("workload", "device", "metric_code")
-    alike = [other for other in others if case(other) == case(group) and other.leading_figure]
+    own = case(group)
+    alike = [other for other in others if case(other) == own and other.leading_figure]
     return min(alike, key=lambda other: group.metric.time_of(other.leading_figure or 1), default=group)
 
 

@@ -2,16 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from django.db.models import F, Q, Window
-from django.db.models.functions import RowNumber
+from django.db.models import OuterRef, Q, Subquery
 
 from kernelindex.lib.db.prepared import PreparedLookup
 from runs.catalog_facts import until_next_write
 from runs.models import Device, FastestKnown
-from runs.policy.roofline import LAUNCH_BOUND_NS, floor_of
+from runs.models.fastest_known import LEFT_TO_GAIN
+from runs.policy.roofline import floor_of
 from runs.policy.work import work_of_case
+from runs.queries.device_names import all_devices
 from runs.queries.fastest_known import selections
 from runs.queries.primitives.narrowing import Shapes
 from runs.search.index.shape_tree import overlaps
@@ -21,11 +23,10 @@ from runs.vocabulary.primitives import LOSSES, POWER_LAW, PrimitiveCase
 
 T = TypeVar("T")
 SHOWN = 12
-FAR_FROM_THE_FLOOR = 0.5
 _OF_ONE_PRIMITIVE, _OF_ONE_GPU = 2, 3
 # A backward pass is timed through autograd, which spends a few hundred microseconds on the CPU whatever the size.
 _AUTOGRAD_BOUND_NS = 200_000
-_IS_LARGE = Q(pass_name="forward", floor_ns__gte=LAUNCH_BOUND_NS) | Q(floor_ns__gte=_AUTOGRAD_BOUND_NS)
+_IS_LARGE = Q(pass_name="forward") | Q(floor_ns__gte=_AUTOGRAD_BOUND_NS)
 # These floors leave out work that every kernel must do: the latent projections, and the extra tokens that skewed
 # routing sends to the busiest of several GPUs. `ep` is the last axis.
 _FLOOR_IS_TOO_LOW = Q(variant__contains="projections") | Q(Q(variant__contains=POWER_LAW), ~Q(case_key__endswith=",1"))
@@ -57,11 +58,16 @@ def most_left_to_gain(device: Device | None) -> list[FastestKnown]:
 
 @until_next_write
 def _farthest_of_each_kind() -> list[FastestKnown]:
-    far = FastestKnown.objects.filter(_IS_LARGE, fits_cache=False, floor_share__lt=FAR_FROM_THE_FLOOR)
-    alike = [F("primitive"), F("pass_name"), F("dtype"), F("device")]
-    place = Window(RowNumber(), partition_by=alike, order_by=["floor_share", "id"])
-    sound = far.exclude(_FLOOR_IS_TOO_LOW | _IS_HALF_A_LOSS).only("primitive", "case_key", "device", "floor_share")
-    return list(sound.annotate(place=place).filter(place=1).order_by("floor_share", "id"))
+    far = FastestKnown.objects.filter(LEFT_TO_GAIN, _IS_LARGE).exclude(_FLOOR_IS_TOO_LOW | _IS_HALF_A_LOSS)
+    farthest = far.filter(selection=OuterRef("selection")).order_by("floor_share", "id").values("id")[:1]
+    # Selections have no table, so one shape of each stands for it.
+    stand_ins = [each.id_of(sizes) for each in selections() for sizes, _ in islice(Shapes.of(each).tree, 1)]
+    ids = FastestKnown.objects.filter(id__in=stand_ins).values_list(Subquery(farthest), flat=True)
+    rows = FastestKnown.objects.filter(id__in=list(ids)).only("primitive", "pass_name", "dtype", "case_key", "device")
+    first: dict[tuple[str, ...], FastestKnown] = {}
+    for row in rows.order_by("floor_share", "id"):
+        first.setdefault((row.primitive, row.pass_name, row.dtype, row.device_id), row)
+    return list(first.values())
 
 
 @until_next_write
@@ -76,11 +82,10 @@ def unmeasured_needs(device: Device | None) -> list[Need]:
 
 
 def _is_measured(case: PrimitiveCase, device: Device | None) -> bool:
-    return any(
-        tree.with_sizes(case.sizes)
-        for (device_id, *choices), tree in shapes_of(case.primitive).items()
-        if choices == [case.dtype, case.pass_name, case.variant] and (not device or device_id == device.slug)
-    )
+    trees = shapes_of(case.primitive)
+    slugs = [device.slug] if device else [each.slug for each in all_devices()]
+    keys = ((slug, case.dtype, case.pass_name, case.variant) for slug in slugs)
+    return any(trees[key].with_sizes(case.sizes) for key in keys if key in trees)
 
 
 def measured_only_elsewhere(device: Device) -> list[MeasuredElsewhere]:

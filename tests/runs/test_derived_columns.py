@@ -1,6 +1,6 @@
 """Every column of the catalog is a stored fact, or else `verify_catalog` checks it and `recompute_ranks` repairs it."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import zip_longest
 from uuid import uuid4
 
@@ -12,7 +12,7 @@ from reruns.models import Rerun
 from runs.catalog.derive.rebuild import recompute_ranks
 from runs.catalog.lifecycle import append_event, retract
 from runs.catalog.verify import find_differences
-from runs.models import Confirmation, FastestKnown, Operation, OperationTerm, Run, Tally, Term
+from runs.models import Confirmation, FastestKnown, Operation, OperationTerm, PublishedCount, Run, Tally, Term
 from runs.models.links import unchecked_keys
 from runs.models.manifests import OwnedManifest
 from runs.publish import publish
@@ -93,6 +93,8 @@ def wrong_value(row, field):
         return (value or 0) + 7
     if isinstance(field, models.DateTimeField):
         return datetime(2001, 1, 1, tzinfo=UTC)
+    if isinstance(field, models.DateField):
+        return date(2001, 1, 1)
     return uuid4() if isinstance(field, models.UUIDField) else uuid4().hex
 
 
@@ -136,7 +138,7 @@ def test_all_derived_columns_of_a_table_are_repaired_at_once():
         assert contents() == before, model
 
 
-@pytest.mark.parametrize("model", [Confirmation, FastestKnown, OperationTerm, Rerun, Tally, Term])
+@pytest.mark.parametrize("model", [Confirmation, FastestKnown, OperationTerm, PublishedCount, Rerun, Tally, Term])
 def test_derived_rows_that_are_missing_are_found_and_made_again(model):
     before = contents()
     model.objects.all().delete()

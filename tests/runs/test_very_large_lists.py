@@ -125,6 +125,10 @@ def test_a_very_long_table_opens_with_its_newest_runs_and_still_sorts_as_asked(c
         monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 100)
         by_workload = digests(f"{path}?format=json")
         monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 10)
+        for most_offered, offers_sorting in ((100, True), (10, False)):
+            monkeypatch.setattr(long_tables, "MOST_OFFERED_SORTED", most_offered)
+            address = f"{path}?offered={most_offered}"
+            assert (order(address), "sort=workload" in client.get(address).text) == ("Observed", offers_sorting)
         assert (order(path), order(f"{path}?sort=workload")) == ("Observed", "Workload")
         assert digests(f"{path}?format=json") == digests(f"{path}?sort=-workload&format=json")[::-1] == by_workload
         assert len(page(client.get(f"{path}?filter=m%3D77")).select("tbody tr")) == 1

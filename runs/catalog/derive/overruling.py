@@ -9,6 +9,7 @@ from kernelindex.lib.db.changes import apply
 from runs.catalog import voices
 from runs.catalog.derive import columns
 from runs.catalog.derive.index import update_index
+from runs.catalog.derive.published import published_count_changes
 from runs.catalog.derive.standings import rank_groups
 from runs.catalog.derive.submitted import licence_changes, project_changes
 from runs.models import Implementation, OperationRevision, Run, Workload
@@ -31,6 +32,7 @@ def move_to_the_sites_rows(operation_digests: Collection[str]) -> None:
         apply(licence_changes([row.key for row in implementations]))
     rank_groups(set(runs.values_list("group", flat=True)))
     update_index(pages)
+    apply(published_count_changes(pages))
 
 
 def leave_the_sites_projects() -> set[str]:

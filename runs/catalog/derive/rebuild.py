@@ -11,6 +11,7 @@ from runs.catalog.derive.columns import run_changes, shared_manifest_changes
 from runs.catalog.derive.fastest_known import all_fastest_known_ids, fastest_known_changes
 from runs.catalog.derive.history import history_changes, withholding_changes
 from runs.catalog.derive.index import all_terms, operation_changes, term_changes
+from runs.catalog.derive.published import all_counted_operations, published_count_changes
 from runs.catalog.derive.shapes import all_shape_changes
 from runs.catalog.derive.standings import standing_changes
 from runs.catalog.derive.submitted import licence_changes
@@ -75,3 +76,5 @@ def _index_changes() -> Iterator[Iterable[Change]]:
         yield operation_changes([operation.slug for operation in operations])
     for terms in batched(all_terms()):
         yield term_changes(terms)
+    for slugs in batched(all_counted_operations()):
+        yield published_count_changes(slugs)

@@ -13,6 +13,7 @@ from kernelindex.lib.db.keyed import Among, KeyedQuery
 from runs.catalog.derive.fastest_known import fastest_known_among, fastest_known_changes
 from runs.catalog.derive.index_update import IndexUpdate
 from runs.catalog.derive.places import Surroundings, places_in
+from runs.catalog.derive.published import Additions
 from runs.catalog.derive.shapes import ShapeUpdate
 from runs.catalog.derive.succession import arrivals_of
 from runs.catalog.derive.tallies import Moves
@@ -50,6 +51,7 @@ class Ranker:
 
     def __init__(self) -> None:
         self.index = IndexUpdate()
+        self.additions = Additions()
         self._moves = Moves()
         self._shapes = ShapeUpdate()
 
@@ -90,10 +92,11 @@ class Ranker:
         self.index.finish()
 
     def store_totals(self) -> None:
-        """The tallies and shapes so far. Call it before anything that uses `rank_groups`, which builds on them."""
+        """The totals so far. Call it before anything that uses `rank_groups`, which builds on them."""
         apply(self._moves.tally_changes())
         apply(self._shapes.changes())
-        self._moves, self._shapes = Moves(), ShapeUpdate()
+        apply(self.additions.changes())
+        self._moves, self._shapes, self.additions = Moves(), ShapeUpdate(), Additions()
 
     def _find_fastest_known(self, ids: Collection[int]) -> list[Change]:
         changes = apply(fastest_known_changes(ids))
@@ -102,6 +105,7 @@ class Ranker:
 
     def _note(self, changes: list[Change]) -> None:
         self._moves.note(changes)
+        self.additions.note_ranked(changes)
         for take_note in AFTER_RANKING:
             take_note(changes)
 
