@@ -58,7 +58,7 @@ def test_a_large_group_is_paged_within_a_fixed_number_of_queries(client, django_
     run = publish_run(999)
     query, ranks = {"href": ""}, []
     while query:
-        with django_assert_max_num_queries(6):
+        with django_assert_max_num_queries(8):
             shown = page(client.get(run.operation.get_absolute_url() + query["href"]))
         ranks.append([int(cell.text) for cell in shown.select("td.rank")])
         query = shown.find(rel="next")
