@@ -1,7 +1,7 @@
 """The answer to a search as the API gives it: one group's ranking, or the leaders of the nearest groups."""
 
 from collections.abc import Hashable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
@@ -111,6 +111,21 @@ class Requirements:
         return not self.licence or self.licence.lower() in map(str.lower, as_json.licence_names(run.implementation))
 
 
+@dataclass(frozen=True)
+class _Found:
+    """One group's ranking, or else the leaders of near groups."""
+
+    # Unlike the results, these need not meet the requirements.
+    runs: list[Run]
+    exact: list[json_types.Result] = field(default_factory=list)
+    # How many more the ranking has.
+    left_out: int = 0
+    # The fastest of each kind, in the ranked group or among its rivals.
+    verified: json_types.Result | None = None
+    deployable: json_types.Result | None = None
+    compatible: list[json_types.Result] = field(default_factory=list)
+
+
 @reading_facts()
 def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
     """`preferred` is the key of a group to rank, if it fits the text."""
@@ -119,26 +134,8 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
     else:
         answer = _search(f"operation:{text.strip()}" if operation_named(text) else text, preferred, requirements)
         key = answer.hits[0].summary.key if answer.is_exact and answer.hits else ""
-    near = [] if key else [hit for hit in answer.hits if hit.best.may_lead]
-    # The fastest verified run can be in another group than the fastest run, unless one group was asked for.
-    rivals = (
-        [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.hits and key not in ("", preferred) else []
-    )
-    found = _may_lead([key, *rivals], answer, _MOST_READ) if key else load_results([hit.best.id for hit in near])
-    allowed = [run for run in found if requirements.are_met_by(run)]
-    contenders = sorted(allowed, key=_fastest_first) if key else []
-    exact = [run for run in contenders if run.group_id == key]
-    verified = next((run for run in contenders if run.evidence in ("verified", "replicated")), None)
-    deployable = next((run for run in contenders if run.has_source or install_command(run.implementation)), None)
-    results = _results_of({*exact[:_MOST_SHOWN], verified, deployable} if key else set(found), found)
-    for run, hit in zip(found, near, strict=False):
-        results[run]["match"] = "compatible"
-        results[run]["mismatches"] = mismatches_of(hit)
-    runs = [run for run in found if run.group_id not in rivals]
-    left_out = len(exact[_MOST_SHOWN:])
-    if len(runs) == _MOST_READ:
-        left_out += runs[0].group.ranked_count - _MOST_READ
-    first = next(iter(runs + [hit.runs[0] for hit in answer.hits]), None)
+    found = _ranking(key, preferred, answer, requirements) if key else _near_leaders(answer, requirements)
+    first = next(iter(found.runs + [hit.runs[0] for hit in answer.hits]), None)
     if answer.hits and any(each.field in ("name", "model") for each in answer.hits[0].mismatches):
         first = None
     unanswered: Literal["none", "browse"] = "browse" if not text or answer.is_exact else "none"
@@ -155,20 +152,46 @@ def decide(text: str, preferred: str, requirements: Requirements) -> Decision:
         "cohortOptions": [
             {**as_json.group_option(hit.runs[0]), "differences": answer.differences(hit)} for hit in answer.hits
         ],
-        "bestVerified": results[verified] if verified else None,
-        "bestDeployable": results[deployable] if deployable else None,
-        "groups": {
-            "exact": [results[run] for run in exact[:_MOST_SHOWN]],
-            "compatible": [] if key else [results[run] for run in allowed],
-            "supportedUnmeasured": [],
-            "reported": [],
-        },
-        "overflow": {"exact": left_out, "compatible": 0, "supportedUnmeasured": 0, "reported": 0},
+        "bestVerified": found.verified,
+        "bestDeployable": found.deployable,
+        "groups": {"exact": found.exact, "compatible": found.compatible, "supportedUnmeasured": [], "reported": []},
+        "overflow": {"exact": found.left_out, "compatible": 0, "supportedUnmeasured": 0, "reported": 0},
         "matches": list({hit.summary.operation: _match(hit) for hit in answer.hits}.values()) or None,
         "nearest": _nearest(answer),
-        "sources": _credits(runs, reply),
+        "sources": _credits(found.runs, reply),
         "generatedAt": as_json.now(),
     }
+
+
+def _ranking(key: str, preferred: str, answer: Answer, requirements: Requirements) -> _Found:
+    # The fastest verified run can be in another group than the fastest run, unless one group was asked for.
+    rivals = [hit.summary.key for hit in answer.rivals[:_MOST_READ]] if answer.hits and key != preferred else []
+    read = _may_lead([key, *rivals], answer, _MOST_READ)
+    contenders = sorted(filter(requirements.are_met_by, read), key=_fastest_first)
+    exact = [run for run in contenders if run.group_id == key]
+    verified = next((run for run in contenders if run.evidence in ("verified", "replicated")), None)
+    deployable = next((run for run in contenders if run.has_source or install_command(run.implementation)), None)
+    results = _results_of({*exact[:_MOST_SHOWN], verified, deployable}, read)
+    runs = [run for run in read if run.group_id == key]
+    unread = runs[0].group.ranked_count - _MOST_READ if len(runs) == _MOST_READ else 0
+    return _Found(
+        runs,
+        exact=[results[run] for run in exact[:_MOST_SHOWN]],
+        left_out=len(exact[_MOST_SHOWN:]) + unread,
+        verified=results[verified] if verified else None,
+        deployable=results[deployable] if deployable else None,
+    )
+
+
+def _near_leaders(answer: Answer, requirements: Requirements) -> _Found:
+    hits = [hit for hit in answer.hits if hit.best.may_lead]
+    runs = load_results([hit.best.id for hit in hits])
+    compatible: list[json_types.Result] = [
+        {**result, "match": "compatible", "mismatches": mismatches_of(hit)}
+        for hit, run, result in zip(hits, runs, as_json.results(runs), strict=True)
+        if requirements.are_met_by(run)
+    ]
+    return _Found(runs, compatible=compatible)
 
 
 def _results_of(shown: Set[Run | None], ranking: list[Run]) -> dict[Run, json_types.Result]:
