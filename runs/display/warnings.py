@@ -79,10 +79,14 @@ def warnings_of(run: Run) -> list[RunWarning]:
     return list(_warnings_in(*_state_of(run)))
 
 
+def stand_in(operations_history: str, *state: Any) -> Run:
+    """An unsaved run with these values of COLUMNS. Nearly all runs are in one of a few states, so one serves many."""
+    return Run(operation=Operation(history_json=operations_history), **dict(zip(COLUMNS, state, strict=True)))
+
+
 @lru_cache(256)
-def _warnings_in(operations_history: str, *state: Any) -> list[RunWarning]:
-    """It asks a stand-in, since nearly all runs are in one of a few states."""
-    run = Run(operation=Operation(history_json=operations_history), **dict(zip(COLUMNS, state, strict=True)))
+def _warnings_in(*state: Any) -> list[RunWarning]:
+    run = stand_in(*state)
     reasons = _reasons(run)
     warnings = []
     for code in filter(reasons.__contains__, KINDS):

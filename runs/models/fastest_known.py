@@ -1,6 +1,5 @@
 """The lowest latency for each case of a primitive on each GPU, among all comparison groups. It is no rank."""
 
-import hashlib
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Self
@@ -11,6 +10,7 @@ from django.db.models.functions import Cast
 from django.utils.functional import cached_property
 
 from kernelindex.lib.db.digests import DigestField
+from kernelindex.lib.db.hashed_keys import hashed_key
 from kernelindex.lib.web.links import path_to
 from runs.models.catalog import Device
 from runs.policy.roofline import LAUNCH_BOUND_NS
@@ -38,8 +38,8 @@ def sizes_in(sort_key: str) -> tuple[int, ...]:
 
 
 def fastest_known_id(case_key: str, device_id: str) -> int:
-    """Eight bytes of a hash, since every comparison group stores it and an index holds it again."""
-    return int.from_bytes(hashlib.sha256(f"{case_key} {device_id}".encode()).digest()[:8], signed=True)
+    """Not the text itself, since every comparison group stores it and an index holds it again."""
+    return hashed_key(f"{case_key} {device_id}")
 
 
 @lru_cache(256)

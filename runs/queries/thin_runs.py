@@ -7,7 +7,6 @@ from uuid import UUID
 
 from runs.display import warnings
 from runs.manifests.metrics import Metric, metric_from_code
-from runs.models import Operation, Run
 from runs.models.run_queries import RunQuerySet
 
 _OWN = ("id", "group_id", "operation_id", "figure", "metric_code", "status", "evidence")
@@ -44,11 +43,8 @@ def thin_runs(runs: RunQuerySet, *others: str) -> Iterator[tuple[ThinRun, tuple[
 
 
 @lru_cache(256)
-def standing_of(has_figure: bool, operations_history: str, *state: Any) -> Standing:
-    """From a run's values of STANDING. It asks a stand-in, since nearly all runs are in one of a few states."""
-    run = Run(
-        operation=Operation(history_json=operations_history),
-        figure=1 if has_figure else None,
-        **dict(zip(warnings.COLUMNS, state, strict=True)),
-    )
+def standing_of(has_figure: bool, *state: Any) -> Standing:
+    """From a run's values of STANDING."""
+    run = warnings.stand_in(*state)
+    run.figure = 1 if has_figure else None
     return Standing(run.may_lead, tuple(warning.code for warning in warnings.warnings_of(run)))

@@ -1,6 +1,5 @@
 """The counts of published runs. A write adds its own runs and records to them, and reads no others."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q
 
 from kernelindex.lib.db.changes import Change, compare_by_key, deletions
+from kernelindex.lib.db.hashed_keys import hashed_key
 from kernelindex.lib.db.keyed import rows_by_key
 from runs.models import Operation, PublishedCount, Run
 
@@ -24,7 +24,7 @@ class _Key(NamedTuple):
 
     @property
     def id(self) -> int:
-        return int.from_bytes(hashlib.sha256(" ".join(map(str, self)).encode()).digest()[:8], signed=True)
+        return hashed_key(" ".join(map(str, self)))
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """The tallies of the fastest known runs. A write adds and subtracts its own shapes, and reads no others."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 from django.db.models import Max
 
 from kernelindex.lib.db.changes import Change, Columns, compare, compare_by_key, deletions
+from kernelindex.lib.db.hashed_keys import hashed_key
 from kernelindex.lib.db.keyed import rows_by_key
 from runs.models import FastestKnown, Tally
 from runs.models.fastest_known import selection_id
@@ -135,4 +135,4 @@ def _named(key: _Key) -> Columns:
 
 
 def _tally_id(key: _Key) -> int:
-    return int.from_bytes(hashlib.sha256(json.dumps(key).encode()).digest()[:8], signed=True)
+    return hashed_key(json.dumps(key))

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from kernelindex.lib.db.prepared import fetch
 from runs.catalog_facts import until_next_write
 from runs.display import warnings
-from runs.models import Operation, Run
 from runs.search.finding.counting import count_of_whole
 from runs.search.finding.leads import Leader
 from runs.search.index.case_retrieval import IndexedSelection
@@ -24,9 +23,8 @@ def warnings_by_maker(leaders: list[Leader]) -> WarningsByMaker:
     # Most runs are alike in all that a warning rests on, so each such state is worded once.
     states = Counter((maker_of[as_uuid(row[0])], row[1:]) for row in fetch(sql, parameters))
     found: WarningsByMaker = defaultdict(Counter)
-    for (maker, (history, *columns)), count in states.items():
-        run = Run(operation=Operation(history_json=history), **dict(zip(warnings.COLUMNS, columns, strict=True)))
-        found[maker].update(dict.fromkeys(warnings.warnings_of(run), count))
+    for (maker, state), count in states.items():
+        found[maker].update(dict.fromkeys(warnings.warnings_of(warnings.stand_in(*state)), count))
     return dict(found)
 
 
