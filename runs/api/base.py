@@ -19,6 +19,11 @@ _GENERATED_AT = re.compile(rb'"generatedAt":"[^"]*"')
 
 # These views have no docstrings, since drf-spectacular would show them as the description of every route.
 class CatalogView(APIView):
+    permission_classes = ()
+
+    def perform_authentication(self, request: Request) -> None:
+        """These routes are the same for everyone."""
+
     def check_throttles(self, request: Request) -> None:
         READS.spend(request)
 
@@ -30,7 +35,7 @@ class CatalogView(APIView):
         if request.method not in ("GET", "HEAD") or response.status_code != 200:
             return response
         # ConditionalGetMiddleware would hash the time of the reply too, and its ETag would never match.
-        content = _GENERATED_AT.sub(b"", response.render().content)
+        content = _GENERATED_AT.sub(b"", response.content)
         response["ETag"] = etag = f'W/"{hashlib.blake2b(content, digest_size=16).hexdigest()}"'
         response["Cache-Control"] = "no-cache"
         return get_conditional_response(request, etag, response=response)

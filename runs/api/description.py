@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, Generic, TypeVar
 
+from django.http import HttpResponse
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import ConfigDict, RootModel
-from rest_framework.response import Response
 
 from runs.api.problems import Problem
+from runs.api.renderers import json_response
 
 T = TypeVar("T")
 Method = Callable[..., Any]
@@ -49,8 +50,8 @@ def route(
             responses=replies(method.__annotations__["return"], status),
         )
         @wraps(method)
-        def respond(*args: Any, **kwargs: Any) -> Response:
-            return Response(method(*args, **kwargs), status)
+        def respond(*args: Any, **kwargs: Any) -> HttpResponse:
+            return json_response(method(*args, **kwargs), status)
 
         return respond
 

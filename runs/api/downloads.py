@@ -1,10 +1,10 @@
 from django.http import Http404, HttpResponse, HttpResponseRedirect
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from runs.api.base import CatalogView
 from runs.api.description import api_description, replies
+from runs.api.renderers import json_response
 from runs.models import ExportKind, PublicExport
 
 
@@ -32,5 +32,5 @@ def _redirect_to_latest(kind: ExportKind, noun: str) -> HttpResponse:
 class Description(CatalogView):
     schema = None
 
-    def get(self, request: Request) -> Response:
-        return Response(api_description())
+    def get(self, request: Request) -> HttpResponse:
+        return json_response(api_description(), 200)

@@ -3,6 +3,7 @@
 import ipaddress
 from collections import Counter
 from datetime import timedelta
+from functools import lru_cache
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -33,6 +34,7 @@ class ReadCounter:
 READS = ReadCounter()
 
 
+@lru_cache(256)
 def _is_loopback(client: str) -> bool:
     try:
         return ipaddress.ip_network(client).network_address.is_loopback or client == "::/64"

@@ -1,6 +1,5 @@
 """A table for each kind of manifest that runs share."""
 
-import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar, cast
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils.functional import cached_property
+from pydantic_core import from_json
 
 from accounts.models import DELETED_ACCOUNT
 from kernelindex.lib.db.digests import DigestField
@@ -48,12 +48,17 @@ def parsed_as(kind: type[M]) -> "cached_property[M]":
 @lru_cache(512)
 def parse_stored(kind: type[Manifest], spec: str, metadata: str) -> Manifest:
     """Manifests are immutable, and many runs share the same few."""
+    return parse_unshared(kind, spec, metadata)
+
+
+def parse_unshared(kind: type[M], spec: str, metadata: str) -> M:
+    """For a run's own, which would only push the shared ones out."""
     return kind.model_validate_json(f'{{"metadata":{metadata},{spec[1:]}')
 
 
 def _load(text: str) -> Any:
     # Canonical text needs the strict parser only for a whole number beyond a double's precision.
-    return parse_json(text, check_values=False) if _LONG_NUMBER.search(text) else json.loads(text)
+    return parse_json(text, check_values=False) if _LONG_NUMBER.search(text) else from_json(text)
 
 
 class StoredManifest(models.Model):

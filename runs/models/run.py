@@ -2,12 +2,12 @@
 
 import json
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from kernelindex.lib.db.digests import DigestField
 from kernelindex.lib.db.indexes import EqualityIndex
@@ -21,7 +21,7 @@ from runs.manifests.run import BenchmarkRun
 from runs.models.catalog import Artifact, Device, Source
 from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
-from runs.models.manifests import SITE, Implementation, Operation, Project, StoredManifest, credit_of, parsed_as
+from runs.models.manifests import SITE, Implementation, Operation, Project, StoredManifest, credit_of, parse_unshared
 from runs.models.packed_text import PackedTextField
 from runs.models.run_queries import LISTED, OF_A_PROJECT, RunQuerySet
 from runs.models.run_references import short_id
@@ -37,7 +37,7 @@ _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "n
 
 
 class Run(StoredManifest, WithHistory):
-    manifest = parsed_as(BenchmarkRun)
+    manifest = cached_property(lambda run: parse_unshared(BenchmarkRun, run.spec, run.metadata))
     # Only `with_source_flag`.
     has_source: bool
 

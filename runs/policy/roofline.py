@@ -1,7 +1,6 @@
 """The floor: the time that a GPU's peak arithmetic and memory bandwidth allow for some work. It is an estimate."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from runs.policy.work import Work
 from runs.vocabulary.gpus import find_gpu
@@ -12,8 +11,7 @@ LAUNCH_BOUND_NS = 20_000
 _CACHE_SLACK = 1.1
 
 
-@dataclass(frozen=True)
-class Floor:
+class Floor(NamedTuple):
     compute_ns: float
     memory_ns: float
     # Memory sets the floor, but the data can come from the cache, which is faster.
@@ -28,8 +26,7 @@ class Floor:
         return "compute" if self.compute_ns > self.memory_ns else "memory"
 
 
-@dataclass(frozen=True)
-class Roofline:
+class Roofline(NamedTuple):
     work: Work
     floor: Floor
     latency_ns: int

@@ -18,8 +18,10 @@ _BEGUN_BY = {end: start for start, end in ENDED_BY.items()}
 
 def in_force(history: Sequence[Event], state: EventKind) -> Event | None:
     """The event that began this state, unless a later one has ended it."""
-    latest = next((event for event in reversed(history) if event.kind in (state, ENDED_BY[state])), None)
-    return latest if latest and latest.kind == state else None
+    for event in reversed(history):
+        if event.kind in (state, ENDED_BY[state]):
+            return event if event.kind == state else None
+    return None
 
 
 def would_change(history: Sequence[Event], event: Event) -> bool:

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
+
+from pydantic_core import from_json
 
 from runs.manifests.operation import OperationSpec
 from runs.manifests.suite import AnyWorkload
@@ -34,12 +37,10 @@ class Work:
     def to_json(self) -> str:
         return _COMPACT.encode([dict(self.flops), self.bytes])
 
-    # The groups of one case have the same.
-    @staticmethod
-    @lru_cache(256)
-    def from_json(text: str) -> "Work":
-        flops, size = json.loads(text)
-        return Work(flops, size)
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        flops, size = from_json(text)
+        return cls(flops, size)
 
 
 def work_of(workload: AnyWorkload, operation: OperationSpec) -> Work | None:

@@ -18,6 +18,12 @@ from runs.models.run_queries import RUN_ID, RunQuerySet, named_by
 from runs.sections import SECTIONS
 
 R = TypeVar("R", bound=WordedManifest)
+_FOR_LISTS_AND_SEARCH = (
+    *(f"operation__{name}" for name in ("sort_key", "run_count", "group_count", "workload_count")),
+    *(f"group__workload__{name}" for name in ("sort_key", "terms", "axes_json", "swept_axis")),
+    "group__environment__terms",
+    "implementation__sort_key",
+)
 
 
 def find_run(reference: str, runs: RunQuerySet | None = None) -> Run:
@@ -32,7 +38,7 @@ def find_run(reference: str, runs: RunQuerySet | None = None) -> Run:
 
 def _whole_runs() -> RunQuerySet:
     having = {f"has_{section.key}": section.has_any() for section in SECTIONS if section.has_any}
-    return Run.objects.with_manifests().with_files().annotate(**having)
+    return Run.objects.with_manifests().with_files().defer(*_FOR_LISTS_AND_SEARCH).annotate(**having)
 
 
 _BY_ID = PreparedQuery(lambda run_id: _whole_runs().filter(id=run_id), UUID)
