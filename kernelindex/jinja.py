@@ -26,6 +26,7 @@ from runs.display import commits, dates, figures, formatting, licences, roofline
 from runs.pages import glossary
 from runs.pages.compare import compare_url
 from runs.pages.history.charts import LOOKS
+from runs.pages.search import search_url
 from runs.pages.standings import standings
 from runs.policy.regressions import FEWEST_COMMITS
 from runs.queries.case_histories import RECENT_COMMITS
@@ -87,6 +88,7 @@ GLOBALS = {
     "full_url": url_to,
     "querystring": querystring,
     "rooflines": roofline,
+    "search_url": search_url,
     "static": static if settings.DEBUG else cache(static),
     "url": path_to,
     "warnings": warnings,

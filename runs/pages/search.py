@@ -1,5 +1,7 @@
 from collections import Counter
+from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -7,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 
 from kernelindex.lib.db.prepared import PreparedQuery
+from kernelindex.lib.web.links import path_to
 from kernelindex.lib.web.paging import BadParameter
 from runs.catalog_facts import reading_facts
 from runs.models import Implementation, Source, primitive_url
@@ -23,6 +26,8 @@ from runs.sections import HOME_NOTICES
 from runs.vocabulary.primitives import variant_label
 
 _IMPLEMENTATION_OF_RUN = PreparedQuery(lambda run_id: Implementation.objects.filter(runs=run_id).only("slug"), UUID)
+# The link that removes a filter repeats the words of all the others.
+_quoted = lru_cache(64)(quote)
 
 
 @reading_facts()
@@ -54,6 +59,10 @@ def search_page(request: HttpRequest) -> HttpResponse:
     if context["is_being_filled"]:
         add_never_cache_headers(response)
     return response
+
+
+def search_url(text: str) -> str:
+    return f"{path_to('search')}?q={'%20'.join(map(_quoted, text.split(' ')))}"
 
 
 def _credited_sources(answer: Answer) -> list[Source]:

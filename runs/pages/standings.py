@@ -29,16 +29,32 @@ class Standing(NamedTuple):
     follows_gap: bool
 
 
-def standings(runs: Sequence[Run]) -> list[Standing]:
+class Standings(NamedTuple):
+    rows: list[Standing]
+    baseline: Run | None
+    # Whether any run has something for these columns.
+    has_range: bool
+    has_memory: bool
+    has_share: bool
+
+
+def standings(runs: Sequence[Run]) -> Standings:
     largest = max((run.figure or 0 for run in runs), default=0)
-    largest_sample = max((run.spread[1] for run in runs if run.spread), default=0)
-    axis = max(largest, min(largest_sample, largest * _RANGE_ROOM))
+    slowest_samples = [spread[1] for run in runs if (spread := run.spread)]
+    axis = max(largest, min(max(slowest_samples, default=0), largest * _RANGE_ROOM))
     rows, previous = [], None
     for run in runs:
         follows_gap = bool(previous and run.position and run.position > previous + 1)
         rows.append(Standing(run, _bar(run, axis), follows_gap))
         previous = run.position
-    return rows
+    baseline_id = runs[0].group.baseline_id
+    return Standings(
+        rows,
+        baseline=next((run for run in runs if run.id == baseline_id), None),
+        has_range=bool(slowest_samples),
+        has_memory=any(run.peak_memory_bytes for run in runs),
+        has_share=any(run.floor_share for run in runs),
+    )
 
 
 def neighbours_of(run: Run) -> list[Run]:

@@ -66,6 +66,12 @@ def test_the_cheapest_are_those_that_pricing_every_shape_finds(marks, prices):
     assert totals(stored(marks).cheapest(price_of, 3)) == possible[:3]
 
 
+@given(CHANGES, st.tuples(SIZE, SIZE, SIZE))
+def test_a_shape_is_found_by_its_sizes(marks, sizes):
+    tree = stored(marks)
+    assert [tree.mark_of(each) for each in (*marks, sizes)] == [*marks.values(), marks.get(sizes)]
+
+
 def test_a_grid_takes_little_room_and_its_sample_reaches_every_row():
     tree = stored(dict.fromkeys(product(range(1, 21), repeat=3), PLAIN))
     assert (len(tree), len(tree.to_json()) < 400) == (8000, True)

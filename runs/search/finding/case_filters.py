@@ -55,8 +55,8 @@ class CaseFilters:
         return with_group_terms(shapes, group_terms)
 
     def misfits_of_selection(self, selection: IndexedSelection) -> list[Mismatch]:
-        unmet = (each for each in self.of_selection if each.term not in selection.terms)
-        return [_misfit(each, selection.terms, selection.device_name) for each in unmet]
+        terms = selection.terms
+        return [_misfit(each, terms, selection.device_name) for each in self.of_selection if each.term not in terms]
 
     def misfits_of_shape(self, measured: MeasuredCase) -> list[Mismatch]:
         sizes = dict(zip(self._axis_terms, measured.sizes, strict=True))

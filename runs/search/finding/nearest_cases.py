@@ -1,11 +1,13 @@
 """The cases of a primitive that differ least from one that nobody has measured."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from runs.search.finding.case_filters import CaseFilters
 from runs.search.finding.nearness import cost_of, mismatches
 from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, has_a_group_with, with_group_terms
-from runs.search.index.shape_tree import ShapeTree
+from runs.search.index.shape_tree import Mark, ShapeTree, Sizes
 
 _NEAR_SELECTIONS = 3
 _NEAR_CASES = 4
@@ -65,8 +67,14 @@ def _on_each_side(
     if len(differing) != 1:
         return []
     axis, wanted = differing[0]
-    line = shapes.with_sizes([None if other == axis else size for other, size in enumerate(nearest.sizes)])
-    along = list(with_group_terms(line, terms))
-    smaller = [(sizes, mark) for sizes, mark in along if sizes[axis] < wanted]
-    larger = [(sizes, mark) for sizes, mark in along if sizes[axis] > wanted]
-    return nearest.selection.cases([*smaller[-1:], *larger[:1]])
+
+    def first_measured(candidates: Iterable[int]) -> list[tuple[Sizes, Mark]]:
+        for size in candidates:
+            sizes = (*nearest.sizes[:axis], size, *nearest.sizes[axis + 1 :])
+            if (mark := shapes.mark_of(sizes)) and (not terms or has_a_group_with(mark, terms)):
+                return [(sizes, mark)]
+        return []
+
+    along = sorted(shapes.sizes_by_axis[axis])
+    smaller, larger = along[: bisect_left(along, wanted)], along[bisect_right(along, wanted) :]
+    return nearest.selection.cases(first_measured(reversed(smaller)) + first_measured(larger))

@@ -7,10 +7,11 @@ some kilobytes, and the nearest is found without looking at them all.
 import heapq
 import json
 import random
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import accumulate
 from math import inf, log
 from typing import NamedTuple
 
@@ -44,11 +45,18 @@ class _Node:
         """All, or the one of this size."""
         if size is None:
             return zip(self.sizes, self.children, strict=True)
+        return [(size, child)] if (child := self.child(size)).count else []
+
+    def child(self, size: int) -> "_Node":
         place = bisect_left(self.sizes, size)
-        return [(size, self.children[place])] if self.sizes[place : place + 1] == (size,) else []
+        return self.children[place] if self.sizes[place : place + 1] == (size,) else _NOTHING
 
 
 _NOTHING = _Node()
+# By size, on one axis.
+_Costs = dict[int, float]
+# From the root: its cost, its sizes and where it ends.
+_Path = tuple[float, Sizes, _Node]
 
 
 def _node_of(branches: Iterable[tuple[int, _Node]]) -> _Node:
@@ -72,21 +80,35 @@ class ShapeTree:
     def __getitem__(self, position: int) -> tuple[Sizes, Mark]:
         if not 0 <= position < len(self):
             raise IndexError(position)
-        node, sizes = self._root, []
-        while node.mark is None:
-            for size, child in node.branches():
-                if position < child.count:
-                    node = child
-                    sizes.append(size)
-                    break
-                position -= child.count
-        return tuple(sizes), node.mark
+        return self._at([position])[0]
+
+    def _at(self, positions: Iterable[int]) -> list[tuple[Sizes, Mark]]:
+        starts_under: dict[_Node, list[int]] = {}
+        found = []
+        for position in positions:
+            node, sizes = self._root, []
+            while node.mark is None:
+                if node not in starts_under:
+                    starts_under[node] = [0, *accumulate([child.count for child in node.children])]
+                starts = starts_under[node]
+                place = bisect_right(starts, position) - 1
+                sizes.append(node.sizes[place])
+                node, position = node.children[place], position - starts[place]
+            found.append((tuple(sizes), node.mark))
+        return found
+
+    def mark_of(self, sizes: Sizes) -> Mark | None:
+        """None if the tree lacks this shape."""
+        node = self._root
+        for size in sizes:
+            node = node.child(size)
+        return node.mark
 
     def sample(self, most: int) -> list[tuple[Sizes, Mark]]:
         """All shapes, or always the same `most` of them. A fixed stride could miss whole rows of a grid."""
         if len(self) <= most:
             return list(self)
-        return [self[position] for position in sorted(random.Random(0).sample(range(len(self)), most))]
+        return self._at(sorted(random.Random(0).sample(range(len(self)), most)))
 
     @cached_property
     def _levels(self) -> list[set[_Node]]:
@@ -100,8 +122,8 @@ class ShapeTree:
         return {leaf.mark for leaf in self._levels[-1] if leaf.mark}
 
     @cached_property
-    def sizes_by_axis(self) -> list[set[int]]:
-        return [{size for node in level for size in node.sizes} for level in self._levels[:-1]]
+    def sizes_by_axis(self) -> list[frozenset[int]]:
+        return [frozenset(size for node in level for size in node.sizes) for level in self._levels[:-1]]
 
     def with_sizes(self, wanted: Wanted) -> "ShapeTree":
         last = max((axis for axis, size in enumerate(wanted) if size is not None), default=-1)
@@ -146,30 +168,33 @@ class ShapeTree:
     def nearest(self, wanted: Wanted, count: int = 1, then: Wanted = ()) -> list[tuple[Sizes, Mark]]:
         """By `distance`, the nearest first. Of equally near shapes, the one that is nearer to `then`."""
         then = then or [None] * len(wanted)
-        return self.cheapest(lambda axis, size: _cost_of(size, wanted[axis], then[axis]), count)
+        return self._cheapest(list(map(_costs_of_nearness, self.sizes_by_axis, wanted, then)), count)
 
     def cheapest(self, cost_of: Callable[[int, int], float], count: int = 1) -> list[tuple[Sizes, Mark]]:
         """By the sum of what each axis costs at its size. A shape with an infinite cost is left out."""
-        costs = []
-        for axis, sizes in enumerate(self.sizes_by_axis):
-            own = {size: cost_of(axis, size) for size in sizes}
-            # No shape avoids this part. Left in, it would make every unfinished path look better than a whole one.
-            least = min(own.values())
-            if least == inf:
-                return []
-            costs.append({size: cost - least for size, cost in own.items()})
+        costs = [{size: cost_of(axis, size) for size in sizes} for axis, sizes in enumerate(self.sizes_by_axis)]
+        if any(min(own.values()) == inf for own in costs):
+            return []
+        return self._cheapest(list(map(_above_the_least, costs)), count)
+
+    def _cheapest(self, costs: list[_Costs], count: int) -> list[tuple[Sizes, Mark]]:
+        """Always goes on from the cheapest path. Of a node's branches, only the cheapest that is left waits."""
         found: list[tuple[Sizes, Mark]] = []
-        paths: list[tuple[float, Sizes, _Node]] = [(0, (), self._root)]
+        paths: list[tuple[_Path, Iterator[_Path]]] = [((0, (), self._root), iter(()))]
         visits: dict[_Node, int] = defaultdict(int)
-        while paths and len(found) < count and paths[0][0] < inf:
-            cost, start, node = heapq.heappop(paths)
+        while paths and len(found) < count:
+            (cost, start, node), siblings = heapq.heappop(paths)
+            if cost == inf:
+                break
             visits[node] += 1
+            further = [siblings]
             if node.mark:
                 found.append((start, node.mark))
             elif node.count and visits[node] <= count:
-                own = costs[len(start)]
-                for size, child in node.branches():
-                    heapq.heappush(paths, (cost + own[size], (*start, size), child))
+                further.append(_paths_through(node, cost, start, costs[len(start)]))
+            for each in further:
+                if path := next(each, None):
+                    heapq.heappush(paths, (path, each))
         return found
 
     def changed(self, marks: Mapping[Sizes, Mark | None]) -> "ShapeTree":
@@ -247,16 +272,35 @@ def overlaps(trees: Sequence[ShapeTree]) -> dict[tuple[int, ...], Overlap]:
 
 
 def distance(sizes: Sizes, wanted: Wanted) -> float:
-    """In natural logarithms, so about 0.69 for each axis that is twice or half as long."""
+    """In natural logarithms, so about 0.69 for each axis that is twice or half as long.
+
+    It orders shapes for a search, in which a window of 0 is a size like any other. `runs.queries.matches` prices a
+    model's steps, for which it is the whole context.
+    """
     return sum(map(_apart, sizes, wanted))
 
 
-@lru_cache(2048)
-def _cost_of(size: int, wanted: int | None, then: int | None) -> float:
+@lru_cache(64)
+def _costs_of_nearness(sizes: frozenset[int], wanted: int | None, then: int | None) -> _Costs:
     """The selections of a primitive have mostly the same sizes."""
-    return _apart(size, wanted) + _WEIGHT_OF_A_TIE_BREAK * _apart(size, then)
+    return _above_the_least(
+        {size: _apart(size, wanted) + _WEIGHT_OF_A_TIE_BREAK * _apart(size, then) for size in sizes}
+    )
 
 
+def _above_the_least(costs: _Costs) -> _Costs:
+    """No shape avoids the least. Left in, it would make every unfinished path look better than a whole one."""
+    least = min(costs.values())
+    return {size: cost - least for size, cost in costs.items()}
+
+
+def _paths_through(node: _Node, cost: float, start: Sizes, costs: _Costs) -> Iterator[_Path]:
+    """The cheapest first."""
+    for own, size, child in sorted(zip(map(costs.__getitem__, node.sizes), node.sizes, node.children, strict=True)):
+        yield cost + own, (*start, size), child
+
+
+@lru_cache(2048)
 def _apart(size: int, wanted: int | None) -> float:
     # A window can be 0.
     return 0 if wanted is None else abs(log(size + 1) - log(wanted + 1))

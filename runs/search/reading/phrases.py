@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from kernelindex.lib.batches import batched
 from runs.search.index import makers
 from runs.search.reading.model_names import MODEL_NAME, model_key
 from runs.vocabulary.generations import GENERATIONS
@@ -40,6 +41,7 @@ _AXIS_NAMES = {name: re.compile(makers.pattern_of(spellings)) for name, spelling
 # These follow their number as often as they come before it: "32 heads", "4k context".
 _COUNTED_AXES = ("kv_heads", "heads", "tokens", "experts", "rows", "columns")
 _SOMETIMES_COUNTED_AXES = ("context", "seq", "vocab", "hidden", "batch", "window")
+_WORD_START = r"(?<![\w:/.=-])"
 _ENDS_A_SIZE = r"(?!\w|[.,][0-9]|\s*[x*]\s*[0-9])"
 
 
@@ -49,7 +51,14 @@ def _anywhere(pattern: str) -> re.Pattern[str]:
 
 def _phrase(spellings: str) -> re.Pattern[str]:
     """A space stands for any separator or none. Nothing matches within a filter such as `operation:liger-rope`."""
-    return _anywhere(rf"(?<![\w:/.=-]){makers.pattern_of(spellings)}(?![a-z0-9:=])[-_.]?")
+    return _anywhere(rf"{_WORD_START}{makers.pattern_of(spellings)}(?![a-z0-9:=])[-_.]?")
+
+
+def _any_of(rules: Iterable[_Rule]) -> re.Pattern[str]:
+    patterns = [pattern.pattern for pattern, _ in rules]
+    phrases = "|".join(each.removeprefix(_WORD_START) for each in patterns if each.startswith(_WORD_START))
+    others = [each for each in patterns if not each.startswith(_WORD_START)]
+    return _anywhere("|".join([f"{_WORD_START}(?:{phrases})", *others]))
 
 
 def axis_meant(name: str) -> str:
@@ -199,7 +208,8 @@ _AXES: list[_Rule] = [
     (_anywhere(rf"(?<![\w:=.,/#-])(?<!rtx )(?<!level ){SIZE}(?:,? {SIZE}){{2,}}(?![\w.])"),
      lambda found: re.sub(",? ", "x", found[0])),
 ]  # fmt: skip
-_RULES = [*_SPELLINGS, *_NAMES, *_AXES]
+# Most rules are for a name that the query lacks. One search rules out several, and looks only where words start.
+_NAMES_IN_BATCHES = [(_any_of(batch), batch) for batch in batched(_NAMES, 10)]
 # A convolution's 3x3 is its kernel, and no input's shape.
 _KERNEL_SIZE = _anywhere(r"(?<![\wx])([0-9]|1[01])(?: ?x ?\1){1,2}(?![\wx])")
 # As in the name that a driver prints for its GPU.
@@ -227,13 +237,21 @@ def as_filters(text: str) -> str:
 
 
 def _rewritten(text: str) -> str:
-    text = " ".join(text.split())
-    for pattern, replacement in _RULES:
+    text = _following(_SPELLINGS, " ".join(text.split()))
+    for any_of_them, rules in _NAMES_IN_BATCHES:
+        if any_of_them.search(text):
+            text = _following(rules, text)
+    text = _following(_AXES, text)
+    if re.search("conv|pool", text, re.IGNORECASE):
+        text = _KERNEL_SIZE.sub(_kernel_size, text)
+    return text
+
+
+def _following(rules: Iterable[_Rule], text: str) -> str:
+    for pattern, replacement in rules:
         if pattern.search(text):
             # The rules expect single spaces, also after one of them has written its own.
             text = " ".join(pattern.sub(replacement, text).split())
-    if re.search("conv|pool", text, re.IGNORECASE):
-        text = _KERNEL_SIZE.sub(_kernel_size, text)
     return text
 
 
