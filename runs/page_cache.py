@@ -99,7 +99,7 @@ class PageCache:
         with reading_facts(stamp):
             response = self.get_response(request)
         if edition and isinstance(response, HttpResponse) and _may_be_kept(request, response):
-            self._keep(edition, key, _Page(response.content, dict(response.headers)))
+            self._keep(edition, key, _Page(response.content, dict(response.items())))
         return response
 
     def _find(self, current: _Edition | None, key: _Key) -> _Page | None:

@@ -45,7 +45,7 @@ _LAST_LETTER_OF_PDFLATEX = "ž"
 # pdflatex has these in a font encoding that is not its default.
 _ONLY_IN_T1 = "«»‹›„‚ðÐđĐþÞŋŊąĄęĘįĮųŲ"
 # Fonts join -- into a dash, and these other pairs into quotation marks or ¡. LuaTeX does so even across {}.
-_INSIDE_A_LIGATURE = re.compile(r"(?<=[-–])(?=-)|(?<=['’])(?=['’])|(?<=,)(?=,)|(?<=[!?`‘])(?=[`‘])")
+_INSIDE_A_LIGATURE = re.compile(r"(?=[-'’,`‘])(?:(?<=[-–])(?=-)|(?<=['’])(?=['’])|(?<=,)(?=,)|(?<=[!?`‘])(?=[`‘]))")
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9 .,:;=()/-]+")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 # Marks of direction and joiners print nothing. biber stops at a code point that is no character.
@@ -84,6 +84,7 @@ def _source_of_text(text: str) -> str:
     return _NOT_PLAIN.sub(lambda found: _source_of_signs(found[0]), text)
 
 
+@lru_cache(maxsize=256)
 def _source_of_signs(text: str) -> str:
     parts: list[str] = []
     for has_source, characters in groupby(text, key=lambda character: bool(_source_of(character))):

@@ -6,7 +6,7 @@ from runs.display.gpu_figures import CitedFigure, arithmetic_figures, memory_fig
 from runs.display.roofline import format_byte_rate, format_flop_rate
 from runs.models import Environment, Run, Workload
 from runs.policy.roofline import LAUNCH_BOUND_NS, Roofline
-from runs.policy.work import work_of
+from runs.policy.work import Work, work_of, work_of_case
 from runs.vocabulary.gpus import find_gpu
 from runs.vocabulary.mappings import stated
 from runs.vocabulary.primitives import splits_a_loss
@@ -38,7 +38,7 @@ class Arithmetic(NamedTuple):
 def arithmetic_of(run: Run) -> Arithmetic | None:
     """Load the run `with_manifests`."""
     workload, roofline = run.group.workload, run.roofline
-    work = work_of(workload.manifest, workload.revision.manifest) if roofline else None
+    work = _work_with_formulas(workload) if roofline else None
     if not (roofline and work):
         return None
     gpu, floor = find_gpu(run.group.environment.gpu), roofline.floor
@@ -48,6 +48,11 @@ def arithmetic_of(run: Run) -> Arithmetic | None:
     size = f"{work.bytes:,} bytes"
     memory = Limit(work.bytes_formula, size, [Quotient(size, peaks["peak bandwidth"])], floor.memory_ns)
     return Arithmetic(compute if quotients else None, memory, _remarks(roofline, workload))
+
+
+def _work_with_formulas(workload: Workload) -> Work | None:
+    case = workload.primitive_case
+    return work_of_case(case) if case else work_of(workload.manifest, workload.revision.manifest)
 
 
 def _remarks(roofline: Roofline, workload: Workload) -> list[str]:

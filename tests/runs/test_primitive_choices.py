@@ -60,8 +60,9 @@ def test_what_is_left_out_is_filled_in_and_the_gpu_is_kept_first(asked, place, u
     assert (SELECTIONS.index(chosen), question.unmet_by(chosen)) == (place, unmet)
 
 
-def test_a_selection_that_has_the_shape_is_preferred():
-    assert Question(PRIMITIVES["gemm"]).closest(SELECTIONS, with_the_shape=SELECTIONS[:1]) == SELECTIONS[0]
+def test_a_selection_that_has_the_shape_is_preferred(monkeypatch):
+    monkeypatch.setattr(Question, "shapes_in", lambda _, each: [(64, 64, 64)] if each is SELECTIONS[0] else [])
+    assert Question(PRIMITIVES["gemm"], axes={"m": 64}).closest(SELECTIONS) == SELECTIONS[0]
 
 
 def test_a_loss_is_shown_with_both_passes_since_fused_ones_divide_the_work_otherwise():

@@ -74,6 +74,7 @@ def test_the_distance_from_each_limit_leaves_out_what_fits_in_cache(client):
     (fp8,) = texts(page(client.get("/primitives/gemm?gpu=b200&dtype=fp8")), ".limit")
     assert fp8.startswith("30%")
     assert "Another variant, block scales, reaches 61%, with Ash." in fp8
+    assert texts(page(client.get("/primitives/gemm?gpu=b200&dtype=fp8&k=4096")), ".limit") == [fp8]
 
 
 def test_with_no_rival_the_page_says_so_and_gives_the_peak_memory_of_the_whole_step(client):

@@ -284,7 +284,7 @@ BUDGETS = {
     "/compare?{eight}": 2,
     "/runs/{run}/badge.svg": 1,
     "/sitemaps/runs-0.xml": 3,
-    "/primitives/rmsnorm?gpu=a100": 17,
+    "/primitives/rmsnorm?gpu=a100": 18,
     "/primitives/rmsnorm?gpu=a100&tokens=2048&hidden=4096": 13,
     "/models": 0,
     "/api": 3,

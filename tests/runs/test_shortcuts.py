@@ -63,6 +63,7 @@ def test_each_prepared_query_gives_what_its_queryset_gives(client, monkeypatch):
     fill_site()
     others = (replace(GEMM, axes={**GEMM.axes, "m": 128}), replace(GEMM, pass_name="full"))
     publish([make_case_entry(case, 70_000, "Elm") for case in others])
+    publish([make_case_entry(replace(GEMM, variant="block-scales"), 11_000, "Elm")])
     Import.objects.create(source="liger", origin="command", state="running")
     Source.objects.update(credit="Invented for tests")
     Run.objects.update(peak_memory_bytes=1024)

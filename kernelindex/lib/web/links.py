@@ -42,4 +42,4 @@ def _route(name: str) -> str:
     """For example, "/runs/%s"."""
     route: Any = get_resolver().reverse_dict[name]
     [(pattern, parameters)] = route[0]
-    return "/" + pattern % dict.fromkeys(parameters, "%s")
+    return f"/{pattern}" % dict.fromkeys(parameters, "%s")

@@ -1,7 +1,9 @@
 """The links that choose a primitive's GPU, dtype, pass and variant. Each leads to results."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from runs.display.selections import choice_words, short_gpu_name
@@ -39,31 +41,34 @@ class Picker:
         """Each row offers what was measured with the choices above it."""
         rows, remaining = {}, self.answer.selections
         for parameter, field in CHOICES.items():
-            values = {getattr(each, field) for each in remaining}
-            choices = [
-                self._choice(parameter, [each for each in remaining if getattr(each, field) == value])
-                for value in values
-            ]
-            if len(choices) > 1 or parameter in ("gpu", "dtype"):
+            by_value = defaultdict(list)
+            for each in remaining:
+                by_value[getattr(each, field)].append(each)
+            if len(by_value) > 1 or parameter in ("gpu", "dtype"):
+                choices = [self._choice(parameter, candidates) for candidates in by_value.values()]
                 rows[_HEADINGS[parameter]] = sorted(choices, key=_order)
-            remaining = [each for each in remaining if getattr(each, field) == self.current[parameter]]
+            remaining = by_value[getattr(self.chosen, field)]
         return rows
 
+    @cached_property
+    def _as_now(self) -> Question:
+        choices = {name: [value] for name, value in self.current.items()}
+        return Question(self.answer.question.primitive, choices, self.asked_axes)
+
     def _choice(self, parameter: str, candidates: list[Selection]) -> Choice:
-        as_now = Question(self.answer.question.primitive, {name: [value] for name, value in self.current.items()})
-        target = as_now.closest(candidates, self.answer.narrowed)
+        target = self._as_now.closest(candidates)
         assert target
-        has_the_shape = target in self.answer.narrowed
-        changed = as_now.unmet_by(target)
+        keeps_axes = bool(self.axes and self._as_now.shapes_in(target))
+        changed = self._as_now.unmet_by(target)
         # Each dtype has variants of its own, so that change goes without saying.
         unspoken = (parameter, "variant") if "dtype" in changed else (parameter,)
         changes = [choice_words(name, getattr(target, CHOICES[name])) for name in changed if name not in unspoken]
-        if self.axes and not has_the_shape:
+        if self.axes and not keeps_axes:
             changes.append("other shapes")
         value = getattr(target, CHOICES[parameter])
         return Choice(
             label=short_gpu_name(target.device_name) if parameter == "gpu" else choice_words(parameter, value),
-            address=target.url(self.axes if has_the_shape else None),
+            address=target.url(self.axes if keeps_axes else None),
             is_current=target == self.chosen,
             changes=changes,
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from kernelindex.lib.web.paging import Page
@@ -24,6 +25,7 @@ _MOST_METHODS = 3
 _MOST_GROUPS = 4
 _MOST_RUNS = 4
 _TABLE_PARAMETERS = {"leader", "filter", "sort", "cursor"}
+_NO_ROWS = FastestKnown.objects.none()
 
 
 def _of_roofline(read: Callable[[Any], Any]) -> Callable[[FastestKnown], Any]:
@@ -84,10 +86,14 @@ class _ShapesTable(Table):
 
 def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQuerySet) -> Table:
     leader = request.GET.get("leader", "").strip()
+    return _table(request, primitive, sortable(rows, leader), leader)
+
+
+def _table(request: HttpRequest, primitive: Primitive, rows: QuerySet[FastestKnown], leader: str = "") -> Table:
     return _ShapesTable(
         request,
         file_stem=primitive.slug,
-        rows=sortable(rows, leader),
+        rows=rows,
         columns=[_SHAPE, *map(_axis, primitive.axes), *_COLUMNS],
         default_sort="shape",
         word_filter=WORDS,
@@ -99,10 +105,11 @@ def shapes_table(request: HttpRequest, primitive: Primitive, rows: FastestKnownQ
 
 
 def table_on_page(request: HttpRequest, shapes: Shapes) -> Table:
-    table = shapes_table(request, shapes.primitive, shapes.rows())
-    if not (shapes.axes or _TABLE_PARAMETERS & request.GET.keys()):
-        # Building the general query takes longer than running it.
-        table.shown = opening_page(shapes.selection)
+    if shapes.axes or _TABLE_PARAMETERS & request.GET.keys():
+        return shapes_table(request, shapes.primitive, shapes.rows())
+    # Building the general query takes longer than running it, so this table is given its page and no rows to query.
+    table = _table(request, shapes.primitive, _NO_ROWS)
+    table.shown = opening_page(shapes.selection)
     return table
 
 

@@ -57,14 +57,14 @@ def primitive_page(request: HttpRequest, slug: str) -> HttpResponse:
     }
     if chosen is None:
         return render(request, "runs/primitive/unmeasured.jinja", context)
-    shapes = answer.narrowed.get(chosen) or Shapes.of(chosen)
+    shapes = answer.narrowed or Shapes.of(chosen)
     context |= {
         "chosen": shapes.counted,
         "described": _described(chosen),
         "axes": shapes.axes,
         "picker": Picker(answer, chosen, shapes.axes),
         "lacking": _lacking(request, answer, chosen),
-        "nearest": None if chosen in answer.narrowed else _nearest(answer, chosen),
+        "nearest": None if answer.narrowed else _nearest(answer, chosen),
         "splits_a_loss": splits_a_loss(slug, chosen.pass_name, chosen.variant),
     }
     if len(shapes) == 1:

@@ -18,6 +18,13 @@ _WITH_EITHER_SHARE = PreparedQuery(
     float,
     float,
 )
+_NEARER = PreparedQuery(
+    lambda primitive, device, dtype, pass_name, bound, share: Tally.objects.filter(
+        primitive=primitive, device=device, dtype=dtype, pass_name=pass_name, bound=bound, best_share__gt=share
+    ),
+    *[str] * 5,
+    float,
+)
 
 
 @dataclass(frozen=True)
@@ -53,17 +60,25 @@ def closest_of_other_variants(
     row: FastestKnown, selections: Iterable[Selection], axes: Mapping[str, int]
 ) -> FastestKnown | None:
     """On its GPU, with its dtype, pass and bound, if one comes nearer to the limit than it does."""
-    alike = [Shapes.of(each, axes) for each in selections if _is_another_variant(each, row)]
-    nearer = [
-        (shapes, tally)
-        for shapes in filter(None, alike)
-        for tally in shapes.tallies()
-        if tally.bound == row.bound and not tally.fits_cache and tally.best_share > (row.floor_share or 0)
-    ]
-    if not nearer:
+    others = [each for each in selections if _is_another_variant(each, row)]
+    if not others:
         return None
-    shapes, tally = max(nearer, key=lambda pair: pair[1].best_share)
-    return _closest(shapes, [tally])[0]
+    nearest, share = None, row.floor_share or 0.0
+    tallies = _NEARER(row.primitive, row.device_id, row.dtype, row.pass_name, row.bound, share)
+    for each in others:
+        best = max((own.best_share for own in tallies if own.variant == each.variant and not own.fits_cache), default=0)
+        # Some of a selection's shapes come no nearer than all of them do.
+        if best > share and (shapes := Shapes.of(each, axes)):
+            best = _best_share_above(share, shapes, row.bound) if axes else best
+            if best > share:
+                nearest, share = shapes, best
+    return _closest(nearest, [Tally(best_share=share, bound=row.bound, fits_cache=False)])[0] if nearest else None
+
+
+def _best_share_above(share: float, shapes: Shapes, bound: str) -> float:
+    """Zero if there is none. The index of shares leads to it, where adding up tallies would read every shape."""
+    nearer = shapes.rows().filter(bound=bound, fits_cache=False, floor_share__gt=share)
+    return nearer.order_by("-floor_share").values_list("floor_share", flat=True).first() or 0
 
 
 def _is_another_variant(each: Selection, row: FastestKnown) -> bool:

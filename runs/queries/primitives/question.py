@@ -1,7 +1,7 @@
 """What a request asks about a primitive, and which of its selections answers that."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -12,6 +12,7 @@ from runs.models import Device
 from runs.models.fastest_known import SIZE_WIDTH
 from runs.queries.device_names import devices_named
 from runs.queries.fastest_known import Selection
+from runs.queries.primitives.narrowing import Shapes
 from runs.vocabulary.dtypes import DTYPES, dtype_named
 from runs.vocabulary.primitives import AXIS_DEFAULTS, PASSES, PRIMITIVES, VARIANTS, Primitive, variant_of
 
@@ -54,20 +55,24 @@ class Question:
     def unmet_by(self, selection: Selection) -> list[str]:
         return [name for name, values in self.choices.items() if getattr(selection, CHOICES[name]) not in values]
 
-    def closest(self, selections: Iterable[Selection], with_the_shape: Container[Selection] = ()) -> Selection | None:
+    def shapes_in(self, selection: Selection) -> Shapes:
+        return Shapes.of(selection, self.axes)
+
+    def closest(self, selections: Iterable[Selection]) -> Selection | None:
         """What was not asked for is filled in: one that has the shape, the usual pass, no variant, the first."""
+        left = list(selections)
+        for name, attribute in CHOICES.items():
+            if values := self.choices.get(name):
+                left = [each for each in left if getattr(each, attribute) in values] or left
+        return min(left, key=self._drawbacks, default=None)
 
-        def distance(selection: Selection) -> tuple[bool, ...]:
-            unmet = self.unmet_by(selection)
-            return (
-                *(name in unmet for name in CHOICES),
-                selection not in with_the_shape,
-                self.prefers_unstated_dtype and selection.dtype != "",
-                not selection.has_usual_pass,
-                selection.variant != "" or not selection.contested,
-            )
-
-        return min(selections, key=distance, default=None)
+    def _drawbacks(self, selection: Selection) -> tuple[bool, ...]:
+        return (
+            bool(self.axes) and not self.shapes_in(selection),
+            self.prefers_unstated_dtype and selection.dtype != "",
+            not selection.has_usual_pass,
+            selection.variant != "" or not selection.contested,
+        )
 
 
 def choices_of(selection: Selection) -> tuple[str, ...]:
