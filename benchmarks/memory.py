@@ -3,15 +3,15 @@
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from pathlib import Path
 from typing import Any
 
 from background.models import due
+from benchmarks.resident import sizes_under
 from benchmarks.routes import ROUTES, ask, staff_session
-from benchmarks.site import PROJECT, megabytes_in
+from benchmarks.site import PROJECT
 from kernelindex.ops.serving.address import free_address
 
 # Enough to fill the page cache.
@@ -42,7 +42,7 @@ def measure_memory(addresses: dict[str, list[str]], values: list[dict[str, Any]]
             seconds, peak = _wait_for_background_work(serve.pid)
             _browse(address.port, addresses, values)
             _wait_for_background_work(serve.pid)
-            sizes = _sizes_under(serve.pid)
+            sizes = sizes_under(serve.pid)
             return Memory(sum(sizes), len(sizes), seconds, peak)
         finally:
             serve.terminate()
@@ -53,7 +53,7 @@ def _wait_for_background_work(pid: int) -> tuple[float, float]:
     began = busy_at = time.monotonic()
     peak = 0.0
     while time.monotonic() < busy_at + _QUIET_SECONDS:
-        peak = max(peak, sum(_sizes_under(pid)))
+        peak = max(peak, sum(sizes_under(pid)))
         if due().exists():
             busy_at = time.monotonic()
         time.sleep(0.25)
@@ -68,13 +68,3 @@ def _browse(port: int, addresses: dict[str, list[str]], values: list[dict[str, A
         for listed in addresses.values():
             for address in listed[:_PAGES_OF_EACH_KIND]:
                 ask(connection, address, {}, session)
-
-
-def _sizes_under(pid: int) -> list[float]:
-    """Of a process and all its descendants, in megabytes."""
-    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=False).stdout.split()
-    sizes = [size for child in children for size in _sizes_under(int(child))]
-    # A task's process may have ended meanwhile.
-    with suppress(OSError, IndexError):
-        sizes.append(megabytes_in(Path(f"/proc/{pid}/status").read_text(), "VmRSS"))
-    return sizes

@@ -13,9 +13,11 @@ from urllib.parse import urlsplit
 
 import psycopg
 
+from benchmarks.resident import peak_size, sizes_under
 from kernelindex.ops.serving.address import free_address
 
 PROJECT = Path(__file__).resolve().parents[1]
+_SECONDS_BETWEEN_SAMPLES = 0.1
 
 
 @contextmanager
@@ -37,20 +39,16 @@ class Cost:
 
 
 def run_command(*arguments: object, **environment: str) -> Cost:
-    began = time.monotonic()
-    command = [sys.executable, "-c", _REPORTING_ITS_PEAK, *map(str, arguments)]
-    done = subprocess.run(
-        command, cwd=PROJECT, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=True
-    )
-    return Cost(time.monotonic() - began, megabytes_in(done.stdout, "VmHWM"))
-
-
-# The peak that the kernel reports for a child includes what its parent had when it forked.
-_REPORTING_ITS_PEAK = "from kernelindex.cli import main; main(); print(open('/proc/self/status').read())"
-
-
-def megabytes_in(status: str, field: str) -> float:
-    return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+    """Its memory is sampled, so that the processes which it starts count too."""
+    began, peak = time.monotonic(), 0.0
+    command = [sys.executable, "manage.py", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=PROJECT, env=os.environ | environment, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, sum(sizes_under(process.pid)))
+            time.sleep(_SECONDS_BETWEEN_SAMPLES)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.monotonic() - began, peak)
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Server:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def peak_megabytes(self) -> float:
-        return megabytes_in(Path(f"/proc/{self.worker}/status").read_text(), "VmHWM")
+        return peak_size(self.worker)
 
 
 @contextmanager
