@@ -1,6 +1,5 @@
 from typing import Literal, NotRequired
 
-from django.db.models import Q
 from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict
@@ -15,7 +14,7 @@ from runs.models.manifests import SITE
 from runs.models.run_queries import RunQuerySet
 from runs.policy.evidence import MEANINGS
 from runs.queries.lookup import find_implementation
-from runs.queries.newest_runs import count_up_to, newest_of_each
+from runs.queries.newest_runs import count_up_to
 from runs.queries.run_loading import load_results
 from runs.search.index.facets import LEVELS
 
@@ -91,8 +90,9 @@ class ImplementationDetail(CatalogView):
 
 def _dossier(row: Implementation, with_text: bool) -> ImplementationDossier:
     is_cut = count_up_to(row, MOST_READ_WHOLE + 1) > MOST_READ_WHOLE
-    read = newest_of_each([row.key], _NEWEST_READ)[0] if is_cut else Q(implementation=row)
-    manifest, listed = row.manifest, Run.objects.listed().filter(read)
+    manifest, listed = row.manifest, Run.objects.listed().filter(implementation=row)
+    if is_cut:
+        listed = listed.filter(id__gt=listed.order_by("-id").values_list("id", flat=True)[_NEWEST_READ])
     own = listed.filter(owner__in={SITE, row.owner})
     spec, licensing, support = manifest.spec, manifest.spec.licensing, manifest.spec.support
     anyones = _best_of(listed)

@@ -153,7 +153,7 @@ def _coverage(operation: Operation) -> Coverage:
     # Without the subquery, SQLite would rather read every run of the operation.
     checked = Run.objects.filter(id__in=Run.objects.exclude(evidence="reported").values("id"))
     levels = Counter(dict(checked.listed().filter(operation=operation).values_list("evidence").annotate(Count("id"))))
-    latest = operation.terms.filter(term=EVERYTHING).values_list("last_observed_at", flat=True).first()
+    latest = next(iter(operation.terms.filter(term=EVERYTHING).values_list("last_observed_at", flat=True)), None)
     return {
         "verified": levels["verified"] + levels["replicated"],
         "reproducible": levels["reproducible"],

@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, Subquery, Value
+from django.db.models import F, OuterRef, Q, Subquery, UUIDField, Value
 from django.db.models.functions import Coalesce, Now
 from rest_framework.request import Request
 from typing_extensions import TypedDict
@@ -13,8 +13,9 @@ from runs.api.records import Record, records_of
 from runs.models import Implementation, Project, Run
 from runs.models.index import totals_of
 from runs.models.manifests import SITE
+from runs.models.run_queries import LISTED
 from runs.queries.lookup import find_project
-from runs.queries.newest_runs import newest_left_out, newest_of_each
+from runs.queries.newest_runs import newest_left_out
 from runs.queries.run_loading import load_results
 from runs.queries.totals import devices_of
 from runs.sections import CLAIM_FINDERS
@@ -93,18 +94,19 @@ def _best_runs_and_records(project: Project, run_count: int) -> tuple[list[Run],
 
     The flag says that older runs were left out.
     """
-    keys = list(project.implementations.order_by("slug").values_list("key", flat=True)[:_MOST])
-    implementations = Implementation.objects.filter(key__in=keys).order_by("slug")
-    # Its implementations have its owner, so this is FROM_ITS_DESCRIBER without a join.
-    own = Run.objects.listed().filter(owner__in={SITE, project.owner})
-    of_each = own.filter(implementation=OuterRef("key"))
-    of_all, is_cut = Q(implementation__in=keys), False
-    if run_count > MOST_READ_WHOLE:
-        implementations = implementations.alias(edge=Coalesce(newest_left_out(_NEWEST_OF_EACH), _BEFORE_ALL_IDS))
-        of_each = of_each.filter(id__gt=OuterRef("edge"))
-        of_all, is_cut = newest_of_each(keys, _NEWEST_OF_EACH)
-    best = implementations.values_list(Subquery(of_each.best_first().values("id")[:1]), flat=True)
-    # By the bare column, PostgreSQL would walk everyone's records.
-    newest_first = own.filter(of_all).holders().order_by(Coalesce("holder_since", Now()).desc(), "-id")
-    holders = newest_first.values_list("id", flat=True)[:_MOST]
-    return load_results(filter(None, best)), load_results(holders), is_cut
+    edge = newest_left_out(_NEWEST_OF_EACH) if run_count > MOST_READ_WHOLE else Value(None, UUIDField())
+    first = Implementation.objects.filter(key__in=project.implementations.order_by("slug").values("key")[:_MOST])
+    first = first.annotate(edge=edge).alias(after=Coalesce("edge", _BEFORE_ALL_IDS))
+    # They have the project's owner, so this is FROM_ITS_DESCRIBER.
+    is_read = LISTED & Q(owner__in={SITE, project.owner})
+    own = Run.objects.filter(is_read, implementation=OuterRef("key"), id__gt=OuterRef("after"))
+    best = list(first.order_by("slug").values_list(Subquery(own.best_first().values("id")[:1]), "edge"))
+    # Each implementation's runs are read from its own index. By the bare date, PostgreSQL would walk everyone's.
+    is_read_from_here = Q(*((f"runs__{name}", value) for name, value in is_read.children))  # type: ignore[misc]
+    holding = first.filter(is_read_from_here, runs__id__gt=F("after"), runs__holder_since__isnull=False)
+    newest_first = holding.order_by(Coalesce("runs__holder_since", Now()).desc(), "-runs__id")
+    return (
+        load_results(run_id for run_id, _ in best if run_id),
+        load_results(newest_first.values_list("runs__id", flat=True)[:_MOST]),
+        any(left_out for _, left_out in best),
+    )

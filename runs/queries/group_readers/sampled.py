@@ -8,8 +8,9 @@ from itertools import islice, product
 
 from django.db.models import Q
 
+from runs.catalog_facts import until_next_write, until_next_write_up_to
 from runs.manifests.identity import DIGEST_PREFIX
-from runs.models import Environment
+from runs.models import Environment, Operation
 from runs.queries.group_readers.whole import Axes, GroupReader, Pick
 from runs.queries.operation_groups import GroupRow, OperationGroups, most_usual, rows_of
 from runs.search.index import retrieval
@@ -20,6 +21,8 @@ _MOST_READ_OF_A_GPU = 1000
 # How many groups a condition is tried on, where no index serves it.
 _REACH = 3000
 _MOST_ROWS = 1200
+# A sample is the same for every page of its operation, so it is kept. A row takes about 2 kB.
+_MOST_ROWS_KEPT = 2000
 _MOST_SIZES_OF_AN_AXIS = 150
 _MOST_GUESSES = 500
 _MOST_STEPS = 2
@@ -48,19 +51,18 @@ class SampledReader(GroupReader):
         elif workload := wanted.get("workload"):
             found = self._rows(Q(workload=workload))
         else:
-            found = self._meeting(fits, terms, device) or self._on_usual_workload(device)
+            found = self._meeting(fits, terms, device) or _on_usual_workload(self.operation, device)
         chosen = _part(found).choose((), **wanted)
         return chosen, not fits or bool(chosen and self._rows(fits & Q(key=chosen.key)))
 
     def around(self, group: GroupRow) -> OperationGroups:
         found = self.beside(group)
         if self._has_many(group.device):
-            found.update(self._sample(group.device, Q(workload__dtypes=group.dtypes)))
+            found.update(_sample_with_dtypes(self.operation, group.device, group.dtypes))
         devices = {each.device for each in found}
         gpus = {device: gpu for _, device, gpu in self._environments if device not in devices}
-        sampled = self.operation.groups.filter(self._in_sample("", _SAMPLE), listed_count__gt=0)
-        dtypes = sampled.values_list("workload__dtypes", flat=True)[:_MOST_ROWS]
-        return OperationGroups(found, is_part=True, further={"gpu": set(gpus.values()), "dtypes": set(dtypes)})
+        further = {"gpu": set(gpus.values()), "dtypes": _sampled_dtypes(self.operation)}
+        return OperationGroups(found, is_part=True, further=further)
 
     def beside(self, group: GroupRow) -> set[GroupRow]:
         """Those with its sizes, and at least its neighbours with the same GPU and dtypes."""
@@ -109,18 +111,12 @@ class SampledReader(GroupReader):
             found += self._neighbours(best, on_device)
         return found
 
-    def _on_usual_workload(self, device: str) -> list[GroupRow]:
-        """One GPU may have been given far more sizes than the rest. A middling one has those that most GPUs have."""
-        by_size = sorted(self._groups_by_device, key=lambda slug: (self._groups_by_device[slug], slug))
-        sample = self._sample(device or by_size[len(by_size) // 2])
-        return self._rows(Q(workload=most_usual(sample).workload)) if sample else []
-
     def _meeting(self, condition: Q, terms: Sequence[str], device: str) -> list[GroupRow]:
         """Sizes that the terms name are looked up, since a sample would hardly have them."""
         if not condition:
             return []
         numbers = {int(digits) for term in terms for digits in re.findall(r"[0-9]{1,12}", term)}
-        if numbers and (usual := self._on_usual_workload(device)):
+        if numbers and (usual := _on_usual_workload(self.operation, device)):
             axes = usual[0].axes
             sizes = [sorted({size, *numbers.intersection(self._sizes_of(name))}) for name, size in axes.items()]
             guesses = (dict(zip(axes, each, strict=True)) for each in islice(product(*sizes), _MOST_GUESSES))
@@ -179,6 +175,26 @@ class SampledReader(GroupReader):
         terms = self.operation.terms.values_list("term", "groups")
         rows = terms.filter(_of_kind("axis")).union(terms.filter(_of_kind("device")), all=True)
         return [(term.partition(":")[0], term.partition(":")[2], groups) for term, groups in rows]
+
+
+@until_next_write_up_to(_MOST_ROWS_KEPT, size_of=len)
+def _on_usual_workload(operation: Operation, device: str) -> list[GroupRow]:
+    """One GPU may have been given far more sizes than the rest. A middling one has those that most GPUs have."""
+    reader = SampledReader(operation)
+    by_size = sorted(reader._groups_by_device, key=lambda slug: (reader._groups_by_device[slug], slug))
+    sample = reader._sample(device or by_size[len(by_size) // 2])
+    return reader._rows(Q(workload=most_usual(sample).workload)) if sample else []
+
+
+@until_next_write_up_to(_MOST_ROWS_KEPT, size_of=len)
+def _sample_with_dtypes(operation: Operation, device: str, dtypes: str) -> list[GroupRow]:
+    return SampledReader(operation)._sample(device, Q(workload__dtypes=dtypes))
+
+
+@until_next_write
+def _sampled_dtypes(operation: Operation) -> set[str]:
+    sampled = operation.groups.filter(SampledReader(operation)._in_sample("", _SAMPLE), listed_count__gt=0)
+    return set(sampled.values_list("workload__dtypes", flat=True)[:_MOST_ROWS])
 
 
 def _part(rows: Iterable[GroupRow]) -> OperationGroups:

@@ -5,13 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
+from runs.catalog_facts import until_next_write
 from runs.models import OperationTerm
 from runs.queries.similar.likeness import Likeness, likeness_of
 from runs.queries.similar.problem import Problem
 from runs.search.filters import GPU_KINDS, SIZE_KINDS, Query
 from runs.search.finding.nearness import Mismatch, cost_of, mismatches
 from runs.search.index import retrieval
-from runs.search.index.case_retrieval import MeasuredCase, figures_of, sizes_wanted, usual_first
+from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, figures_of, sizes_wanted, usual_first
 from runs.search.index.facets import SHAPE_VARIANTS, case_terms
 from runs.search.index.retrieval import GroupSummary
 from runs.search.index.shape_tree import ShapeTree, Wanted, distance
@@ -88,20 +89,26 @@ def _near_cases(problem: Problem, primitive: Primitive) -> list[MeasuredCase]:
     selections = sorted(
         usual_first(primitive), key=lambda each: cost_of(mismatches(choices, each.terms, each.device_name))
     )
-    kinds_of_shape = {each.term for each in choices if each.value in SHAPE_VARIANTS}
-    tried = []
-    for selection in selections[:_SELECTIONS]:
-        shapes = selection.shapes.with_marks(lambda mark: kinds_of_shape.issubset(mark.variants)) or selection.shapes
-        nearest = shapes.nearest(wanted, _CASES_OF_A_SELECTION)
-        tried.append(selection.cases({*nearest, *_as_near(shapes, wanted).sample(_CASES_TRIED)}))
-    figures = figures_of(case for cases in tried for case in cases)
+    kinds_of_shape = frozenset(each.term for each in choices if each.value in SHAPE_VARIANTS)
+    return [case for each in selections[:_SELECTIONS] for case in _telling_cases(each, tuple(wanted), kinds_of_shape)]
 
-    def nearness(measured: MeasuredCase) -> tuple[float, bool, float, int]:
-        """Where no size is given, a case in which a kernel is near its floor shows it at its best."""
-        share = figures[measured.id].floor_share if measured.id in figures else None
-        return distance(measured.sizes, wanted), not measured.mark.is_contested, abs(1 - (share or 0)), measured.id
 
-    return [case for cases in tried for case in heapq.nsmallest(_CASES_OF_A_SELECTION, cases, key=nearness)]
+@until_next_write
+def _telling_cases(selection: IndexedSelection, wanted: Wanted, kinds_of_shape: frozenset[str]) -> list[MeasuredCase]:
+    """The nearest, and of those the contested. Most problems give no sizes, and so ask a selection the same."""
+    shapes = selection.shapes.with_marks(lambda mark: kinds_of_shape.issubset(mark.variants)) or selection.shapes
+    tried = {*shapes.nearest(wanted, _CASES_OF_A_SELECTION), *_as_near(shapes, wanted).sample(_CASES_TRIED)}
+    nearness = {sizes: (distance(sizes, wanted), not mark.is_contested) for sizes, mark in tried}
+    furthest_chosen = max(heapq.nsmallest(_CASES_OF_A_SELECTION, nearness.values()))
+    cases = selection.cases((sizes, mark) for sizes, mark in tried if nearness[sizes] <= furthest_chosen)
+    figures = figures_of(cases) if len(cases) > _CASES_OF_A_SELECTION else {}
+
+    def order(case: MeasuredCase) -> tuple[tuple[float, bool], float, int]:
+        """Among equals, a case in which a kernel is near its floor shows it at its best."""
+        share = figures[case.id].floor_share if case.id in figures else None
+        return nearness[case.sizes], abs(1 - (share or 0)), case.id
+
+    return heapq.nsmallest(_CASES_OF_A_SELECTION, cases, key=order)
 
 
 def _as_near(shapes: ShapeTree, wanted: Wanted) -> ShapeTree:
