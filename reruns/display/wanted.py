@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Window
@@ -81,7 +81,7 @@ def _measurable(candidates: list[_Candidate]) -> list[WantedRun]:
 def _first_of_each_gpu(device: Device | None) -> list[_Candidate]:
     if device:
         # By the run's own column, PostgreSQL would read the index of all that GPU's runs.
-        leaders = leaders_to_check().filter(group__environment__device=device)
+        leaders: Any = leaders_to_check().filter(group__environment__device=device)
         of_one = leaders.values_list("id", "place")[:_READ_OF_ONE_GPU]
         return [_Candidate(run_id, device.slug, number, place) for number, (run_id, place) in enumerate(of_one, 1)]
     number = Window(RowNumber(), partition_by="device", order_by=MOST_NEEDED_FIRST)

@@ -9,6 +9,9 @@ from runs.models.fastest_known import FastestKnown
 from runs.models.manifests import Environment, Operation, Protocol, Workload
 from runs.policy.roofline import Floor
 
+# As `retrieval.groups_without_a_case` spells it, or no database would use the index.
+_HAS_NO_CASE = models.Q(fastest_known=None) | models.Q(leader_id=None) | ~models.Q(metric_code=LATENCY.code)
+
 
 class ComparisonGroupQuerySet(models.QuerySet["ComparisonGroup"]):
     def with_work(self) -> Self:
@@ -57,6 +60,7 @@ class ComparisonGroup(models.Model):
             models.Index(
                 fields=["fastest_known"], name="group_by_fastest_known", condition=models.Q(fastest_known__isnull=False)
             ),
+            models.Index(fields=["operation"], name="group_without_a_case", condition=_HAS_NO_CASE),
         ]
 
     def __str__(self) -> str:

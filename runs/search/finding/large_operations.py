@@ -64,7 +64,6 @@ def other_groups(slug: str, filters: Sequence[Filter] = ()) -> list[GroupSummary
 
 @until_next_write_up_to(_MOST_GROUPS_KEPT, size_of=len)
 def _groups_without_a_case(slug: str) -> list[GroupSummary]:
-    """Kept, since finding these few reads all of the operation's groups."""
     return retrieval.groups_without_a_case(slug)
 
 

@@ -167,7 +167,7 @@ def groups_of_cases(ids: Collection[int], terms: Sequence[str] = ()) -> list[Gro
 
 def groups_without_a_case(operation: str) -> list[GroupSummary]:
     """Those that no selection counts."""
-    is_left_out = f"(g.fastest_known_id IS NULL OR g.leader_id IS NULL OR g.metric_code <> '{LATENCY.code}')"
+    is_left_out = f"(g.fastest_known_id IS NULL OR g.leader_id IS NULL OR NOT (g.metric_code = '{LATENCY.code}'))"
     return _groups("g.operation_id", [operation], (), MOST_GROUPS, is_left_out)
 
 
