@@ -11,6 +11,7 @@ from runs.queries.plan_requests import Target
 from runs.queries.plans import Plan, plan_for
 from runs.queries.search import lacks, summaries
 from runs.queries.search.leading_warnings import WarningsByMaker, warnings_by_maker, warnings_in_selection
+from runs.queries.search.notes import notes_on
 from runs.search.answer import Answer
 from runs.search.finding.leads import Leader
 
@@ -55,7 +56,7 @@ class Reply:
 
     @property
     def notes(self) -> list[str]:
-        return summaries.notes_on(self.answer)
+        return notes_on(self.answer)
 
     @cached_property
     def alternatives(self) -> list["Reply"]:
