@@ -9,8 +9,9 @@ from django.http import QueryDict
 
 from runs.models import Run
 from runs.pages.size_picker import Menu, SizePicker, sizes_changed
+from runs.queries.group_labels import differences, short_labels
 from runs.queries.group_readers.whole import GroupReader
-from runs.queries.operation_groups import GroupRow, OperationGroups, differences, short_labels
+from runs.queries.operation_groups import GroupRow, OperationGroups
 
 
 class Choice(NamedTuple):

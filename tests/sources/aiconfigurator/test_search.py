@@ -1,5 +1,6 @@
 from runs.models import Operation
-from runs.queries.operation_groups import OperationGroups, differences
+from runs.queries.group_labels import differences
+from runs.queries.operation_groups import OperationGroups
 from runs.search.answers import search
 from tests.support.aiconfigurator import write_table
 from tests.support.commands import imported
