@@ -4,7 +4,7 @@ from kernelindex.lib.web.tables import COUNT, Column, Table, address_column
 from runs.display.gpu_figures import arithmetic_figures, memory_figures
 from runs.models import Device, Operation
 from runs.models.index import totals_of
-from runs.pages.operations import operations_table
+from runs.pages.operation_lists import operations_table
 from runs.pages.overview import overview_of
 from runs.queries import table_filters
 from runs.queries.device_names import all_devices

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from kernelindex.lib.web.tables import Column, Table
 from runs.models import Run, Source
 from runs.pages import columns
-from runs.pages.operations import warning_on
+from runs.pages.operation_lists import warning_on
 from runs.queries import table_filters
 from runs.queries.filters import RecordFilter, filtered, in_words
 from runs.queries.totals import largest
