@@ -20,7 +20,7 @@ from runs.queries.primitives.coverage import Coverage, coverage_of_primitives
 from runs.queries.primitives.leaders import examples_of
 from runs.queries.primitives.question import ALL_AXES
 from runs.queries.primitives.shapes import SORTS, page_of_shapes
-from runs.search.finding.tallied_leaders import Leader, leaders_among
+from runs.search.finding.tallied_leaders import TalliedLeader, leaders_of_tallies
 from runs.vocabulary.primitives import PASSES, Primitive
 
 _MOST_LEADERS = 50
@@ -152,7 +152,7 @@ class PrimitiveDetail(CatalogView):
             rows, asked["leader"], asked["filter"], asked["sort"], asked.get("cursor"), asked["limit"]
         )
         exact = answer.exact
-        leads = examples_of(leaders_among(exact.tallies())[:_MOST_LEADERS], exact.selection) if exact else []
+        leads = examples_of(leaders_of_tallies(exact.tallies())[:_MOST_LEADERS], exact.selection) if exact else []
         runs = [run for row in page.rows for run in (row.best, row.runner_up) if run]
         return {
             "primitive": _heading(answer.question.primitive),
@@ -187,7 +187,7 @@ def _row(coverage: Coverage) -> PrimitiveRow:
     }
 
 
-def _wins(leader: Leader) -> MakerWins:
+def _wins(leader: TalliedLeader) -> MakerWins:
     return {
         "maker": leader.maker,
         "cases": leader.shapes,
@@ -197,7 +197,7 @@ def _wins(leader: Leader) -> MakerWins:
     }
 
 
-def _leader(leader: Leader, example: FastestKnown) -> ShapeLeader:
+def _leader(leader: TalliedLeader, example: FastestKnown) -> ShapeLeader:
     return {**_wins(leader), "implementation": as_json.named(example.best.implementation)}
 
 

@@ -17,7 +17,7 @@ from runs.queries.fastest_known import Selection, selections
 from runs.queries.primitives.limits import mean_share_of
 from runs.queries.primitives.narrowing import Shapes
 from runs.queries.thin_runs import STANDING, standing_of
-from runs.search.finding.tallied_leaders import leaders_among
+from runs.search.finding.tallied_leaders import leaders_of_tallies
 from runs.vocabulary.primitives import PRIMITIVES, PrimitiveCase
 
 SAMPLE_SIZE = 30
@@ -118,7 +118,7 @@ def _drawn(case: PrimitiveCase, row_id: int, maker: str, latency_ns: int, share:
 
 
 def _line(selection: Selection, tallies: list[Tally], limited: list[Tally], best: FastestKnown | None) -> Line:
-    leader = leaders_among(tallies)[0]
+    leader = leaders_of_tallies(tallies)[0]
     return Line(
         selection=selection,
         leader=leader.maker,

@@ -11,7 +11,7 @@ from runs.models import FastestKnown
 from runs.publish import publish
 from runs.queries.fastest_known import selections
 from runs.queries.matches import Match, matches
-from runs.search.finding.tallied_leaders import leaders_among, tallies_of
+from runs.search.finding.tallied_leaders import leaders_of_tallies, tallies_of
 from runs.vocabulary.primitives import PrimitiveCase
 from sources.imports.importing import import_source
 from tests.support.aiconfigurator import write_table
@@ -73,7 +73,7 @@ def test_leaders_are_ordered_by_contested_shapes():
     publish(entries + [make_case_entry(gemm(m), 50_000, "Unopposed") for m in (4, 5, 6)])
     (selection,) = selections("gemm")
     assert (selection.shapes, selection.contested) == (6, 3)
-    leaders = leaders_among(tallies_of(selection.rows()))
+    leaders = leaders_of_tallies(tallies_of(selection.rows()))
     assert [(each.maker, each.shapes, each.contested, each.lead) for each in leaders] == [
         ("Elm", 2, 2, pytest.approx(4)),
         ("Ash", 1, 1, pytest.approx(1.2)),

@@ -19,7 +19,7 @@ from runs.queries.fastest_known import Selection
 from runs.queries.primitives.question import ALL_AXES, CHOICES, Question
 from runs.queries.primitives.samples import Timing
 from runs.queries.primitives.sweeps import Sweep, longest_sweep, sweep_among
-from runs.search.finding.tallied_leaders import Leader
+from runs.search.finding.tallied_leaders import TalliedLeader
 from runs.search.index.shape_tree import EMPTY, Mark
 from runs.vocabulary.primitives import PRIMITIVES, splits_a_loss
 from tests.support.primitive_pages import decode, geglu
@@ -90,7 +90,7 @@ def test_any_parameter_is_read_or_refused_by_its_name(name, value):
 
 
 def leader(maker, shapes, contested, rivals=("Oak",)):
-    return Leader(maker, shapes, contested, 1.5 if contested else None, 0, list(rivals), {}, 1, "")
+    return TalliedLeader(maker, shapes, contested, 1.5 if contested else None, 0, list(rivals), {}, 1, "")
 
 
 @pytest.mark.parametrize(

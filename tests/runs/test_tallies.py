@@ -9,7 +9,7 @@ from runs.catalog.lifecycle import restore, retract
 from runs.models import Run, Tally
 from runs.publish import publish
 from runs.queries.fastest_known import selections
-from runs.search.finding.tallied_leaders import leaders_among, tallies_in, tallies_of
+from runs.search.finding.tallied_leaders import leaders_of_tallies, tallies_in, tallies_of
 from tests.support.primitives import gemm, make_case_entry
 
 pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
@@ -25,7 +25,7 @@ def test_tallies_follow_new_leaders_retractions_and_restorations_until_nothing_i
         assert list(all_tally_changes()) == []
     [selection] = selections()
     assert (selection.shapes, selection.contested) == (3, 3)
-    assert leaders_among(tallies_in(selection)) == leaders_among(tallies_of(selection.rows()))
+    assert leaders_of_tallies(tallies_in(selection)) == leaders_of_tallies(tallies_of(selection.rows()))
     runs = list(Run.objects.order_by("latency_ns"))
     for run in rng.choices(runs, k=10):
         if not retract(run, "Wrong"):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from runs.display.formatting import format_ratio
 from runs.policy.ranking import DRIFT_PERCENT
-from runs.search.finding.tallied_leaders import Leader
+from runs.search.finding.tallied_leaders import TalliedLeader
 
 _MOST_NAMED = 3
 
 
-def verdict(leaders: Sequence[Leader]) -> str:
+def verdict(leaders: Sequence[TalliedLeader]) -> str:
     """`leaders` are those of two or more shapes, in order."""
     first = leaders[0]
     shapes, contested = sum(each.shapes for each in leaders), sum(each.contested for each in leaders)

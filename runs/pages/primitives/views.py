@@ -29,7 +29,7 @@ from runs.queries.primitives.narrowing import Shapes
 from runs.queries.primitives.shapes import on_gpus, with_peak_memory
 from runs.queries.primitives.surroundings import surroundings_of
 from runs.queries.primitives.sweeps import longest_sweep, neighbours_of, sweep_among, sweep_of
-from runs.search.finding.tallied_leaders import leaders_among
+from runs.search.finding.tallied_leaders import leaders_of_tallies
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive, PrimitiveCase, splits_a_loss, variant_label
 
 _MOST_GPUS = 16
@@ -107,7 +107,7 @@ def _nearest(answer: Answer, chosen: Selection) -> Match | None:
 def _many_shapes(request: HttpRequest, answer: Answer, shapes: Shapes) -> dict[str, Any]:
     primitive, chosen = shapes.primitive, shapes.selection
     table, tallies = table_on_page(request, shapes), shapes.tallies()
-    leaders = leaders_among(tallies)
+    leaders = leaders_of_tallies(tallies)
     leads = examples_of(leaders[:_MOST_LEADERS], chosen)
     sweep = sweep_among(primitive, shapes.tree) if shapes.axes else sweep_of(chosen)
     line = Shapes.of(chosen, sweep.fixed) if sweep else None

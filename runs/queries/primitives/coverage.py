@@ -8,7 +8,7 @@ from runs.models import Source, Tally
 from runs.models.index import pairs_of
 from runs.queries.fastest_known import Selection, selections
 from runs.queries.primitives.narrowing import Shapes
-from runs.search.finding.tallied_leaders import Leader, leaders_among
+from runs.search.finding.tallied_leaders import TalliedLeader, leaders_of_tallies
 from runs.search.index.shape_tree import overlaps
 from runs.vocabulary.primitives import PRIMITIVES, Primitive
 
@@ -20,7 +20,7 @@ class Coverage:
     # Different ones, whatever the GPU, dtype, pass and variant.
     shapes: int
     sources: list[Source]
-    leaders: list[Leader]
+    leaders: list[TalliedLeader]
 
     @property
     def gpus(self) -> dict[str, str]:
@@ -46,7 +46,7 @@ def coverage_of_primitives() -> list[Coverage]:
             selections=[each for each in measured if each.primitive == slug],
             shapes=_different_shapes(each for each in measured if each.primitive == slug),
             sources=[sources[source] for source in source_slugs.get(slug, ())],
-            leaders=leaders_among(each for each in tallies if each.primitive == slug),
+            leaders=leaders_of_tallies(each for each in tallies if each.primitive == slug),
         )
         for slug, primitive in PRIMITIVES.items()
     ]

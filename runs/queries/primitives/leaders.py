@@ -8,7 +8,7 @@ from runs.display import warnings
 from runs.models import FastestKnown
 from runs.models.fastest_known import sizes_in
 from runs.queries.fastest_known import Selection
-from runs.search.finding.tallied_leaders import Leader
+from runs.search.finding.tallied_leaders import TalliedLeader
 
 _OF_BEST = ("latency_ns", "evidence", "peak_memory_bytes", "operation__history_json", *warnings.COLUMNS)
 _COLUMNS = (
@@ -27,12 +27,12 @@ _EXAMPLES = PreparedLookup(
 
 
 class Lead(NamedTuple):
-    leader: Leader
+    leader: TalliedLeader
     # With only _COLUMNS.
     example: FastestKnown
 
 
-def examples_of(leaders: Sequence[Leader], selection: Selection) -> list[Lead]:
+def examples_of(leaders: Sequence[TalliedLeader], selection: Selection) -> list[Lead]:
     """An import may have changed the selection since its leaders were counted."""
     ids = [selection.id_of(sizes_in(each.example_sort_key)) for each in leaders]
     found = {row.maker: row for row in _EXAMPLES(ids)}

@@ -6,7 +6,7 @@ from runs.search.filters import GPU_KINDS, Filter, Query
 from runs.search.finding.nearness import Mismatch, mismatches
 from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, sizes_wanted, with_group_terms
 from runs.search.index.facets import SHAPE_VARIANTS, axis_name, size_terms
-from runs.search.index.shape_tree import EMPTY, ShapeTree
+from runs.search.index.shape_tree import EMPTY, ShapeTree, Wanted
 from runs.vocabulary.primitives import AXIS_DEFAULTS, Primitive
 
 # The examples of an answer about many shapes are the ones most like these.
@@ -14,6 +14,10 @@ _USUAL_SIZES = {
     **dict.fromkeys(["m", "n", "k", "tokens", "hidden", "context"], 4096),
     **{"batch": 64, "heads": 32, "kv_heads": 8, "head_dim": 128, **AXIS_DEFAULTS},
 }
+
+
+def usual_sizes_of(primitive: Primitive) -> Wanted:
+    return sizes_wanted(primitive, _USUAL_SIZES)
 
 
 class CaseFilters:
@@ -27,7 +31,7 @@ class CaseFilters:
         ]
         self.of_group = query.of_kind("source", "trust", "by", "host", "figure")
         self.gives_sizes = bool(query.of_kind("axis", "size"))
-        self.sizes, self.usual_sizes = sizes_wanted(primitive, query.axes), sizes_wanted(primitive, _USUAL_SIZES)
+        self.sizes, self.usual_sizes = sizes_wanted(primitive, query.axes), usual_sizes_of(primitive)
         self._bare_sizes = [int(value) for value in query.values_of("size")]
         self._variants = {each.term for each in shape_variants}
         self._selection_terms = {each.term for each in self.of_selection}

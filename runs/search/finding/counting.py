@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from runs.catalog_facts import until_next_write_up_to
 from runs.models.fastest_known import sizes_in
 from runs.search.filters import Query
-from runs.search.finding import tallied_leaders
-from runs.search.finding.case_filters import CaseFilters
+from runs.search.finding.case_filters import usual_sizes_of
 from runs.search.finding.contenders import contenders_of_cases
 from runs.search.finding.leads import Lead, Leader, leaders_among, leads_of
+from runs.search.finding.tallied_leaders import leaders_of_tallies, tallies_in
 from runs.search.index.case_retrieval import IndexedSelection, MeasuredCase, figures_of
 from runs.search.index.shape_tree import ShapeTree, Wanted, distance
 from runs.vocabulary.primitives import PRIMITIVES
@@ -65,11 +65,11 @@ def _with_examples(leaders: list[Leader], cases: list[MeasuredCase]) -> LeadCoun
 @until_next_write_up_to(_MOST_LEADS_KEPT, size_of=LeadCount.leads_held)
 def count_of_whole(selection: IndexedSelection) -> LeadCount:
     """Wins are those of all its shapes, however many."""
-    usual = CaseFilters(PRIMITIVES[selection.primitive], Query()).usual_sizes
+    usual = usual_sizes_of(PRIMITIVES[selection.primitive])
     cases = cases_to_count(selection, selection.shapes, usual)
     if len(cases) == len(selection.shapes):
         return count_of(cases)
-    totals = tallied_leaders.leaders_among(tallied_leaders.tallies_in(selection))
+    totals = leaders_of_tallies(tallies_in(selection))
     # The sample may have missed all of a maker's shapes.
     for total in totals:
         example = selection.cases(selection.shapes.with_sizes(sizes_in(total.example_sort_key)))

@@ -20,7 +20,7 @@ _DIGITS = 7
 
 
 @dataclass(frozen=True)
-class Leader:
+class TalliedLeader:
     maker: str
     # Where it is the fastest known, and where that is against another maker.
     shapes: int
@@ -60,7 +60,7 @@ def tallies_of(rows: QuerySet[FastestKnown]) -> list[Tally]:
     return [Tally(**total) for total in totals]
 
 
-def leaders_among(tallies: Iterable[Tally]) -> list[Leader]:
+def leaders_of_tallies(tallies: Iterable[Tally]) -> list[TalliedLeader]:
     """Whoever wins the most contested shapes first. Being the only one measured wins nothing."""
     by_maker = defaultdict(list)
     for tally in tallies:
@@ -69,13 +69,13 @@ def leaders_among(tallies: Iterable[Tally]) -> list[Leader]:
     return sorted(leaders, key=lambda leader: (-leader.contested, -leader.shapes, leader.maker))
 
 
-def _leader(maker: str, tallies: Sequence[Tally]) -> Leader:
+def _leader(maker: str, tallies: Sequence[Tally]) -> TalliedLeader:
     contested = sum(each.contested for each in tallies)
     log_leads = sum(each.sum_of_log_leads for each in tallies) / BILLION
     warnings: Counter[str] = Counter()
     for each in tallies:
         warnings.update(dict.fromkeys(each.weak_claims.split(), each.shapes))
-    return Leader(
+    return TalliedLeader(
         maker=maker,
         shapes=sum(each.shapes for each in tallies),
         contested=contested,
