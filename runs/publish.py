@@ -182,13 +182,11 @@ class Publication:
         self.new_ids.update(run.id.hex for run in runs)
 
     def _new_runs(self, entries: list[Entry], wording: Wording, environments: Mapping[str, Environment]) -> list[Run]:
-        # A reader gives many runs the same object, so each one's text is worked out once.
-        distinct = {id(entry.environment): entry.environment for entry in entries}
-        metadata_of = {key: rows.metadata_text(environment) for key, environment in distinct.items()}
+        own_words = [_own_words(entry, environments[entry.environment.digest]) for entry in entries]
+        ids = shared_rows.store_environment_words(set(filter(None, own_words)))
         runs = []
-        for entry in entries:
-            shown, metadata = wording.of(entry), metadata_of[id(entry.environment)]
-            is_shared = metadata == environments[entry.environment.digest].metadata
+        for entry, words in zip(entries, own_words, strict=True):
+            shown = wording.of(entry)
             columns = {
                 **rows.stored_text(entry.run),
                 **rows.run_columns(entry, shown.workload),
@@ -197,7 +195,7 @@ class Publication:
                 "implementation_id": shown.implementation.key,
                 "source_id": entry.source.slug,
                 "published_at": entry.published_at or self.now,
-                "environment_metadata": "" if is_shared else metadata,
+                "environment_words_id": ids[words] if words else None,
             }
             runs.append(bulk.new_row(Run, columns))
         return runs
@@ -248,6 +246,12 @@ class Publication:
         self.touched_groups.update(groups)
         if groups:
             self.ranker.index.reads_everything = True
+
+
+def _own_words(entry: Entry, stored: Environment) -> str | None:
+    """Its environment's metadata, unless that is the stored one's."""
+    metadata = entry.environment.metadata.text
+    return None if metadata == stored.metadata else metadata
 
 
 def _may_move_ranks(change: Change) -> bool:

@@ -75,7 +75,7 @@ def export_lines(runs: QuerySet[Run], *, artifacts: bool, users_words: bool = Tr
     yield Header(lines=1 + sum(table.count() for table in tables) + 2 * runs.count()).to_json()
     for table in tables:
         yield from map(_shared_line, table.order_by("pk").iterator(chunk_size=200))
-    for batch in in_batches(runs.select_related("implementation__project", "operation")):
+    for batch in in_batches(runs.select_related("implementation__project", "operation", "environment_words")):
         names = dict(Credit.objects.filter(owner__in={run.owner for run in batch}).values_list("owner", "name"))
         notes = {key: own for read in NOTE_READERS for key, own in read([run.id for run in batch]).items()}
         words = _own_metadata(batch)
@@ -138,8 +138,6 @@ def _publication(
     notes: list[PublicNote] | None,
     own_metadata: dict[str, Metadata] | None,
 ) -> PublicationLine:
-    # Not through `run.environment`, which would take two queries for each run.
-    environment_metadata = Metadata.model_validate_json(run.environment_metadata) if run.environment_metadata else None
     return PublicationLine(
         run=run.digest,
         source=run.source_id,
@@ -148,7 +146,7 @@ def _publication(
         published_at=run.published_at,
         provenance=run.provenance,
         credit=credit,
-        environment_metadata=environment_metadata,
+        environment_metadata=run.environment_metadata,
         own_metadata=own_metadata,
         events=run.history or None,
         operation_events=run.operation.history or None,

@@ -1,7 +1,7 @@
 """What many runs share: sources, manifests and comparison groups."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import models
 
@@ -19,6 +19,7 @@ from runs.models import (
     Credit,
     Device,
     Environment,
+    EnvironmentWords,
     Implementation,
     Operation,
     OperationRevision,
@@ -28,6 +29,7 @@ from runs.models import (
     Source,
     Workload,
 )
+from runs.models.environment_words import environment_words_id
 from runs.models.manifests import SITE
 
 T = TypeVar("T")
@@ -91,6 +93,13 @@ def store_methods(entries: list[Entry]) -> dict[str, Environment]:
     return environments
 
 
+def store_environment_words(texts: set[str]) -> dict[str, int]:
+    """Returns the id of each."""
+    ids = {text: environment_words_id(text) for text in texts}
+    _insert_missing(EnvironmentWords, {key: text for text, key in ids.items()}, lambda text: {"metadata": text})
+    return ids
+
+
 def new_groups(
     entries: list[Entry], wording: Wording, environments: Mapping[str, Environment]
 ) -> list[ComparisonGroup]:
@@ -115,8 +124,9 @@ def take_over_environments(entries: list[Entry]) -> None:
         if row.digest in given:
             runs = Run.objects.filter(group__environment=row)
             if (metadata := rows.metadata_text(given[row.digest])) != row.metadata:
-                runs.filter(environment_metadata="").update(environment_metadata=row.metadata)
-                runs.filter(environment_metadata=metadata).update(environment_metadata="")
+                ids = store_environment_words({row.metadata})
+                runs.filter(environment_words=None).update(environment_words=ids[row.metadata])
+                runs.filter(environment_words=environment_words_id(metadata)).update(environment_words=None)
             Environment.objects.filter(pk=row.pk).update(metadata=metadata, owner=SITE, is_borrowed=False)
     if submitted:
         apply(device_changes(Environment.objects.filter(device__in={row.device_id for row in submitted})))
@@ -131,6 +141,6 @@ def _environment_columns(entry: Entry) -> Columns:
     return rows.stored_text(environment) | rows.environment_columns(environment) | {"owner": owner_of(entry)}
 
 
-def _insert_missing(model: type[models.Model], by_key: Mapping[str, T], columns_of: Callable[[T], Columns]) -> None:
+def _insert_missing(model: type[models.Model], by_key: Mapping[Any, T], columns_of: Callable[[T], Columns]) -> None:
     missing = by_key.keys() - stored_keys(model, by_key)
     bulk.insert(model, [model(**{model._meta.pk.attname: key, **columns_of(by_key[key])}) for key in missing])

@@ -33,7 +33,8 @@ def find_differences() -> Iterator[str]:
 def _broken_links() -> Iterator[str]:
     for key in unchecked_keys():
         is_stored = Exists(key.related_model._default_manager.filter(pk=OuterRef(key.attname)))
-        for row, target in key.model._default_manager.exclude(is_stored).values_list("pk", key.attname):
+        linked = key.model._default_manager.filter(**{f"{key.name}__isnull": False})
+        for row, target in linked.exclude(is_stored).values_list("pk", key.attname):
             yield f"{key.model._meta.verbose_name} {row}: its {key.name} {target} is not stored"
 
 

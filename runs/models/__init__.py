@@ -1,5 +1,6 @@
 from runs.models.catalog import Activity, Artifact, CatalogState, Credit, Device, Source
 from runs.models.confirmation import Confirmation
+from runs.models.environment_words import EnvironmentWords
 from runs.models.export import ExportKind, ExportPart, PublicExport
 from runs.models.fastest_known import FastestKnown, primitive_url
 from runs.models.group import ComparisonGroup
@@ -29,6 +30,7 @@ __all__ = [
     "Credit",
     "Device",
     "Environment",
+    "EnvironmentWords",
     "ExportKind",
     "ExportPart",
     "FastestKnown",

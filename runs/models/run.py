@@ -19,6 +19,7 @@ from runs.manifests.metrics import LATENCY, Metric, metric_from_code
 from runs.manifests.provenance import Provenance
 from runs.manifests.run import BenchmarkRun
 from runs.models.catalog import Artifact, Device, Source
+from runs.models.environment_words import EnvironmentWords
 from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
 from runs.models.manifests import SITE, Implementation, Operation, Project, StoredManifest, credit_of, parse_unshared
@@ -53,9 +54,10 @@ class Run(StoredManifest, WithHistory):
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_constraint=False, db_index=False)
     published_at = models.DateTimeField()
     provenance_json = PackedTextField()
-    # Two hosts can have one environment digest under different titles. Set where this run's differs from the
-    # stored one.
-    environment_metadata = models.TextField(blank=True)
+    # Set where its environment has other metadata than the stored one.
+    environment_words = models.ForeignKey(
+        EnvironmentWords, models.PROTECT, null=True, related_name="+", db_constraint=False, db_index=False
+    )
 
     # Copied out of the manifests and the provenance by runs.catalog.rows.
     device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
@@ -333,9 +335,13 @@ class Run(StoredManifest, WithHistory):
     @cached_property
     def environment(self) -> ExecutionEnvironment:
         shared: ExecutionEnvironment = self.group.environment.manifest
-        if not self.environment_metadata:
-            return shared
-        return shared.model_copy(update={"metadata": Metadata.model_validate_json(self.environment_metadata)})
+        own = self.environment_metadata
+        return shared.model_copy(update={"metadata": own}) if own else shared
+
+    @property
+    def environment_metadata(self) -> Metadata | None:
+        """Only where it is not the stored environment's."""
+        return Metadata.model_validate_json(self.environment_words.metadata) if self.environment_words else None
 
     def as_contender(self, superseded_at: datetime | None = None) -> Contender:
         assert self.figure is not None

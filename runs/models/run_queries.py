@@ -31,6 +31,7 @@ MANIFEST_RELATIONS = (
     "group__workload__revision",
     "group__protocol",
     "group__environment",
+    "environment_words",
 )
 
 

@@ -64,6 +64,11 @@ def tables():
                 {column: read(value) for column, read, value in zip(columns, readers, row, strict=True)}
                 for row in cursor.fetchall()
             ]
+    # A release kept this text in each run's row.
+    words = {row["id"]: row["metadata"] for row in found.get("runs_environmentwords", ())} | {None: ""}
+    for run in found["runs_run"]:
+        if "environment_words_id" in run:
+            run["environment_metadata"] = words[run["environment_words_id"]]
     return found
 
 

@@ -28,6 +28,7 @@ TABLES_OF_FACTS = {
     "CatalogState",
     "CitedTable",
     "Credit",
+    "EnvironmentWords",
     "ExportPart",
     "OperationEvent",
     "PublicExport",
@@ -37,7 +38,7 @@ TABLES_OF_FACTS = {
 FACTS = {
     "Artifact": {"content"},
     "Implementation": {"project"},
-    "Run": {"digest", "source", "published_at", "provenance_json", "environment_metadata"},
+    "Run": {"digest", "source", "published_at", "provenance_json", "environment_words"},
     # These two are the row's key.
     "OperationTerm": {"operation", "term"},
 }

@@ -71,7 +71,7 @@ class Row:
 def listed_rows(*, names_submitters: bool) -> Iterator[list[Row]]:
     """In the order of their ids, which is that of observation."""
     sources, devices = Source.objects.in_bulk(), Device.objects.in_bulk()
-    for runs in in_batches(Run.objects.listed().defer("spec", "metadata", "environment_metadata")):
+    for runs in in_batches(Run.objects.listed().defer("spec", "metadata")):
         # Not one join, which would build each shared row again for every run that names it.
         groups = _groups({run.group_id for run in runs})
         operations = Operation.objects.in_bulk({run.operation_id for run in runs})
