@@ -17,7 +17,7 @@ def share_the_words(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0016_published_counts")]
+    dependencies = [("runs", "0017_groups_without_a_case")]
 
     operations = [
         migrations.CreateModel(
