@@ -23,7 +23,7 @@ CATALOG_TABLES = {
         *("artifact", "catalogstate", "comparisongroup", "confirmation", "credit", "device", "environment"),
         *("implementation", "operation", "operationevent", "operationrevision", "operationterm", "project"),
         *("fastestknown", "measuredshapes", "protocol", "run", "runevent", "source", "tally", "term", "workload"),
-        "environmentwords",
+        *("environmentwords", "publishedcount"),
     )
 }
 # A row never changes, and the page of one that does not exist yet is not kept.
