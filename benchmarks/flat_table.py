@@ -18,7 +18,8 @@ from pathlib import Path
 
 import django
 
-from benchmarks.site import PROJECT, megabytes_in, scratch_database
+from benchmarks.resident import current_size, peak_size
+from benchmarks.site import PROJECT, scratch_database
 
 _INVENTED_RUNS = 10_000
 
@@ -98,7 +99,7 @@ def write_as_a_worker(is_snapshot: bool) -> None:
     from runs.models import ExportKind, PublicExport, Run
     from sources.snapshots.making import make_snapshot
 
-    runs, before = Run.objects.listed().count(), _megabytes("VmRSS")
+    runs, before = Run.objects.listed().count(), current_size(os.getpid())
     began, processor_began = time.monotonic(), time.process_time()
     if is_snapshot:
         size = sum(file.size for file in make_snapshot().description.files)
@@ -107,14 +108,11 @@ def write_as_a_worker(is_snapshot: bool) -> None:
         size = PublicExport.objects.latest_first(ExportKind.FLAT_TABLE)[0].size
     seconds, processor_seconds = time.monotonic() - began, time.process_time() - processor_began
     give_memory_back()
+    peak, after = peak_size(os.getpid()), current_size(os.getpid())
     print(
         f"{runs:,} runs, {size / 1e6:.1f} MB: {seconds:.1f} s, {runs / processor_seconds:,.0f} runs a processor second."
-        f" Memory: {before:.0f} MB before, {_megabytes('VmHWM'):.0f} at most, {_megabytes('VmRSS'):.0f} afterwards."
+        f" Memory: {before:.0f} MB before, {peak:.0f} at most, {after:.0f} afterwards."
     )
-
-
-def _megabytes(field: str) -> float:
-    return megabytes_in(Path("/proc/self/status").read_text(), field)
 
 
 if __name__ == "__main__":

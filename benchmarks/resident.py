@@ -9,11 +9,15 @@ def sizes_under(pid: int) -> list[float]:
     sizes = []
     # Any of them may end meanwhile.
     with suppress(OSError, IndexError):
-        sizes.append(_megabytes(pid, "VmRSS"))
+        sizes.append(current_size(pid))
         for listing in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in listing.read_text().split():
                 sizes += sizes_under(int(child))
     return sizes
+
+
+def current_size(pid: int) -> float:
+    return _megabytes(pid, "VmRSS")
 
 
 def peak_size(pid: int) -> float:
