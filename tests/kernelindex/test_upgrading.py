@@ -16,7 +16,17 @@ from reruns.display import explanations
 from runs.catalog.upgrade import upgrade_database
 from runs.catalog.verify import find_differences
 from runs.hooks import DERIVING_PACKAGES
-from runs.models import Activity, CatalogState, MeasuredShapes, OperationWords, Run, Tally, Workload
+from runs.models import (
+    Activity,
+    CatalogState,
+    MeasuredShapes,
+    OperationRevision,
+    OperationWords,
+    PublishedCount,
+    Run,
+    Tally,
+    Workload,
+)
 from runs.page_cache import watch
 from runs.publish import publish
 from tests.support.cast import make_user
@@ -103,13 +113,14 @@ def test_a_damaged_manifest_does_not_keep_the_commands_from_starting(capsys):
 
 
 @pytest.mark.django_db
-def test_a_damaged_manifest_does_not_leave_the_totals_empty_that_a_migration_has_added():
+@pytest.mark.parametrize("damaged", [Run, OperationRevision, Workload])
+def test_a_damaged_manifest_does_not_leave_the_totals_empty_that_a_migration_has_added(damaged):
     publish([make_case_entry(gemm(m), 500_000, "Ash") for m in (1, 64)])
-    totals = (Tally, MeasuredShapes, OperationWords)
+    totals = (Tally, MeasuredShapes, OperationWords, PublishedCount)
     before = [list(model.objects.values()) for model in totals]
     for model in totals:
         model.objects.all().delete()
-    Run.objects.filter(id=Run.objects.earliest("id").id).update(metadata="{")
+    damaged.objects.filter(pk=damaged.objects.earliest("pk").pk).update(metadata="{")
     CatalogState.objects.update(derived_by="an older release")
     upgrade_database()
     assert all(before)

@@ -1,8 +1,8 @@
 """What the index holds of each operation, gathered in one pass over its runs and one over its groups."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from django.db.models import BooleanField, Count, ExpressionWrapper, Max, Q
 
 from kernelindex.lib.batches import batched
 from kernelindex.lib.db.keyed import Among, KeyedQuery
+from runs.manifests.base import Metadata
 from runs.manifests.metrics import LATENCY
 from runs.models import ComparisonGroup, Implementation, Operation, OperationRevision, Run
 from runs.models.index import EVERYTHING
@@ -136,7 +137,10 @@ def workload_counts_of(slugs: Collection[str]) -> dict[str, int]:
 def model_terms_of(slugs: Collection[str]) -> dict[str, set[str]]:
     terms: dict[str, set[str]] = defaultdict(set)
     for slug, metadata in _sites_metadata_of(slugs):
-        terms[slug].update(TAG_PREFIX + name for name in tagged_models(json.loads(metadata).get("labels")))
+        # A damaged manifest loses its own tags, and must not keep every operation out of the index.
+        with suppress(ValueError):
+            labels = Metadata.model_validate_json(metadata).labels
+            terms[slug].update(TAG_PREFIX + name for name in tagged_models(labels))
     return terms
 
 
