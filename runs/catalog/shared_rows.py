@@ -7,6 +7,7 @@ from django.db import models
 
 from kernelindex.lib.db import bulk
 from kernelindex.lib.db.changes import Columns, apply
+from kernelindex.lib.db.hashed_keys import hashed_key
 from kernelindex.lib.db.keyed import Among, KeyedQuery, rows_by_key, stored_keys
 from runs.catalog import rows
 from runs.catalog.derive.columns import device_changes
@@ -29,7 +30,6 @@ from runs.models import (
     Source,
     Workload,
 )
-from runs.models.environment_words import environment_words_id
 from runs.models.manifests import SITE
 
 T = TypeVar("T")
@@ -95,7 +95,7 @@ def store_methods(entries: list[Entry]) -> dict[str, Environment]:
 
 def store_environment_words(texts: set[str]) -> dict[str, int]:
     """Returns the id of each."""
-    ids = {text: environment_words_id(text) for text in texts}
+    ids = {text: hashed_key(text) for text in texts}
     _insert_missing(EnvironmentWords, {key: text for text, key in ids.items()}, lambda text: {"metadata": text})
     return ids
 
@@ -126,7 +126,7 @@ def take_over_environments(entries: list[Entry]) -> None:
             if (metadata := rows.metadata_text(given[row.digest])) != row.metadata:
                 ids = store_environment_words({row.metadata})
                 runs.filter(environment_words=None).update(environment_words=ids[row.metadata])
-                runs.filter(environment_words=environment_words_id(metadata)).update(environment_words=None)
+                runs.filter(environment_words=hashed_key(metadata)).update(environment_words=None)
             Environment.objects.filter(pk=row.pk).update(metadata=metadata, owner=SITE, is_borrowed=False)
     if submitted:
         apply(device_changes(Environment.objects.filter(device__in={row.device_id for row in submitted})))

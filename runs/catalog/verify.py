@@ -6,13 +6,14 @@ from itertools import chain
 from django.db.models import Exists, OuterRef
 
 from kernelindex.lib.batches import in_batches
+from kernelindex.lib.db.hashed_keys import hashed_key
 from runs.catalog.derive.columns import entries_of
 from runs.catalog.derive.rebuild import catalog_changes
 from runs.catalog.transactions import snapshot
 from runs.hooks import CATALOG_CHECKS
 from runs.manifests.entry import InconsistentEntry
 from runs.manifests.identity import digest_of_bytes
-from runs.models import Artifact, Run, StoredManifest
+from runs.models import Artifact, EnvironmentWords, Run, StoredManifest
 from runs.models.links import unchecked_keys
 from runs.models.manifests import SHARED_MANIFESTS
 
@@ -23,6 +24,7 @@ def find_differences() -> Iterator[str]:
         damage = list(_broken_links()) or list(_damaged_manifests())
         yield from damage
         yield from _damaged_artifacts()
+        yield from _damaged_environment_words()
         # Ranks derived from damaged manifests would mean nothing.
         if not damage:
             yield from _stale_values()
@@ -74,6 +76,12 @@ def _damaged_artifacts() -> Iterator[str]:
         for artifact in artifacts:
             if (actual := digest_of_bytes(artifact.data)) != artifact.digest:
                 yield f"artifact {artifact.digest}: its content has the digest {actual}"
+
+
+def _damaged_environment_words() -> Iterator[str]:
+    for key, text in EnvironmentWords.objects.values_list("id", "metadata"):
+        if hashed_key(text) != key:
+            yield f"environment words {key}: the stored text is not the one that was published"
 
 
 def _stale_values() -> Iterator[str]:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-from runs.models.environment_words import environment_words_id
+from kernelindex.lib.db.hashed_keys import hashed_key
 
 
 def share_the_words(apps: Any, schema_editor: Any) -> None:
@@ -10,7 +10,7 @@ def share_the_words(apps: Any, schema_editor: Any) -> None:
     runs = apps.get_model("runs", "Run").objects.using(alias).exclude(environment_metadata="")
     words = apps.get_model("runs", "EnvironmentWords")
     texts = runs.values_list("environment_metadata", flat=True).distinct()
-    rows = [words(id=environment_words_id(text), metadata=text) for text in texts]
+    rows = [words(id=hashed_key(text), metadata=text) for text in texts]
     words.objects.using(alias).bulk_create(rows, batch_size=500)
     same_text = words.objects.filter(metadata=models.OuterRef("environment_metadata")).values("id")
     runs.update(environment_words=models.Subquery(same_text))

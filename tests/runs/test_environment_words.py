@@ -39,3 +39,11 @@ def test_a_submitters_run_keeps_its_title_when_the_site_describes_the_environmen
     publish([on_host("The site's", 200_000)])
     assert titles() == ["Ada's", "The site's"]
     assert Run.objects.filter(environment_words=None).get().latency_ns == 200_000
+
+
+def test_a_damaged_title_is_listed():
+    publish([on_host("First", 100_000)])
+    publish([on_host("Second", 200_000)])
+    EnvironmentWords.objects.update(metadata="{")
+    [difference] = find_differences()
+    assert difference.startswith(f"environment words {EnvironmentWords.objects.get().id}: ")
