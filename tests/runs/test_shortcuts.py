@@ -90,6 +90,13 @@ def test_each_prepared_query_gives_what_its_queryset_gives(client, monkeypatch):
     assert [name for query, name in declared.items() if query not in compared] == []
 
 
+def test_a_prepared_query_reads_a_json_column():
+    settings = {"unit": "µs", "sizes": [1, 2]}
+    stored = Import.objects.create(source="liger", origin="command", settings=settings)
+    [row] = PreparedQuery(lambda key: Import.objects.filter(id=key), int)(stored.id)
+    assert (row.settings, row.skipped, row.created_at) == (settings, [], stored.created_at)
+
+
 @pytest.mark.any_database
 def test_a_cached_page_reads_only_tables_whose_changes_it_would_notice(client):
     fill_site()

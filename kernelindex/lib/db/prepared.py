@@ -41,13 +41,13 @@ def _fetch(connection: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
     if connection.vendor != "postgresql":
         cursor = connection.cursor()
     else:
+        # A site on SQLite need not load psycopg.
+        from kernelindex.lib.db.binary_cursor import binary_cursor
+
         connection.ensure_connection()
         wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
         with connection.wrap_database_errors:
-            raw = connection.Database.RawCursor(connection.connection)
-        # Digests, ids and numbers then need no parsing.
-        raw.format = connection.Database.pq.Format.BINARY
-        cursor, sql = wrap(raw), _numbered(sql)
+            cursor, sql = wrap(binary_cursor(connection.connection)), _numbered(sql)
     with cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
