@@ -10,6 +10,8 @@ import zstandard
 from django.urls import get_resolver
 
 from background.queueing import tick
+from kernelindex.lib.web.formats import download
+from kernelindex.lib.web.latex import InPrint
 from runs.api.base import CatalogView
 from runs.api.rate_limit import READS
 from runs.catalog.lifecycle import append_event, retract
@@ -57,6 +59,22 @@ def test_markdown_has_the_notes_of_each_kind_of_table(client):
     assert notes("/runs", filter="fused") == "Only rows that match: “fused”.\n"
     assert notes("/compare", run=[plain.id, fused.id]).startswith("Fused is 2.00× as fast as Plain.")
     assert notes("/sources/invented/speed-ups").startswith("Against: Plain.")
+
+
+@pytest.mark.parametrize(
+    ("note", "printed"),
+    [
+        ("# Fused wins.", r"\# Fused wins."),
+        ("- Fused - wins", r"\- Fused - wins"),
+        (" + Fused", r"\+ Fused"),
+        ("12. Fused", r"12\. Fused"),
+        ("1) Fused", r"1\) Fused"),
+        ("2.5 times #1", "2.5 times #1"),
+    ],
+)
+def test_a_note_that_begins_with_a_name_stays_a_paragraph_in_markdown(note, printed):
+    file = download("table", "md", ["name"], [], InPrint("/", notes=[note]))
+    assert file.text.endswith(f"\n\n{printed}\n")
 
 
 def test_records_follow_the_lead_and_a_retraction(client):

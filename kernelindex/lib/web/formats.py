@@ -16,6 +16,8 @@ from kernelindex.lib.web.paging import BadParameter
 Rows = Sequence[Sequence[Any]]
 # An underscore inside a word is not emphasis.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+# At the start of a line, the sign that follows would begin a heading, a list or a rule.
+_BEFORE_A_BLOCK_SIGN = re.compile(r"^(?=[#+-])|^[0-9]+(?=[.)](?: |$))")
 
 
 def _as_csv(names: Sequence[str], rows: Rows) -> str:
@@ -38,6 +40,10 @@ def _markdown_text(value: Any) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
 
 
+def _markdown_paragraph(text: str) -> str:
+    return _BEFORE_A_BLOCK_SIGN.sub(r"\g<0>\\", _markdown_text(text))
+
+
 def _as_markdown(names: Sequence[str], rows: Rows) -> str:
     return "".join(f"| {' | '.join(map(_markdown_text, row))} |\n" for row in (names, ["---"] * len(names), *rows))
 
@@ -57,7 +63,7 @@ def download(stem: str, extension: str, names: Sequence[str], rows: Rows, in_pri
     text = as_latex(names, rows, in_print) if extension == "tex" else write(names, rows)
     # Markdown is for reading too, so it gets the notes that LaTeX has.
     if extension == "md":
-        text += "".join(f"\n{_markdown_text(note)}\n" for note in dict.fromkeys(in_print.notes) if note)
+        text += "".join(f"\n{_markdown_paragraph(note)}\n" for note in dict.fromkeys(in_print.notes) if note)
     return attachment(text, media_type, f"{stem}.{extension}")
 
 
