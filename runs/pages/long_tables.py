@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 
+from kernelindex.lib.web.paging import values_in
 from kernelindex.lib.web.tables import Column, Table
 from kernelindex.lib.web.word_filter import WordFilter, date
 from runs.models import Run
@@ -29,10 +30,16 @@ def table_by_workload(
     if OBSERVED not in columns:
         columns = [*columns, replace(OBSERVED, is_last_in_files=True)]
     matchers = [*words.matchers, date("observed_at")]
-    is_by_date = request.GET.get("sort", "").removeprefix("-") in ("", OBSERVED.key)
-    if "format" in request.GET or not is_by_date:
+    if "format" in request.GET or not _is_by_date(request.GET):
         return RunTable(request, stem, runs, columns, "workload", WordFilter(matchers))
     if count <= MOST_OFFERED_SORTED:
         return RunTable(request, stem, runs, columns, "-observed", WordFilter(matchers))
     columns = [column if column.key == OBSERVED.key else replace(column, sort="") for column in columns]
     return RunTable(request, stem, runs, columns, "-observed", WordFilter(matchers, length=lambda: sys.maxsize))
+
+
+def _is_by_date(asked: QueryDict) -> bool:
+    if sort := asked.get("sort"):
+        return sort.removeprefix("-") == OBSERVED.key
+    # A link from when the table opened by workload names no order. Its cursor has a workload beside the run's id.
+    return len(values_in(asked.get("cursor", ""))) < 2

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 from kernelindex.costs import Work, work_of
-from kernelindex.lib.web import paging
+from kernelindex.lib.web import paging, tables
 from runs.api import implementations
 from runs.manifests.provenance import Provenance
 from runs.models import ComparisonGroup, Operation, Run
@@ -133,6 +133,25 @@ def test_a_very_long_table_opens_with_its_newest_runs_and_still_sorts_as_asked(c
         assert digests(f"{path}?format=json") == digests(f"{path}?sort=-workload&format=json")[::-1] == by_workload
         assert len(page(client.get(f"{path}?filter=m%3D77")).select("tbody tr")) == 1
         assert (work_of("GET", path, ""), work_of("GET", path, "sort=workload")) == (Work.READ, Work.COSTLY)
+
+
+def test_a_link_to_a_later_page_still_leads_there_once_the_table_is_long(client, monkeypatch):
+    def next_page(path):
+        return path + page(client.get(path)).select_one("a[rel=next]")["href"]
+
+    def links_in_rows(address):
+        return [link["href"] for link in page(client.get(address)).select("tbody a")]
+
+    monkeypatch.setattr(tables, "ROWS_PER_PAGE", 4)
+    run = Run.objects.get(group__workload__label="k = 999 · m = 77 · bf16", rank=1)
+    for path in (f"{run.operation.get_absolute_url()}/cases", run.implementation.get_absolute_url()):
+        monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 100)
+        saved = next_page(path)
+        by_workload = links_in_rows(saved)
+        monkeypatch.setattr(long_tables, "MOST_SORTED_UNASKED", 10)
+        assert by_workload
+        assert links_in_rows(f"{saved}&again") == by_workload
+        assert page(client.get(next_page(path))).select_one("[aria-sort]").text.strip() == "Observed"
 
 
 def test_an_outline_gives_the_choices_and_the_reply_that_the_whole_does(client, monkeypatch):

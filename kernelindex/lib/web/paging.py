@@ -142,13 +142,19 @@ def _cursor(values: Sequence[Any]) -> str:
     return base64.urlsafe_b64encode(json.dumps(values, default=str).encode()).decode().rstrip("=")
 
 
-def _read(cursor: str, rows: models.QuerySet[Any], names: Sequence[str]) -> list[Any]:
+def values_in(cursor: str) -> list[Any]:
+    """One for each field of its order, unchecked. There are none in text that is no cursor."""
     try:
         values = json.loads(base64.urlsafe_b64decode(cursor + "=="))
-        if not isinstance(values, list):
-            raise ValueError
+    except (ValueError, RecursionError):
+        return []
+    return values if isinstance(values, list) else []
+
+
+def _read(cursor: str, rows: models.QuerySet[Any], names: Sequence[str]) -> list[Any]:
+    try:
         fields: list[Any] = [rows.query.chain().resolve_ref(name).output_field for name in names]
-        return [_checked(field, value) for field, value in zip(fields, values, strict=True)]
+        return [_checked(field, value) for field, value in zip(fields, values_in(cursor), strict=True)]
     except (ValueError, TypeError, OverflowError, RecursionError, ValidationError):
         raise BadParameter("cursor", "Pass a cursor as you got it, with the same sorting.") from None
 
