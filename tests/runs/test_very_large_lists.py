@@ -154,6 +154,14 @@ def test_a_link_to_a_later_page_still_leads_there_once_the_table_is_long(client,
         assert page(client.get(next_page(path))).select_one("[aria-sort]").text.strip() == "Observed"
 
 
+def test_no_sample_is_kept_for_a_gpu_that_the_operation_lacks(monkeypatch):
+    asked = []
+    monkeypatch.setattr(sampled, "_on_usual_workload", lambda operation, device: asked.append(device) or [])
+    for device in ("", "nvidia-b200", "x" * 5000):
+        sampled.SampledReader(Operation.objects.get()).choose(device=device)
+    assert asked == ["", "nvidia-b200"]
+
+
 def test_an_outline_gives_the_choices_and_the_reply_that_the_whole_does(client, monkeypatch):
     operation, start = Operation.objects.get(), ComparisonGroup.objects.get(workload__label="k = 999 · m = 77 · bf16")
     queries = ["", "gpu=nvidia-b200", "q=m%3D32", f"workload={start.workload_id}", f"group={start.key}"]

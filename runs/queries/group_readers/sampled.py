@@ -51,7 +51,7 @@ class SampledReader(GroupReader):
         elif workload := wanted.get("workload"):
             found = self._rows(Q(workload=workload))
         else:
-            found = self._meeting(fits, terms, device) or _on_usual_workload(self.operation, device)
+            found = self._meeting(fits, terms, device) or self._usual(device)
         chosen = _part(found).choose((), **wanted)
         return chosen, not fits or bool(chosen and self._rows(fits & Q(key=chosen.key)))
 
@@ -111,12 +111,16 @@ class SampledReader(GroupReader):
             found += self._neighbours(best, on_device)
         return found
 
+    def _usual(self, device: str) -> list[GroupRow]:
+        """An address can give any text as the GPU, which must not be kept as a key."""
+        return [] if device and device not in self._groups_by_device else _on_usual_workload(self.operation, device)
+
     def _meeting(self, condition: Q, terms: Sequence[str], device: str) -> list[GroupRow]:
         """Sizes that the terms name are looked up, since a sample would hardly have them."""
         if not condition:
             return []
         numbers = {int(digits) for term in terms for digits in re.findall(r"[0-9]{1,12}", term)}
-        if numbers and (usual := _on_usual_workload(self.operation, device)):
+        if numbers and (usual := self._usual(device)):
             axes = usual[0].axes
             sizes = [sorted({size, *numbers.intersection(self._sizes_of(name))}) for name, size in axes.items()]
             guesses = (dict(zip(axes, each, strict=True)) for each in islice(product(*sizes), _MOST_GUESSES))
