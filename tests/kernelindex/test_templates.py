@@ -3,7 +3,7 @@ import re
 import pytest
 from django.template import defaulttags, engines
 from django.utils.safestring import mark_safe
-from jinja2 import UndefinedError, nodes
+from jinja2 import Environment, UndefinedError, nodes
 from jinja2.visitor import NodeTransformer
 from markupsafe import Markup, escape
 
@@ -100,6 +100,31 @@ def test_every_name_in_every_branch_of_every_template_is_defined(db, client, rf,
 def test_a_value_is_printed_as_markupsafe_escapes_it(value):
     template = engines["jinja2"].env.from_string("{% macro inner() %}{{ value }}{% endmacro %}{{ value }}{{ inner() }}")
     assert template.render(value=value) == 2 * str(escape(value))
+
+
+class NumberWithATag(int):
+    def __str__(self):
+        return "<b>"
+
+
+class TextWithATag(str):
+    def __str__(self):
+        return "<b>"
+
+
+@pytest.mark.parametrize("value", ["plain", "<b>", NumberWithATag(), TextWithATag("plain")], ids=repr)
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% set kept %}{{ value }}{% endset %}{{ kept + sign }}",
+        "{% macro inner() %}{{ value }}{% endmacro %}{{ inner() + sign }}",
+        "{% macro outer() %}{{ caller() + sign }}{% endmacro %}{% call outer() %}{{ value }}{% endcall %}",
+        "{% filter trim %}{{ value }}{% endfilter %}{{ value|e + sign }}",
+    ],
+)
+def test_blocks_and_subclasses_are_printed_as_a_plain_environment_prints_them(source, value):
+    ours, plain = (each.from_string(source) for each in (engines["jinja2"].env, Environment(autoescape=True)))
+    assert ours.render(value=value, sign="<") == plain.render(value=value, sign="<")
 
 
 @pytest.mark.parametrize("query", ["", "cursor=x", "a=1&a=%26+%C2%B5&sort=b&c%3D="])
