@@ -72,7 +72,7 @@ def _files(implementation: Implementation) -> list[FileInText]:
 def _first_run_of(implementation: Implementation) -> Run | None:
     """A rerun, or a submitter's run of another's code, comes from another source than the code does."""
     own = Run.objects.filter(FROM_ITS_DESCRIBER, implementation=implementation)
-    # Apart, since only the runs that are not superseded have an index in this order.
-    parts = (own.filter(superseded_by__isnull=is_current) for is_current in (True, False))
+    # Apart, since only listed runs have an index in this order.
+    parts = own.listed(), own.unlisted()
     firsts = [run for part in parts for run in part.select_related("source").order_by("id")[:1]]
     return min(firsts, key=lambda run: run.id, default=None)

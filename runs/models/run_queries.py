@@ -52,6 +52,10 @@ class RunQuerySet(models.QuerySet["Run"]):
         """The runs that lists and counts show. Every other run still has its page."""
         return self.filter(LISTED)
 
+    def unlisted(self) -> Self:
+        """All the others, spelled so that each reason has an index."""
+        return self.filter(Q(is_retracted=True) | Q(OF_A_PROJECT, is_off_main=True) | Q(superseded_by__isnull=False))
+
     def of_projects(self) -> Self:
         return self.filter(OF_A_PROJECT)
 

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runs.catalog.lifecycle import append_event
+from runs.catalog.lifecycle import append_event, retract
 from runs.display.getting_code.joined_files import joined_files
 from runs.models import Run
+from runs.publish import publish
 from sources.imports.importing import import_source
+from tests.support.entries import SOURCE, make_entry
 from tests.support.hub import solution, trace, write_dataset
 
 
@@ -43,3 +45,20 @@ def test_it_gives_each_file_until_the_text_is_withheld(client, tmp_path):
     append_event(Run, [Run.objects.get(implementation__title="several").id], "withheld", "A complaint")
     about, files = files_of("several")
     assert (files, about["howToGetIt"]["whyNoSourceText"]) == ({}, "A moderator has withheld it.")
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("state", ["listed", "retracted", "superseded"])
+def test_the_credit_is_that_of_the_first_run_whatever_became_of_it(client, state):
+    later_source = SOURCE.model_copy(update={"slug": "later", "name": "A later source"})
+    later = make_entry(2000, source=later_source, observed="2026-02-01T00:00:00.000Z")
+    publish([make_entry(external_id="first"), later])
+    first = Run.objects.get(external_id="first")
+    if state == "retracted":
+        retract(first, "Wrong")
+    if state == "superseded":
+        publish([make_entry(3000, external_id="first", observed="2026-03-01T00:00:00.000Z")])
+
+    assert Run.objects.unlisted().count() == (0 if state == "listed" else 1)
+    about = client.get(f"/api/v1/runs/{Run.objects.get(source='later').id}/source").json()
+    assert about["credit"]["name"] == SOURCE.name

@@ -178,9 +178,10 @@ def _groups(
         return []
     is_asked_for, parameters = among(column, values)
     has_all, patterns = _in_one_group(terms)
+    # Without the order, PostgreSQL may expect to reach the limit soon, and read the whole table instead of an index.
     sql = f"""SELECT {_SUMMARY} FROM {_GROUPS} LEFT JOIN runs_operation o ON o.slug = g.operation_id
         LEFT JOIN runs_operationrevision r ON r."key" = w.revision_id
-        WHERE {is_asked_for} AND {has_all} AND {condition} LIMIT {most:d}"""
+        WHERE {is_asked_for} AND {has_all} AND {condition} ORDER BY {column} LIMIT {most:d}"""
     rows = fetch(sql, [*parameters, *patterns])
     return [GroupSummary(digest_text(key), digest_text(workload), *others) for key, workload, *others in rows]
 
