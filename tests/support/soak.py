@@ -35,7 +35,7 @@ def print_cast(users):
     root.force_login(User.objects.get(username="root"))
     cast = {
         "runs": list(Run.objects.listed().values_list("id", flat=True)[:200]),
-        "groups": list(ComparisonGroup.objects.values_list("pk", flat=True)[:200]),
+        "groups": list(ComparisonGroup.objects.filter(listed_count__gt=0).values_list("pk", flat=True)[:200]),
         "gpus": list(Device.objects.values_list("slug", flat=True)),
         "session": root.cookies["sessionid"].value,
         "keys": [create_key(User.objects.create(username=f"writer{n}"), "key", [WRITE]) for n in range(users)],
