@@ -1,7 +1,6 @@
 """scripts/benchmark runs this with a PostgreSQL of its own."""
 
 import argparse
-import gc
 import os
 import shutil
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 import django
 
 from benchmarks.site import run_command, scratch_database
+from kernelindex.lib.garbage import collect_rarely
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
         run_command("collectstatic", "--no-input", "--ignore", "rest_framework", "--ignore", "i18n")
         os.environ["DJANGO_SETTINGS_MODULE"] = "benchmarks.settings"
         # As the command line does.
-        gc.set_threshold(100_000)
+        collect_rarely()
         django.setup()
         _measure(options, Path(folder), server_url)
 

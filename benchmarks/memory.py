@@ -11,7 +11,7 @@ from typing import Any
 from background.models import due
 from benchmarks.resident import sizes_under
 from benchmarks.routes import ROUTES, ask, staff_session
-from benchmarks.site import PROJECT
+from benchmarks.site import PROJECT, wait_until_serving
 from kernelindex.ops.serving.address import free_address
 
 # Enough to fill the page cache.
@@ -35,10 +35,7 @@ def measure_memory(addresses: dict[str, list[str]], values: list[dict[str, Any]]
     command = [sys.executable, "manage.py", "serve", "--offline", "--workers", "1", "--bind", str(address)]
     with subprocess.Popen(command, cwd=PROJECT, stdout=subprocess.DEVNULL) as serve:
         try:
-            while address.health_status() != 200:
-                if serve.poll() is not None:
-                    sys.exit("serve did not start.")
-                time.sleep(0.2)
+            wait_until_serving(serve, address)
             seconds, peak = _wait_for_background_work(serve.pid)
             _browse(address.port, addresses, values)
             _wait_for_background_work(serve.pid)

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import psycopg
 
 from benchmarks.resident import peak_size, sizes_under
-from kernelindex.ops.serving.address import free_address
+from kernelindex.ops.serving.address import Address, free_address
 
 PROJECT = Path(__file__).resolve().parents[1]
 _SECONDS_BETWEEN_SAMPLES = 0.1
@@ -64,6 +64,13 @@ class Server:
         return peak_size(self.worker)
 
 
+def wait_until_serving(process: subprocess.Popen[bytes], address: Address) -> None:
+    while address.health_status() != 200:
+        if process.poll() is not None:
+            sys.exit("The web server did not start.")
+        time.sleep(0.2)
+
+
 @contextmanager
 def serving() -> Iterator[Server]:
     """The web server that `serve` starts, with one process and no background work."""
@@ -71,10 +78,7 @@ def serving() -> Iterator[Server]:
     command = [sys.executable, "-m", "kernelindex.ops.serving.web", address.ip, str(address.port), "1"]
     with subprocess.Popen(command, cwd=PROJECT, stdin=subprocess.PIPE) as process:
         try:
-            while address.health_status() != 200:
-                if process.poll() is not None:
-                    sys.exit("The web server did not start.")
-                time.sleep(0.2)
+            wait_until_serving(process, address)
             worker = subprocess.run(["pgrep", "-n", "-P", str(process.pid)], capture_output=True, check=True).stdout
             yield Server(address.port, int(worker))
         finally:

@@ -246,7 +246,7 @@ def _may_lead(keys: list[str], answer: Answer, most: int) -> list[Run]:
     if answer.query.of_kind("by"):
         ordered = ordered.filter(id__in=[each.id for hit in answer.considered for each in hit.answering][:_MOST_NAMED])
     # With all that a result shows, this query would take longer to build and plan than the whole search.
-    return [run for run in load_results(list(ordered.values_list("id", flat=True)[:most])) if run.may_lead]
+    return [run for run in load_results(ordered.values_list("id", flat=True)[:most]) if run.may_lead]
 
 
 def _fastest_first(run: Run) -> float:

@@ -31,11 +31,7 @@ _NEITHER_LETTER_NOR_DIGIT = re.compile(r"[^a-z0-9]+")
 
 
 def stored_text(manifest: Manifest) -> dict[str, str]:
-    return {"digest": manifest.digest, "spec": manifest.identity, "metadata": metadata_text(manifest)}
-
-
-def metadata_text(manifest: Manifest) -> str:
-    return manifest.metadata.text
+    return {"digest": manifest.digest, "spec": manifest.identity, "metadata": manifest.metadata.text}
 
 
 def provenance_text(provenance: Provenance) -> str:

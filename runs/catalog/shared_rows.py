@@ -123,7 +123,7 @@ def take_over_environments(entries: list[Entry]) -> None:
     for row in submitted:
         if row.digest in given:
             runs = Run.objects.filter(group__environment=row)
-            if (metadata := rows.metadata_text(given[row.digest])) != row.metadata:
+            if (metadata := given[row.digest].metadata.text) != row.metadata:
                 ids = store_environment_words({row.metadata})
                 runs.filter(environment_words=None).update(environment_words=ids[row.metadata])
                 runs.filter(environment_words=hashed_key(metadata)).update(environment_words=None)

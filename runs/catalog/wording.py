@@ -142,7 +142,7 @@ class Wording:
         if shown.is_personal:
             return True
         has_same_parents = all(getattr(shown, f"{name}_id") == row.key for name, row in parents.items())
-        if has_same_parents and shown.metadata == rows.metadata_text(manifest):
+        if has_same_parents and shown.metadata == manifest.metadata.text:
             return False
         # Someone who has published under the shared row stays with it.
         path = "group__workload" if isinstance(shown, Workload) else "group__workload__revision"

@@ -24,7 +24,7 @@ from runs.models.group import ComparisonGroup
 from runs.models.history import WithHistory
 from runs.models.manifests import SITE, Implementation, Operation, Project, StoredManifest, credit_of, parse_unshared
 from runs.models.packed_text import PackedTextField
-from runs.models.run_queries import LISTED, OF_A_PROJECT, RunQuerySet
+from runs.models.run_queries import LISTED, OF_A_PROJECT, OFF_MAIN, RunQuerySet
 from runs.models.run_references import short_id
 from runs.policy import caveats, evidence, rerun_doubts
 from runs.policy.ranking import Contender, is_demoted
@@ -33,7 +33,6 @@ from runs.policy.roofline import Roofline
 _HAS_SHARE = Q(floor_share__isnull=False)
 _BROKE_A_RECORD = Q(beaten_figure__isnull=False)
 _SUBMITTED_RECORD = Q(record_at__isnull=False) & ~Q(owner=SITE)
-_IS_OFF_MAIN = OF_A_PROJECT & Q(is_off_main=True)
 _RARE_FLAGS = ("is_retracted", "is_disputed", "problem_changed", "less_work", "noisy", "host_clock")
 
 
@@ -175,7 +174,7 @@ class Run(StoredManifest, WithHistory):
             models.Index(
                 fields=["project_slug", "branch", "history_key", "commit_sent_at"],
                 name="run_by_branch",
-                condition=_IS_OFF_MAIN,
+                condition=OFF_MAIN,
             ),
             # With these two, a project's cases and branches are listed without reading its past commits.
             # `superseded_by` is always null in them. Without it as a key, SQLite sees no reason to prefer them.
@@ -187,7 +186,7 @@ class Run(StoredManifest, WithHistory):
             models.Index(
                 fields=["project_slug", "superseded_by", "branch", "history_key", "commit_sent_at", "is_retracted"],
                 name="run_latest_off_main",
-                condition=_IS_OFF_MAIN & Q(superseded_by=None),
+                condition=OFF_MAIN & Q(superseded_by=None),
             ),
         ]
 

@@ -22,6 +22,7 @@ LISTED = Q(is_retracted=False, is_off_main=False, superseded_by=None)
 HELD = Q(faster_than_possible=True, is_cleared=False)
 # The results that projects sent, which are those with a `project_slug`. Their indexes need this spelling.
 OF_A_PROJECT = Q(commit_sent_at__isnull=False)
+OFF_MAIN = OF_A_PROJECT & Q(is_off_main=True)
 # A project's run that a later one has replaced.
 PAST_COMMIT = OF_A_PROJECT & Q(superseded_by__isnull=False)
 MANIFEST_RELATIONS = (
@@ -54,7 +55,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unlisted(self) -> Self:
         """All the others, spelled so that each reason has an index."""
-        return self.filter(Q(is_retracted=True) | Q(OF_A_PROJECT, is_off_main=True) | Q(superseded_by__isnull=False))
+        return self.filter(Q(is_retracted=True) | OFF_MAIN | Q(superseded_by__isnull=False))
 
     def of_projects(self) -> Self:
         return self.filter(OF_A_PROJECT)

@@ -12,6 +12,7 @@ from django.urls import reverse
 from accounts.mail import mail_administrators
 from background.kinds import GiveUp, TryAgain
 from kernelindex.lib.text import printable
+from kernelindex.lib.web.links import admin_url_of
 from runs.catalog.transactions import writing
 from runs.models import Run
 from sources.imports import history
@@ -180,5 +181,4 @@ def _shows_borrowed_words(source: str) -> bool:
 
 
 def _mail(row: Import, what: str, text: str) -> None:
-    link = site_settings.SITE_URL + reverse("admin:sources_import_change", args=[row.id])
-    mail_administrators(f"The import of {row.source} {what}", f"{text}\n\n{link}\n")
+    mail_administrators(f"The import of {row.source} {what}", f"{text}\n\n{admin_url_of(row)}\n")
